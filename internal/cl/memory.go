@@ -1,0 +1,140 @@
+package cl
+
+import "unsafe"
+
+// Mem is a cl_mem: a buffer or an image.
+type Mem uintptr
+
+// Sampler is a cl_sampler.
+type Sampler uintptr
+
+// Flags of a memory object.
+const (
+	MemReadWrite    = 1 << 0
+	MemWriteOnly    = 1 << 1
+	MemReadOnly     = 1 << 2
+	MemAllocHostPtr = 1 << 4
+	MemFineGrainSVM = 1 << 10
+)
+
+// Bits of DeviceSVMCapabilities.
+const (
+	SVMCoarseGrain = 1 << 0
+	SVMFineGrain   = 1 << 1
+)
+
+// Parameters of Mem.Info, and the answers to MemType.
+const (
+	MemType    = 0x1100
+	MemFlags   = 0x1101
+	MemSize    = 0x1102
+	MemContext = 0x1106
+	MemParent  = 0x1107
+	MemOffset  = 0x1108
+	MemBuffer  = 0x10F0
+	MemImage2D = 0x10F1
+	MemImage3D = 0x10F2
+)
+
+// The first of the consecutive values of each enumeration that images and samplers use.
+const (
+	AddressNone   = 0x1130
+	FilterNearest = 0x1140
+)
+
+const regionSubBuffer = 0x1220
+
+var (
+	createBuffer    = declare("clCreateBuffer")
+	createSubBuffer = declare("clCreateSubBuffer")
+	createImage     = declare("clCreateImage")
+	getImageFormats = declare("clGetSupportedImageFormats")
+	retainMem       = declare("clRetainMemObject")
+	releaseMem      = declare("clReleaseMemObject")
+	getMemInfo      = declare("clGetMemObjectInfo")
+	createSampler   = declare("clCreateSampler")
+	releaseSampler  = declare("clReleaseSampler")
+	svmAlloc        = declare("clSVMAlloc")
+	svmFree         = declare("clSVMFree")
+)
+
+// NewBuffer makes an uninitialised buffer.
+func (c Context) NewBuffer(flags uint64, size int) (Mem, error) {
+	handle, err := createBuffer.create(uintptr(c), uintptr(flags), uintptr(size), 0)
+	return Mem(handle), err
+}
+
+// SubBuffer makes a window on a buffer that is not itself one.
+func (m Mem) SubBuffer(offset, size int) (Mem, error) {
+	region := [2]uintptr{uintptr(offset), uintptr(size)}
+	handle, err := createSubBuffer.create(uintptr(m), 0, regionSubBuffer, uintptr(unsafe.Pointer(&region)))
+	return Mem(handle), err
+}
+
+// Retain adds a reference.
+func (m Mem) Retain() error { return retainMem.count(uintptr(m), +1) }
+
+// Release drops a reference.
+func (m Mem) Release() error { return releaseMem.count(uintptr(m), -1) }
+
+// Info asks clGetMemObjectInfo.
+func (m Mem) Info(param uint32) Query { return query(getMemInfo, uintptr(m), uintptr(param)) }
+
+// ImageFormat is a cl_image_format.
+type ImageFormat struct{ Order, Type uint32 }
+
+// imageDesc is a cl_image_desc.
+type imageDesc struct {
+	kind                            uint32
+	width, height, depth            uintptr
+	arraySize, rowPitch, slicePitch uintptr
+	mipLevels, samples              uint32
+	buffer                          uintptr
+}
+
+// NewImage makes an uninitialised image of kind MemImage2D or MemImage3D.
+func (c Context) NewImage(flags uint64, kind uint32, format ImageFormat, size [3]int) (Mem, error) {
+	desc := imageDesc{kind: kind, width: uintptr(size[0]), height: uintptr(size[1]), depth: uintptr(size[2])}
+	handle, err := createImage.create(uintptr(c), uintptr(flags), uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&desc)), 0)
+	return Mem(handle), err
+}
+
+// ImageFormats lists the formats that the context supports for a kind of image.
+func (c Context) ImageFormats(flags uint64, kind uint32) ([]ImageFormat, error) {
+	q := query(getImageFormats, uintptr(c), uintptr(flags), uintptr(kind))
+	var count uint32
+	if err := q.ask(0, 0, uintptr(unsafe.Pointer(&count))); err != nil || count == 0 {
+		return nil, err
+	}
+	formats := make([]ImageFormat, count)
+	return formats, q.ask(uintptr(count), uintptr(first(formats)), 0)
+}
+
+// NewSampler makes a sampler.
+func (c Context) NewSampler(normalized bool, addressing, filter uint32) (Sampler, error) {
+	handle, err := createSampler.create(uintptr(c), boolean(normalized), uintptr(addressing), uintptr(filter))
+	return Sampler(handle), err
+}
+
+// Release drops a reference.
+func (s Sampler) Release() error { return releaseSampler.count(uintptr(s), -1) }
+
+// AllocShared allocates shared virtual memory, which FreeShared gives back.
+func (c Context) AllocShared(flags uint64, size int) ([]byte, error) {
+	address, err := svmAlloc.invoke([]uintptr{uintptr(c), uintptr(flags), uintptr(size), 0})
+	if err != nil {
+		return nil, err
+	}
+	if address == 0 {
+		return nil, svmAlloc.check(AllocationFailure)
+	}
+	objects.Add(1)
+	return foreign(address, size), nil
+}
+
+// FreeShared frees shared virtual memory at once, even if commands still use it.
+func (c Context) FreeShared(memory []byte) error {
+	objects.Add(-1)
+	_, err := svmFree.invoke([]uintptr{uintptr(c), Address(memory)})
+	return err
+}

@@ -1,0 +1,102 @@
+package cl
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"unsafe"
+)
+
+// Program is a cl_program.
+type Program uintptr
+
+// Parameters of Program.Info and Program.BuildInfo.
+const (
+	ProgramContext     = 0x1161
+	ProgramDevices     = 0x1163
+	programBinarySizes = 0x1165
+	programBinaries    = 0x1166
+	ProgramKernelNames = 0x1168
+	ProgramBuildStatus = 0x1181
+	ProgramBuildLog    = 0x1183
+)
+
+var (
+	createProgramWithSource = declare("clCreateProgramWithSource")
+	createProgramWithBinary = declare("clCreateProgramWithBinary")
+	createProgramWithIL     = declare("clCreateProgramWithIL")
+	buildProgram            = declare("clBuildProgram")
+	retainProgram           = declare("clRetainProgram")
+	releaseProgram          = declare("clReleaseProgram")
+	getProgramInfo          = declare("clGetProgramInfo")
+	getProgramBuildInfo     = declare("clGetProgramBuildInfo")
+)
+
+// ProgramFromSource makes an unbuilt program from OpenCL C.
+func (c Context) ProgramFromSource(code string) (Program, error) {
+	text := &cString(code)[0]
+	handle, err := createProgramWithSource.create(uintptr(c), 1, uintptr(unsafe.Pointer(&text)), 0)
+	return Program(handle), err
+}
+
+// ProgramFromBinary makes an unbuilt program for one device. Some drivers crash on a damaged binary.
+func (c Context) ProgramFromBinary(d Device, binary []byte) (Program, error) {
+	size, start := uintptr(len(binary)), first(binary)
+	handle, err := createProgramWithBinary.create(uintptr(c), 1, uintptr(unsafe.Pointer(&d)),
+		uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
+	return Program(handle), err
+}
+
+// ProgramFromIL makes an unbuilt program from SPIR-V.
+func (c Context) ProgramFromIL(module []byte) (Program, error) {
+	handle, err := createProgramWithIL.create(uintptr(c), uintptr(first(module)), uintptr(len(module)))
+	return Program(handle), err
+}
+
+// Build builds the program for one device and waits for that.
+func (p Program) Build(d Device, options string) error {
+	return buildProgram.call(uintptr(p), 1, uintptr(unsafe.Pointer(&d)), uintptr(first(cString(options))), 0, 0)
+}
+
+// Retain adds a reference.
+func (p Program) Retain() error { return retainProgram.count(uintptr(p), +1) }
+
+// Release drops a reference.
+func (p Program) Release() error { return releaseProgram.count(uintptr(p), -1) }
+
+// Info asks clGetProgramInfo.
+func (p Program) Info(param uint32) Query { return query(getProgramInfo, uintptr(p), uintptr(param)) }
+
+// BuildInfo asks clGetProgramBuildInfo.
+func (p Program) BuildInfo(d Device, param uint32) Query {
+	return query(getProgramBuildInfo, uintptr(p), uintptr(d), uintptr(param))
+}
+
+// Binary exports the program as built for d. It is never empty.
+func (p Program) Binary(d Device) ([]byte, error) {
+	devices, err := Values[Device](p.Info(ProgramDevices))
+	if err != nil {
+		return nil, err
+	}
+	sizes, err := Values[uintptr](p.Info(programBinarySizes))
+	if err != nil {
+		return nil, err
+	}
+	index := slices.Index(devices, d)
+	if len(sizes) == 1 {
+		index = 0 // PoCL answers only for the devices that were built for
+	}
+	if index < 0 || index >= len(sizes) || sizes[index] == 0 {
+		return nil, errors.New("the driver returned an empty binary")
+	}
+	// Every device gets room, because not all drivers skip a null pointer.
+	binaries := make([][]byte, len(sizes))
+	starts := make([]unsafe.Pointer, len(sizes))
+	for i, size := range sizes {
+		binaries[i] = make([]byte, max(size, 1))
+		starts[i] = first(binaries[i])
+	}
+	err = p.Info(programBinaries).ask(uintptr(len(Bytes(starts))), uintptr(first(starts)), 0)
+	runtime.KeepAlive(binaries)
+	return binaries[index], err
+}
