@@ -1,0 +1,103 @@
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const (
+	neutralPrefix = "<clkit-"
+	optionsName   = "<options>"
+)
+
+// ForDriver returns the arguments for clCreateProgramWithSource and
+// clBuildProgram, given a Unit's Text and Options.Canonical.
+//
+// Definitions become lines of source, because drivers split and unquote their
+// flags in different ways.
+func ForDriver(text string, canonical []string) (code, flags string) {
+	definitions, others := splitDefinitions(canonical)
+	if definitions != "" {
+		text = `#line 1 "` + optionsName + "\"\n" + definitions + text
+	}
+	return text, strings.Join(others, " ")
+}
+
+// ForDriver is like the function ForDriver, and adds -I flags where an
+// uncacheable unit leaves its includes to the driver.
+func (u *Unit) ForDriver() (code, flags string) {
+	code, flags = ForDriver(u.Text, u.Options.Canonical)
+	for _, dir := range u.driverDirs {
+		// Some drivers reject quotes, so they are used only where nothing else can work.
+		if strings.ContainsAny(dir, " \t") {
+			dir = `"` + dir + `"`
+		}
+		flags += " -I " + dir
+	}
+	return code, strings.TrimSpace(flags)
+}
+
+// splitDefinitions turns -D and -U into directives, and returns the other flags.
+func splitDefinitions(canonical []string) (definitions string, others []string) {
+	var lines strings.Builder
+	for _, option := range canonical {
+		if definition, ok := strings.CutPrefix(option, "-D"); ok {
+			lines.WriteString("#define " + strings.Replace(definition, "=", " ", 1) + "\n")
+		} else if name, ok := strings.CutPrefix(option, "-U"); ok {
+			lines.WriteString("#undef " + name + "\n")
+		} else {
+			others = append(others, option)
+		}
+	}
+	return lines.String(), others
+}
+
+// leaveIncludesToDriver goes back to the main file as written. Leaving only some
+// includes would not do: the driver would read #pragma once headers again.
+func (u *Unit) leaveIncludesToDriver(files *finder, main *location) error {
+	var text strings.Builder
+	for _, name := range u.Options.Forced {
+		if found, err := files.find(headerName{name: name}, &location{}); err == nil {
+			if name, err = filepath.Abs(found.path); err != nil {
+				return fmt.Errorf("option -include: %w", err)
+			}
+		}
+		text.WriteString(`#include "` + name + "\"\n")
+	}
+	u.Text = text.String() + lineDirective(1, neutralName(0)) + main.text
+	for _, dir := range append([]string{main.dir}, u.Options.Dirs...) {
+		if dir == "" {
+			dir = "."
+		}
+		u.driverDirs = append(u.driverDirs, filepath.ToSlash(dir))
+	}
+	return nil
+}
+
+// neutralName is the quoted name that stands for Unit.Files[index] in #line.
+func neutralName(index int) string {
+	return `"` + neutralPrefix + strconv.Itoa(index) + `>"`
+}
+
+// MapLog rewrites the neutral file names in a compiler log to paths[i], where i
+// is an index into Unit.Files. Names with no path are left as they are.
+func MapLog(log string, paths []string) string {
+	var mapped strings.Builder
+	for {
+		before, after, found := strings.Cut(log, neutralPrefix)
+		mapped.WriteString(before)
+		if !found {
+			return mapped.String()
+		}
+		digits, rest, closed := strings.Cut(after, ">")
+		if i, err := strconv.ParseUint(digits, 10, 16); closed && err == nil && int(i) < len(paths) {
+			mapped.WriteString(paths[i])
+			log = rest
+		} else {
+			mapped.WriteString(neutralPrefix)
+			log = after
+		}
+	}
+}
