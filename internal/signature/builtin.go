@@ -1,0 +1,105 @@
+package signature
+
+import (
+	"strconv"
+	"strings"
+)
+
+type scalar struct {
+	name string
+	kind Kind
+	size int
+}
+
+var scalars = [...]scalar{
+	{"char", Int, 1}, {"uchar", Uint, 1},
+	{"short", Int, 2}, {"ushort", Uint, 2},
+	{"int", Int, 4}, {"uint", Uint, 4},
+	{"long", Int, 8}, {"ulong", Uint, 8},
+	{"float", Float, 4}, {"double", Float, 8}, {"half", Float, 2},
+}
+
+var laneCounts = [...]int{2, 3, 4, 8, 16}
+
+// builtin returns the type that OpenCL C itself gives a name, or nil.
+func builtin(name string) *Type {
+	switch name {
+	case "void":
+		return &Type{Name: name, Kind: Void}
+	case "image2d_t":
+		return &Type{Name: name, Kind: Image2D}
+	case "image3d_t":
+		return &Type{Name: name, Kind: Image3D}
+	case "sampler_t":
+		return &Type{Name: name, Kind: Sampler}
+	case "image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_array_t",
+		"image2d_depth_t", "image2d_array_depth_t", "image2d_msaa_t", "image2d_array_msaa_t",
+		"image2d_msaa_depth_t", "image2d_array_msaa_depth_t", "queue_t", "clk_event_t", "reserve_id_t":
+		return &Type{Name: name, Kind: Other}
+	}
+	for _, s := range scalars {
+		suffix, ok := strings.CutPrefix(name, s.name)
+		if !ok {
+			continue
+		}
+		elem := &Type{Name: s.name, Kind: s.kind, Size: s.size}
+		if suffix == "" {
+			return elem
+		}
+		for _, lanes := range laneCounts {
+			if suffix == strconv.Itoa(lanes) {
+				// Three lanes take the room of four.
+				return &Type{Name: name, Kind: Vector, Size: s.size * (lanes + lanes%2), Elem: elem, Len: lanes}
+			}
+		}
+	}
+	return nil
+}
+
+// normalName gives a type one spelling, whichever a driver or an author chose:
+// no qualifiers, "uint" for "unsigned int", "float4" for the attribute behind it.
+func normalName(spelling string) string {
+	if elem, rest, ok := strings.Cut(spelling, "__attribute__((ext_vector_type("); ok {
+		if lanes, ok := strings.CutSuffix(strings.TrimSpace(rest), ")))"); ok {
+			if name := normalName(elem) + lanes; builtin(name) != nil {
+				return name
+			}
+		}
+	}
+	var words []string
+	for word := range strings.FieldsSeq(spelling) {
+		if !isQualifier(word) {
+			words = append(words, word)
+		}
+	}
+	if name, ok := integerName(words); ok {
+		return name
+	}
+	return strings.Join(words, " ")
+}
+
+func isQualifier(word string) bool {
+	switch strings.TrimPrefix(word, "__") {
+	case "const", "volatile", "restrict", "global", "constant", "local", "private", "generic",
+		"read_only", "write_only", "read_write":
+		return true
+	}
+	return false
+}
+
+// integerName shortens C's spellings of an integer, such as "unsigned long int".
+func integerName(words []string) (string, bool) {
+	sign, base := "", "int"
+	for _, word := range words {
+		switch {
+		case word == "unsigned":
+			sign = "u"
+		case word == "signed" || word == "int":
+		case base == "int" && (word == "char" || word == "short" || word == "long"):
+			base = word
+		default:
+			return "", false
+		}
+	}
+	return sign + base, len(words) > 0
+}

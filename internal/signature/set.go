@@ -1,0 +1,54 @@
+package signature
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"sync/atomic"
+)
+
+// Set holds the signatures of a program's kernels. It is immutable and safe for
+// concurrent use.
+type Set struct {
+	encoded string
+	entries []entry // by ascending name
+}
+
+// entry is decoded on first use, since a process calls few of a large
+// program's kernels and pays for Decode on every cache hit.
+type entry struct {
+	name, record string
+	kernel       atomic.Pointer[Kernel]
+}
+
+// Names returns the kernels' names, sorted.
+func (s *Set) Names() []string {
+	names := make([]string, len(s.entries))
+	for i := range s.entries {
+		names[i] = s.entries[i].name
+	}
+	return names
+}
+
+// Kernel returns a kernel's signature, the same one on every call. It reports
+// false if there is no such kernel or its record is damaged.
+func (s *Set) Kernel(name string) (*Kernel, bool) {
+	i := sort.Search(len(s.entries), func(i int) bool { return s.entries[i].name >= name })
+	if i == len(s.entries) || s.entries[i].name != name {
+		return nil, false
+	}
+	e := &s.entries[i]
+	if e.kernel.Load() == nil {
+		e.kernel.CompareAndSwap(nil, decodeKernel(e.name, e.record))
+	}
+	k := e.kernel.Load()
+	return k, k != nil
+}
+
+// Encode returns the set in the form that the package comment describes.
+func (s *Set) Encode() []byte { return []byte(s.encoded) }
+
+func newSet(kernels []*Kernel) (*Set, error) {
+	slices.SortFunc(kernels, func(a, b *Kernel) int { return strings.Compare(a.Name, b.Name) })
+	return Decode(encodeSet(kernels))
+}

@@ -1,0 +1,102 @@
+package signature
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Kind is what a type is once its typedefs are resolved. The values are stored
+// on disk, so new ones go at the end.
+type Kind uint8
+
+// The kinds of type.
+const (
+	Unknown Kind = iota // the driver gave no information, so nothing is checked
+	Void
+	Int
+	Uint
+	Float // of Size 2, 4 or 8: half, float or double
+	Vector
+	Array
+	Struct
+	Opaque // only the size is known: a union, a bool or a struct that was not parsed
+	Image2D
+	Image3D
+	Sampler
+	Other // other images, pipes, device queues
+	kindCount
+)
+
+// Type is an OpenCL C type as a device lays it out. Types are shared and must
+// not be modified.
+type Type struct {
+	Name   string // as declared: "real_t", "struct particle"
+	Kind   Kind
+	Size   int     // in bytes
+	Enum   bool    // an Int or Uint that is an enumeration
+	Elem   *Type   // of a Vector or Array
+	Len    int     // an Array's length or a Vector's lanes: 3 for float3, whose Size is 16
+	Fields []Field // of a Struct, in order
+}
+
+// Field is a member of a struct.
+type Field struct {
+	Name   string
+	Offset int
+	Type   *Type
+}
+
+// String returns the declared name, and after a typedef's what it stands for:
+// "float", "real_t (float)".
+func (t *Type) String() string {
+	resolved := t.resolvedName()
+	switch {
+	case t.Name == "" && resolved == "":
+		return "unknown type"
+	case t.Name == "":
+		return resolved
+	case resolved == "" || resolved == t.Name:
+		return t.Name
+	}
+	return t.Name + " (" + resolved + ")"
+}
+
+// resolvedName spells t without typedefs, or is "" if it has no such spelling.
+func (t *Type) resolvedName() string {
+	switch t.Kind {
+	case Void:
+		return "void"
+	case Int, Uint, Float:
+		for _, s := range scalars {
+			if s.kind == t.Kind && s.size == t.Size {
+				return s.name
+			}
+		}
+	case Vector:
+		return t.Elem.resolvedName() + strconv.Itoa(t.Len)
+	case Array:
+		if elem := t.Elem.resolvedName(); elem != "" {
+			return arrayName(elem, t.Len)
+		}
+	case Image2D:
+		return "image2d_t"
+	case Image3D:
+		return "image3d_t"
+	case Sampler:
+		return "sampler_t"
+	}
+	return ""
+}
+
+// arrayName puts the new length first, as C does: two of "int[3]" are "int[2][3]".
+func arrayName(elem string, length int) string {
+	end := strings.IndexByte(elem+"[", '[')
+	return elem[:end] + "[" + strconv.Itoa(length) + "]" + elem[end:]
+}
+
+// named returns a copy of t under another name.
+func (t *Type) named(name string) *Type {
+	renamed := *t
+	renamed.Name = name
+	return &renamed
+}
