@@ -1,0 +1,146 @@
+// Package cache keeps compiled programs in a directory that many processes
+// share.
+//
+// An [Entry] is stored under the [Key] of its [Inputs]. A name record leads
+// from a [Ref] to a key, for callers that have no source. The package knows
+// nothing of OpenCL: to it, the parts of an entry are bytes.
+//
+// Every file carries a checksum and is bound to its name. Whatever is wrong
+// with one, reading it is a miss with a reason, and the next write heals it.
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+var (
+	// ErrMiss means that the cache has nothing usable. The error that wraps it
+	// also wraps the reason.
+	ErrMiss = errors.New("cache miss")
+	// ErrDamaged means that a file is not what was written under its name.
+	ErrDamaged = errors.New("damaged")
+	// ErrNewerFormat means that a file is intact but needs a later clkit.
+	ErrNewerFormat = errors.New("written in a newer format")
+	// ErrUntrusted means that another user could have written a file or the
+	// directory. See [AllowShared].
+	ErrUntrusted = errors.New("not trusted")
+)
+
+// A Cache is a handle on a cache directory.
+type Cache struct {
+	config
+	now   func() time.Time
+	locks lockTimes
+
+	warned   sync.Once
+	counts   counts
+	ledgerMu sync.Mutex // spares goroutines from polling the ledger's lock file
+
+	upkeepMu     sync.Mutex
+	upkeepQueued atomic.Bool
+
+	mu         sync.Mutex // guards the fields below
+	closed     bool
+	flushTimer *time.Timer
+	work       sync.WaitGroup
+}
+
+// Open returns a handle on the cache. Its settings come from CLKIT_CACHE_DIR,
+// CLKIT_CACHE, CLKIT_CACHE_MAX and CLKIT_CACHE_SHARED, and then from opts. It
+// fails only for a bad value, and creates nothing until the first write.
+//
+// Any number of goroutines may use one Cache, and any number of processes one
+// directory. Files appear by rename, so readers take no lock and never see half
+// of one. Any process may be killed, and any file removed, at any time. Where
+// file locks do not work, processes may duplicate work and miscount the size,
+// but they still never read a wrong entry.
+func Open(opts ...Option) (*Cache, error) {
+	cfg, err := configure(opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{config: cfg, now: time.Now, locks: defaultLockTimes}, nil
+}
+
+// Dir returns the absolute path of the directory, which need not exist. It is
+// empty if none was given and the user has no home.
+func (c *Cache) Dir() string { return c.dir }
+
+// Mode returns the mode that the cache was opened in.
+func (c *Cache) Mode() Mode { return c.mode }
+
+// Path returns the file that holds, or would hold, the entry for k. It is empty
+// if [Cache.Dir] is.
+func (c *Cache) Path(k Key) string { return c.path(entryFolder, Digest(k)) }
+
+// Close waits for eviction and writes the counters. Neither is worth failing a
+// program for, so the error is always nil. Close is safe on nil and twice. A
+// closed Cache still works, and does its background work in the foreground.
+func (c *Cache) Close() error {
+	if c == nil {
+		return nil
+	}
+	c.mu.Lock()
+	c.closed = true
+	if c.flushTimer != nil {
+		c.flushTimer.Stop()
+	}
+	c.mu.Unlock()
+	c.work.Wait()
+	c.flushCounts()
+	return nil
+}
+
+// background runs f off the caller's path, or on it once nobody would wait.
+func (c *Cache) background(f func()) {
+	c.mu.Lock()
+	closed := c.closed
+	if !closed {
+		c.work.Go(f)
+	}
+	c.mu.Unlock()
+	if closed {
+		f()
+	}
+}
+
+// warn logs the first problem only: a bad directory fails every build alike.
+func (c *Cache) warn(err error) {
+	c.warned.Do(func() {
+		logger := c.logger
+		if logger == nil {
+			logger = slog.Default()
+		}
+		logger.Warn("clkit: compiled kernels are not being cached", "dir", c.dir, "error", err)
+	})
+}
+
+// writeFailed adds the fix to a failed write, and warns of it.
+func (c *Cache) writeFailed(err error) error {
+	err = unwritable(err)
+	c.warn(err)
+	return err
+}
+
+func unwritable(err error) error {
+	if errors.Is(err, ErrUntrusted) || errors.Is(err, errNoDir) {
+		return err // these name their own fix
+	}
+	return fmt.Errorf("cannot write to the cache: %w; make room, fix its permissions or set %s to another directory", err, envDir)
+}
+
+func miss(reason error) error { return fmt.Errorf("%w: %w", ErrMiss, reason) }
+
+func damaged(why string) error { return fmt.Errorf("%w: %s", ErrDamaged, why) }
+
+// hostname is empty if the system will not say.
+var hostname = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return name
+})

@@ -1,0 +1,153 @@
+package cache
+
+import (
+	"context"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+type lockTimes struct {
+	heartbeat time.Duration // between a holder's touches of its file
+	stuck     time.Duration // without a change, before waiters go on
+	total     time.Duration // before they go on whatever the holder does
+	ledger    time.Duration // the same, for the ledger's lock
+}
+
+var defaultLockTimes = lockTimes{
+	heartbeat: time.Second,
+	stuck:     5 * time.Second,        // several beats: machines stall, and file times can be coarse
+	total:     2 * time.Minute,        // above real compiles; a hung compiler keeps beating
+	ledger:    500 * time.Millisecond, // it is held for a few system calls
+}
+
+// Waiters poll, since a blocking lock cannot be cancelled. They start fast for
+// brief holders, and stay fast enough for a crowd to pass in a moment.
+const (
+	firstPoll   = 200 * time.Microsecond
+	slowestPoll = 20 * time.Millisecond
+)
+
+// The cache's own locks have ids that no hash will.
+var (
+	ledgerLock = Digest{31: 1}
+	upkeepLock = Digest{31: 2}
+)
+
+// Lock waits until no other goroutine or process is building k. Call unlock
+// once the entry is stored; calling it again does nothing.
+//
+// The lock only saves work, so the sole error is that of ctx. Lock returns
+// without the lock in modes Off and ReadOnly, where it cannot create or lock a
+// file, when the holder has shown no sign of life for 5 seconds, and after 2
+// minutes in any case. A holder that dies frees the lock at once.
+func (c *Cache) Lock(ctx context.Context, k Key) (unlock func(), err error) {
+	if err := ctx.Err(); err != nil || !c.mode.writes() || c.prepareDir() != nil {
+		return func() {}, err
+	}
+	return c.lockWithHeartbeat(ctx, Digest(k))
+}
+
+func (c *Cache) lockWithHeartbeat(ctx context.Context, id Digest) (unlock func(), err error) {
+	held, err := c.acquire(ctx, id, time.Now().Add(c.locks.total))
+	if held == nil {
+		return func() {}, err
+	}
+	stop := make(chan struct{})
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		ticker := time.NewTicker(c.locks.heartbeat)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-stop:
+				return
+			case now := <-ticker.C:
+				if held.atPath() {
+					_ = touch(held.Path(), now)
+				}
+			}
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(stop)
+		beating.Wait()
+		held.release()
+	}), nil
+}
+
+// acquire returns nil if the caller should go on without the lock.
+func (c *Cache) acquire(ctx context.Context, id Digest, deadline time.Time) (*fileLock, error) {
+	path := c.path(lockFolder, id)
+	var seen fs.FileInfo
+	changed := time.Now()
+	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
+		held, err := c.tryLock(path)
+		if held != nil || err != nil {
+			return held, nil
+		}
+		// Look for change and not at the time itself: the holder's clock may be
+		// another machine's.
+		stat, err := os.Lstat(path)
+		if err != nil || seen == nil || !os.SameFile(stat, seen) || !stat.ModTime().Equal(seen.ModTime()) {
+			seen, changed = stat, time.Now()
+		}
+		if time.Since(changed) > c.locks.stuck || time.Now().After(deadline) {
+			return nil, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause/2 + rand.N(pause/2)):
+		}
+	}
+}
+
+// A fileLock is a locked file that exists only while it is held.
+type fileLock struct{ *flock.Flock }
+
+// tryLock returns nil, nil if the lock is busy.
+func (c *Cache) tryLock(path string) (*fileLock, error) {
+	// NFS locks only files that are open for writing.
+	l := &fileLock{flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE|safeOpenFlags), flock.SetPermissions(c.filePerm()))}
+	var locked bool
+	err := c.makeWay(path, func() (err error) {
+		locked, err = l.TryLock()
+		return err
+	})
+	if !locked {
+		if _, cannotOpen := err.(*fs.PathError); err != nil && !cannotOpen && canRemoveOpenFiles {
+			_ = os.Remove(path) // the file system has no locks, so nobody holds it
+		}
+		return nil, err
+	}
+	if !l.atPath() { // its last holder removed it between our open and our lock
+		return nil, l.Unlock()
+	}
+	return l, nil
+}
+
+// atPath reports whether the locked file is still the one that others open.
+func (l *fileLock) atPath() bool {
+	held, err := l.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Lstat(l.Path())
+	return err == nil && os.SameFile(held, named)
+}
+
+// release ignores errors: a file that stays is reused or swept.
+func (l *fileLock) release() {
+	if canRemoveOpenFiles && l.atPath() {
+		_ = os.Remove(l.Path())
+	}
+	_ = l.Unlock()
+	if !canRemoveOpenFiles {
+		_ = os.Remove(l.Path()) // fails, as it should, if a waiter has it open
+	}
+}
