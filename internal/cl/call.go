@@ -138,27 +138,3 @@ func boolean(b bool) uintptr {
 	}
 	return 0
 }
-
-// Bytes views a slice of pointer-free elements as bytes.
-func Bytes[T any](s []T) []byte {
-	return unsafe.Slice((*byte)(first(s)), len(s)*SizeOf[T]())
-}
-
-// Elements views suitably aligned bytes as pointer-free elements.
-func Elements[T any](b []byte) []T {
-	return unsafe.Slice((*T)(first(b)), len(b)/SizeOf[T]())
-}
-
-// SizeOf returns the size of T in bytes.
-func SizeOf[T any]() int {
-	var zero T
-	return int(unsafe.Sizeof(zero))
-}
-
-// Address returns where b starts.
-func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
-
-// foreign views memory that the driver owns.
-func foreign(address uintptr, size int) []byte {
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size)
-}

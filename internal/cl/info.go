@@ -57,6 +57,15 @@ func Value[T any](q Query) (T, error) {
 	return value, err
 }
 
+// Gather is Value for a series of questions: it keeps the first failure in err.
+func Gather[T any](q Query, err *error) T {
+	value, failure := Value[T](q)
+	if *err == nil {
+		*err = failure
+	}
+	return value
+}
+
 // Values returns an answer that is an array of T.
 func Values[T any](q Query) ([]T, error) {
 	answer, err := q.Bytes()

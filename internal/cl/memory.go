@@ -13,6 +13,7 @@ const (
 	MemReadWrite    = 1 << 0
 	MemWriteOnly    = 1 << 1
 	MemReadOnly     = 1 << 2
+	memUseHostPtr   = 1 << 3
 	MemAllocHostPtr = 1 << 4
 	MemFineGrainSVM = 1 << 10
 )
@@ -61,6 +62,12 @@ var (
 // NewBuffer makes an uninitialised buffer.
 func (c Context) NewBuffer(flags uint64, size int) (Mem, error) {
 	handle, err := createBuffer.create(uintptr(c), uintptr(flags), uintptr(size), 0)
+	return Mem(handle), err
+}
+
+// BufferOver makes a buffer whose storage is the given shared virtual memory.
+func (c Context) BufferOver(flags uint64, shared []byte) (Mem, error) {
+	handle, err := createBuffer.create(uintptr(c), uintptr(flags|memUseHostPtr), uintptr(len(shared)), Address(shared))
 	return Mem(handle), err
 }
 

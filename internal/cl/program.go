@@ -58,6 +58,18 @@ func (p Program) Build(d Device, options string) error {
 	return buildProgram.call(uintptr(p), 1, uintptr(unsafe.Pointer(&d)), uintptr(first(cString(options))), 0, 0)
 }
 
+// LoadProgram makes a built program from a binary.
+func (c Context) LoadProgram(d Device, binary []byte, options string) (Program, error) {
+	p, err := c.ProgramFromBinary(d, binary)
+	if err != nil {
+		return 0, err
+	}
+	if err := p.Build(d, options); err != nil {
+		return 0, errors.Join(err, p.Release())
+	}
+	return p, nil
+}
+
 // Retain adds a reference.
 func (p Program) Retain() error { return retainProgram.count(uintptr(p), +1) }
 

@@ -1,0 +1,152 @@
+// Package devices finds, describes and chooses OpenCL platforms and devices.
+//
+// The OpenCL library is loaded on first use, so a program that imports this
+// package also starts where there is no driver. Everything here is safe for
+// concurrent use. Drivers replace signal handlers as they start; Go's are put
+// back, except that of SIGFPE, which kernels on a CPU need and Go does not.
+package devices
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
+)
+
+// ErrNoDriver reports that there is no OpenCL library, or that it finds no platform.
+var ErrNoDriver = errors.New("no OpenCL driver")
+
+// Platform is one installed driver.
+type Platform struct {
+	handle                cl.Platform
+	name, vendor, version string
+	extensions            []string
+	devices               []*Device
+	failure               error // why devices are missing
+}
+
+var known struct {
+	sync.Mutex
+	platforms []*Platform
+}
+
+// LoadLibrary names the OpenCL library to use instead of CLKIT_LIBRARY or the
+// system's. A process has only one, so call it before anything else.
+func LoadLibrary(path string) error {
+	driver.Starting()
+	err := cl.Load(path)
+	if errors.Is(err, cl.ErrNoLibrary) {
+		return fmt.Errorf("%w: %w; %s", ErrNoDriver, err, whatToInstall())
+	}
+	return err
+}
+
+// Library returns the name of the OpenCL library in use, or "" if none has been loaded.
+func Library() string { return cl.LibraryName() }
+
+// Platforms lists the installed platforms. The first success is remembered until [Refresh].
+func Platforms() ([]*Platform, error) {
+	known.Lock()
+	defer known.Unlock()
+	if known.platforms == nil {
+		platforms, err := discover()
+		if err != nil {
+			return nil, err
+		}
+		known.platforms = platforms
+	}
+	return slices.Clone(known.platforms), nil
+}
+
+// Refresh makes the next call ask the drivers again. Values returned earlier
+// stay valid. Most loaders look for newly installed drivers only once a process.
+func Refresh() {
+	known.Lock()
+	defer known.Unlock()
+	known.platforms = nil
+}
+
+func discover() ([]*Platform, error) {
+	if err := LoadLibrary(""); err != nil {
+		return nil, err
+	}
+	handles, err := cl.Platforms()
+	if err != nil {
+		return nil, fmt.Errorf("listing OpenCL platforms: %w", err)
+	}
+	if len(handles) == 0 {
+		return nil, fmt.Errorf("%w: %s finds no platform; %s", ErrNoDriver, Library(), whatToInstall())
+	}
+	platforms := make([]*Platform, len(handles))
+	for i, handle := range handles {
+		platforms[i] = describePlatform(handle, i)
+	}
+	return platforms, nil
+}
+
+// describePlatform keeps failures to itself, so that one broken driver does not hide the others.
+func describePlatform(handle cl.Platform, index int) *Platform {
+	text := func(param uint32) string {
+		value, _ := handle.Info(param).Text()
+		return value
+	}
+	p := &Platform{
+		handle:     handle,
+		name:       text(cl.PlatformName),
+		vendor:     text(cl.PlatformVendor),
+		version:    text(cl.PlatformVersion),
+		extensions: sortedWords(text(cl.PlatformExtensions)),
+	}
+	if driver.For(p.name).SingleThreaded {
+		cl.Serialize()
+	}
+	var handles []cl.Device
+	handles, p.failure = handle.Devices()
+	for i, deviceHandle := range handles {
+		d, err := describeDevice(p, deviceHandle, fmt.Sprintf("%d:%d", index, i))
+		if err != nil {
+			p.failure = err
+			continue
+		}
+		p.devices = append(p.devices, d)
+	}
+	return p
+}
+
+func sortedWords(s string) []string { return slices.Compact(slices.Sorted(strings.FieldsSeq(s))) }
+
+func whatToInstall() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "macOS includes OpenCL, so check CLKIT_LIBRARY, or run `brew install pocl opencl-icd-loader` and point it at that loader"
+	case "windows":
+		return "install your GPU's driver, or Intel's CPU Runtime for OpenCL"
+	}
+	return "install your GPU's driver, or PoCL for the CPU (apt install pocl-opencl-icd, dnf install pocl ocl-icd, pacman -S pocl ocl-icd)"
+}
+
+// Name returns the platform's name, such as "NVIDIA CUDA".
+func (p *Platform) Name() string { return p.name }
+
+// Vendor returns who made the driver.
+func (p *Platform) Vendor() string { return p.vendor }
+
+// Version returns "OpenCL", the version and the vendor's own text.
+func (p *Platform) Version() string { return p.version }
+
+// Extensions lists the platform's extensions, sorted.
+func (p *Platform) Extensions() []string { return slices.Clone(p.extensions) }
+
+// Devices lists the platform's devices in the driver's order. There may be none.
+func (p *Platform) Devices() []*Device { return slices.Clone(p.devices) }
+
+// Handle returns the cl_platform_id, which needs no release.
+func (p *Platform) Handle() uintptr { return uintptr(p.handle) }
+
+// String returns the platform's name.
+func (p *Platform) String() string { return p.name }

@@ -1,0 +1,76 @@
+// Package driver is the one place that knows how OpenCL drivers differ.
+package driver
+
+import (
+	"strings"
+	"time"
+)
+
+// Traits describes one driver. The zero value suits an unknown one.
+type Traits struct {
+	// ExportCost is the time per kernel of asking for a binary, where that
+	// compiles every kernel. Such a binary also holds the work-group variants
+	// that have run, and a program object keeps its first one.
+	ExportCost time.Duration
+	// ExportsPTX is set where the binary is compiled again on every load,
+	// unless Link has made machine code of it.
+	ExportsPTX bool
+	// SingleThreaded is set where concurrent calls crash the driver.
+	SingleThreaded bool
+	// Nickname is what people call the platform, where its name does not say so.
+	Nickname string
+	// NoDeviceHint says what to try when the platform shows no device.
+	NoDeviceHint string
+
+	// settings are the prefixes of the variables that change the generated code.
+	settings []string
+}
+
+// For returns the traits of the driver with the given platform name.
+func For(platform string) Traits {
+	switch {
+	case strings.Contains(platform, "Portable Computing Language"):
+		return Traits{
+			// Kernels take 120 to 750 ms each. Programs small enough for the
+			// estimate to matter have kernels near the low end.
+			ExportCost:   200 * time.Millisecond,
+			Nickname:     "PoCL",
+			NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
+			settings: []string{
+				"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",
+				"POCL_FULL_REPLICATION_THRESHOLD", "POCL_WILOOPS_", "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_IGNORE_CL_STD",
+				"POCL_BINARY_SPECIALIZE_WG", "POCL_MAX_WORK_GROUP_SIZE", "POCL_OFFLINE_COMPILE", "POCL_CUDA_GPU_ARCH",
+			},
+		}
+	case strings.Contains(platform, "NVIDIA"):
+		return Traits{ExportsPTX: true}
+	case strings.Contains(platform, "Intel"):
+		return Traits{settings: []string{
+			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
+			"InjectApiBuildOptions", "InjectInternalBuildOptions",
+		}}
+	case strings.Contains(platform, "AMD"):
+		return Traits{settings: []string{
+			"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_LINK_OPTIONS", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "GPU_ENABLE_W",
+		}}
+	case strings.Contains(platform, "Oclgrind"):
+		return Traits{SingleThreaded: true, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
+	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
+		return Traits{settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
+	}
+	return Traits{}
+}
+
+// GPULanes estimates how many floats one compute unit of a vendor's GPU works
+// on per cycle. OpenCL has no query for it.
+func GPULanes(vendor string) int {
+	switch vendor = strings.ToLower(vendor); {
+	case strings.Contains(vendor, "nvidia"), strings.Contains(vendor, "apple"):
+		return 128
+	case strings.Contains(vendor, "amd"), strings.Contains(vendor, "advanced micro"):
+		return 64
+	case strings.Contains(vendor, "intel"):
+		return 8
+	}
+	return 16
+}

@@ -1,0 +1,100 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/cuda"
+)
+
+// linkable lists the options that have done all their work once the PTX
+// exists. Any other might act on the later step, which Link does without it.
+var linkable = []string{
+	"-w", "-Werror", "-cl-kernel-arg-info",
+	"-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0",
+	"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-finite-math-only", "-cl-unsafe-math-optimizations",
+	"-cl-fast-relaxed-math", "-cl-denorms-are-zero", "-cl-single-precision-constant",
+	"-cl-fp32-correctly-rounded-divide-sqrt",
+}
+
+// LinkableOptions returns the options that Link accepts, so that tests cover each.
+func LinkableOptions() []string { return slices.Clone(linkable) }
+
+// Link turns the PTX of a built program into machine code. NVIDIA does not
+// document that its OpenCL loads such code, so the result is loaded once and
+// compared with the original.
+func Link(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags string) ([]byte, error) {
+	for option := range strings.FieldsSeq(flags) {
+		if !slices.Contains(linkable, option) {
+			return nil, fmt.Errorf("option %s is not known to be safe to link", option)
+		}
+	}
+	uuid, err := cl.Value[[16]byte](d.Info(cl.DeviceUUID))
+	if err != nil {
+		return nil, fmt.Errorf("reading the device's UUID: %w", err)
+	}
+	code, err := cuda.Link(uuid, ptx)
+	if err != nil {
+		return nil, err
+	}
+	linked, err := c.LoadProgram(d, code, flags)
+	if err != nil {
+		return nil, fmt.Errorf("loading the linked code: %w", err)
+	}
+	return code, errors.Join(sameKernels(d, original, linked), linked.Release())
+}
+
+func sameKernels(d cl.Device, original, linked cl.Program) error {
+	want, err := shapes(d, original)
+	if err != nil {
+		return err
+	}
+	got, err := shapes(d, linked)
+	if err != nil {
+		return err
+	}
+	if len(got) != len(want) {
+		return fmt.Errorf("the linked code has %d kernels, not %d", len(got), len(want))
+	}
+	for name, shape := range want {
+		if got[name] != shape {
+			return fmt.Errorf("kernel %s is %+v when linked, not %+v", name, got[name], shape)
+		}
+	}
+	return nil
+}
+
+// shape is what a launch of a kernel depends on.
+type shape struct {
+	arguments     uint32
+	maxGroup      uintptr
+	requiredGroup [3]uintptr
+	localMemory   uint64
+}
+
+func shapes(d cl.Device, p cl.Program) (map[string]shape, error) {
+	names, err := p.Info(cl.ProgramKernelNames).Text()
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]shape{}
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ';' }) {
+		k, err := p.NewKernel(name)
+		if err != nil {
+			return nil, err
+		}
+		all[name] = shape{
+			arguments:     cl.Gather[uint32](k.Info(cl.KernelNumArgs), &err),
+			maxGroup:      cl.Gather[uintptr](k.WorkGroupInfo(d, cl.KernelWorkGroupSize), &err),
+			requiredGroup: cl.Gather[[3]uintptr](k.WorkGroupInfo(d, cl.KernelCompileGroupSize), &err),
+			localMemory:   cl.Gather[uint64](k.WorkGroupInfo(d, cl.KernelLocalMemSize), &err),
+		}
+		if err := errors.Join(err, k.Release()); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}

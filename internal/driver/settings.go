@@ -1,0 +1,49 @@
+package driver
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var startEnvironment = sync.OnceValue(os.Environ)
+
+// Starting notes the environment that the drivers are about to read.
+func Starting() { startEnvironment() }
+
+// Settings returns the variables that change this driver's code, as they were when it started.
+func (t Traits) Settings() map[string]string { return t.settingsIn(startEnvironment()) }
+
+func (t Traits) settingsIn(environment []string) map[string]string {
+	var found map[string]string
+	for _, variable := range environment {
+		if slices.ContainsFunc(t.settings, func(prefix string) bool { return strings.HasPrefix(variable, prefix) }) {
+			if found == nil {
+				found = map[string]string{}
+			}
+			name, value, _ := strings.Cut(variable, "=")
+			found[name] = value
+		}
+	}
+	return found
+}
+
+// Uncacheable says why the driver's settings hide what a build depends on, or returns "".
+func (t Traits) Uncacheable() string {
+	if len(t.settings) == 0 {
+		return ""
+	}
+	settings := t.Settings()
+	if !maps.Equal(settings, t.settingsIn(os.Environ())) {
+		return "the driver's environment variables changed after it started, and it may use either value"
+	}
+	for name, value := range settings {
+		if strings.Contains(value, "-include") || strings.Contains(value, "-imacros") {
+			return fmt.Sprintf("%s makes the driver read a file", name)
+		}
+	}
+	return ""
+}
