@@ -3,14 +3,11 @@ package source
 import (
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
-const (
-	neutralPrefix = "<clkit-"
-	optionsName   = "<options>"
-)
+// optionsName stands for the file name of -D, -U and -include in messages.
+const optionsName = "<options>"
 
 // ForDriver returns the arguments for clCreateProgramWithSource and
 // clBuildProgram, given a Unit's Text and Options.Canonical.
@@ -74,30 +71,4 @@ func (u *Unit) leaveIncludesToDriver(files *finder, main *location) error {
 		u.driverDirs = append(u.driverDirs, filepath.ToSlash(dir))
 	}
 	return nil
-}
-
-// neutralName is the quoted name that stands for Unit.Files[index] in #line.
-func neutralName(index int) string {
-	return `"` + neutralPrefix + strconv.Itoa(index) + `>"`
-}
-
-// MapLog rewrites the neutral file names in a compiler log to paths[i], where i
-// is an index into Unit.Files. Names with no path are left as they are.
-func MapLog(log string, paths []string) string {
-	var mapped strings.Builder
-	for {
-		before, after, found := strings.Cut(log, neutralPrefix)
-		mapped.WriteString(before)
-		if !found {
-			return mapped.String()
-		}
-		digits, rest, closed := strings.Cut(after, ">")
-		if i, err := strconv.ParseUint(digits, 10, 16); closed && err == nil && int(i) < len(paths) {
-			mapped.WriteString(paths[i])
-			log = rest
-		} else {
-			mapped.WriteString(neutralPrefix)
-			log = after
-		}
-	}
 }

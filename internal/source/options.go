@@ -135,7 +135,8 @@ func readsFiles(arg string) bool {
 }
 
 // holdsAnotherOption spots "A=1 -DB=2". Text in quotes or parentheses is exempt,
-// and so is a minus sign that starts no common option, as in "a -b".
+// and so is a minus sign that starts no common option or follows an operator, as
+// in "a -b" and "a * -INFINITY".
 func holdsAnotherOption(value string) bool {
 	depth := 0
 	tokens := tokenize(value)
@@ -145,6 +146,7 @@ func holdsAnotherOption(value string) bool {
 			depth++
 		case t.text == ")":
 			depth--
+		case i > 0 && strings.Contains("+-*,?:<>", tokens[i-1].text):
 		case t.text == "-" && depth == 0 && (t.spaced || i == 0) && i+1 < len(tokens) && !tokens[i+1].spaced:
 			word := tokens[i+1].text
 			if strings.Contains("DUI", word[:1]) || slices.Contains([]string{"cl", "w", "g", "Werror", "include"}, word) {

@@ -68,7 +68,12 @@ type openGroup struct {
 // scan finds the marks of a normalised text. It stops once it has more than limit.
 func scan(text string, limit int) *outline {
 	s := scanner{lexer: lexer{text: text}, outline: &outline{text: text}}
+	var plain skipper
 	for s.pos < len(text) && len(s.outline.marks) <= limit {
+		// Around a possible include guard even a plain line matters.
+		if s.unguarded || len(s.open) > 0 {
+			s.pos = plain.skip(text, s.pos)
+		}
 		start := s.pos
 		s.skipSpace()
 		switch c, next := s.at(s.pos); {
@@ -146,7 +151,12 @@ func (s *scanner) pragmaOperator(start int) {
 	literal := probe.quoted('"')
 	if nextIs(')') && probe.accept(")") {
 		s.lexer = probe
-		s.pragma(start, strings.Trim(literal, "\" \t"))
+		text := strings.Trim(literal, "\" \t")
+		s.pragma(start, text)
+		// What follows the generated guard starts a line, and must not become a directive.
+		if probe.skipSpace(); text[:identifierLength(text)] == "once" && (probe.accept("#") || probe.accept("%:")) {
+			s.reject(start, "stray # after _Pragma")
+		}
 	}
 }
 

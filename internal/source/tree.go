@@ -106,17 +106,16 @@ func read(t tree, name string) ([]byte, fs.FileInfo, error) {
 
 	// The spare byte tells a file that is longer than stat said.
 	data := make([]byte, max(info.Size(), 0)+1)
-	n, err := io.ReadFull(f, data)
-	data = data[:n]
+	n, err := io.ReadAtLeast(f, data, max(len(data)-1, 1))
 	switch {
-	case err == nil:
+	case n == len(data):
 		var rest []byte
 		rest, err = io.ReadAll(io.LimitReader(f, maxFileSize))
 		if data = append(data, rest...); len(data) > maxFileSize {
 			return nil, info, fileTooLarge()
 		}
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		err = nil
+	case err == nil, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		data, err = data[:n], nil
 	}
 	return data, info, withoutPath(err)
 }
