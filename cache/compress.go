@@ -58,7 +58,7 @@ func decompress(packed []byte, rawSize int) ([]byte, error) {
 		}
 	}
 	defer decoders.Put(dec)
-	raw, err := dec.DecodeAll(packed, make([]byte, 0, rawSize+decodeSlack))
+	raw, err := dec.DecodeAll(packed, newBuffer(rawSize + decodeSlack)[:0])
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func checkTrailer(f io.ReaderAt, size int64) error {
 }
 
 func readAt(f io.ReaderAt, offset, size int64) ([]byte, error) {
-	data := make([]byte, size)
+	data := newBuffer(int(size))
 	_, err := f.ReadAt(data, offset)
 	if err == io.EOF {
 		return nil, errTruncated
