@@ -108,9 +108,9 @@ func (c *Cache) makeWay(path string, create func() error) error {
 	return create()
 }
 
-func (c *Cache) openForWriting(path string, flag int) (f *os.File, err error) {
+func (c *Cache) create(path string) (f *os.File, err error) {
 	err = c.makeWay(path, func() error {
-		f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|safeOpenFlags|flag, c.filePerm())
+		f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.filePerm())
 		return err
 	})
 	return f, err
@@ -139,7 +139,7 @@ func (c *Cache) publishOnce(data []byte, commit func(temp string) error) error {
 		return err
 	}
 	temp := c.path(tempFolder, randomID())
-	f, err := c.openForWriting(temp, os.O_EXCL)
+	f, err := c.create(temp)
 	if err != nil {
 		return err
 	}

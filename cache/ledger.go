@@ -98,11 +98,15 @@ func (c *Cache) writeLedger(l ledger) {
 	if l.newer {
 		return
 	}
-	f, err := c.openForWriting(c.ledgerPath(), 0)
+	path, data := c.ledgerPath(), l.encode()
+	f, err := os.OpenFile(path, os.O_WRONLY|safeOpenFlags, 0)
 	if err == nil {
-		err = errors.Join(f.Truncate(ledgerSize), writeAndClose(f, l.encode()))
+		err = errors.Join(f.Truncate(ledgerSize), writeAndClose(f, data))
+	}
+	if err != nil { // a new one appears by rename, so that a kill cannot leave it empty
+		err = c.publishOnce(data, func(temp string) error { return c.rename(temp, path) })
 	}
 	if err != nil {
-		_ = os.Remove(c.ledgerPath())
+		_ = os.Remove(path)
 	}
 }
