@@ -17,24 +17,25 @@ const (
 	decodeSlack = 16
 )
 
-// Pools let goroutines work side by side and give the memory back when idle.
-var encoders, decoders sync.Pool
+// encoder is shared: its tables take megabytes, and stores are too far apart for
+// taking turns to matter. A process that only hits never makes it.
+var encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil,
+		zstd.WithEncoderLevel(compressionLevel),
+		zstd.WithWindowSize(compressionWindow),
+		zstd.WithLowerEncoderMem(true),
+		zstd.WithEncoderConcurrency(1),
+		zstd.WithEncoderCRC(false)) // the file's own checksum covers it
+})
+
+// decoders are pooled, so that hits run side by side.
+var decoders sync.Pool
 
 func compress(raw []byte) ([]byte, error) {
-	enc, ok := encoders.Get().(*zstd.Encoder)
-	if !ok {
-		var err error
-		enc, err = zstd.NewWriter(nil,
-			zstd.WithEncoderLevel(compressionLevel),
-			zstd.WithWindowSize(compressionWindow),
-			zstd.WithLowerEncoderMem(true),
-			zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false)) // the file's own checksum covers it
-		if err != nil {
-			return nil, err
-		}
+	enc, err := encoder()
+	if err != nil {
+		return nil, err
 	}
-	defer encoders.Put(enc)
 	return enc.EncodeAll(raw, nil), nil
 }
 
