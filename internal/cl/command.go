@@ -59,8 +59,6 @@ var (
 	enqueueReadImg   = declare("clEnqueueReadImage")
 	enqueueWriteImg  = declare("clEnqueueWriteImage")
 	enqueueCopyImg   = declare("clEnqueueCopyImage")
-	enqueueSVMMap    = declare("clEnqueueSVMMap")
-	enqueueSVMUnmap  = declare("clEnqueueSVMUnmap")
 )
 
 func (c *Command) list(args ...uintptr) []uintptr { return append(c.args[:0], args...) }
@@ -192,14 +190,4 @@ func (c *Command) WriteImage(m Mem, origin, region [3]int, src []byte) error {
 // CopyImage copies between images of one format.
 func (c *Command) CopyImage(dst Mem, to [3]int, src Mem, from, region [3]int) error {
 	return c.enqueue(enqueueCopyImg, uintptr(src), uintptr(dst), c.store(0, from), c.store(1, to), c.store(2, region))
-}
-
-// MapShared lets the host use coarse-grained shared virtual memory until UnmapShared.
-func (c *Command) MapShared(memory []byte, flags uint64) error {
-	return c.enqueue(enqueueSVMMap, boolean(c.Blocking), uintptr(flags), Address(memory), uintptr(len(memory)))
-}
-
-// UnmapShared ends a MapShared.
-func (c *Command) UnmapShared(memory []byte) error {
-	return c.enqueue(enqueueSVMUnmap, Address(memory))
 }

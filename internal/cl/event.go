@@ -7,6 +7,7 @@ type Event uintptr
 
 // Parameters of Event.Info and Event.ProfilingInfo.
 const (
+	EventQueue      = 0x11D0
 	eventStatus     = 0x11D3
 	EventContext    = 0x11D4
 	ProfilingQueued = 0x1280
@@ -40,9 +41,6 @@ func (e Event) Retain() error { return retainEvent.count(uintptr(e), +1) }
 
 // Release drops a reference.
 func (e Event) Release() error { return releaseEvent.count(uintptr(e), -1) }
-
-// Disown takes a reference that now belongs to other code out of LiveObjects.
-func (e Event) Disown() { objects.Add(-1) }
 
 // Info asks clGetEventInfo.
 func (e Event) Info(param uint32) Query { return query(getEventInfo, uintptr(e), uintptr(param)) }

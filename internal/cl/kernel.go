@@ -38,7 +38,6 @@ var (
 	getKernelArgInfo       = declare("clGetKernelArgInfo")
 	getKernelWorkGroupInfo = declare("clGetKernelWorkGroupInfo")
 	setKernelArg           = declare("clSetKernelArg")
-	setKernelArgSVMPointer = declare("clSetKernelArgSVMPointer")
 )
 
 // NewKernel makes a kernel object.
@@ -78,9 +77,4 @@ func (c *Command) SetHandle(k Kernel, index int, handle uintptr) error {
 // SetLocal gives an argument size bytes of local memory.
 func (c *Command) SetLocal(k Kernel, index, size int) error {
 	return setKernelArg.status(c.list(uintptr(k), uintptr(index), uintptr(size), 0))
-}
-
-// SetShared sets an argument to an address in shared virtual memory.
-func (c *Command) SetShared(k Kernel, index int, address uintptr) error {
-	return setKernelArgSVMPointer.status(c.list(uintptr(k), uintptr(index), address))
 }

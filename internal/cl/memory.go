@@ -15,13 +15,11 @@ const (
 	MemReadOnly     = 1 << 2
 	memUseHostPtr   = 1 << 3
 	MemAllocHostPtr = 1 << 4
-	MemFineGrainSVM = 1 << 10
 )
 
 // Bits of DeviceSVMCapabilities.
 const (
 	SVMCoarseGrain = 1 << 0
-	SVMFineGrain   = 1 << 1
 )
 
 // Parameters of Mem.Info, and the answers to MemType.
@@ -37,10 +35,11 @@ const (
 	MemImage3D = 0x10F2
 )
 
-// The first of the consecutive values of each enumeration that images and samplers use.
+// Settings of a sampler. Clamp, repeat and mirrored repeat follow AddressClampToEdge in that order.
 const (
-	AddressNone   = 0x1130
-	FilterNearest = 0x1140
+	AddressClampToEdge = 0x1131
+	FilterNearest      = 0x1140
+	FilterLinear       = 0x1141
 )
 
 const regionSubBuffer = 0x1220

@@ -84,6 +84,20 @@ func (fsTree) split(name string) (dir, base string)    { return path.Split(name)
 func (t fsTree) stat(name string) (fs.FileInfo, error) { return fs.Stat(t.fsys, name) }
 func (t fsTree) open(name string) (fs.File, error)     { return t.fsys.Open(name) }
 
+// ReadFile reads a program that is not text, from fsys or else the disk, under
+// the limits of a source file.
+func ReadFile(fsys fs.FS, name string) ([]byte, error) {
+	var t tree = diskTree{}
+	if fsys != nil {
+		t, name = fsTree{fsys}, path.Clean(name)
+	}
+	data, _, err := read(t, name)
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
+	}
+	return data, nil
+}
+
 // read returns a regular file's bytes. Its errors hold no path, since they may
 // end up in the text.
 func read(t tree, name string) ([]byte, fs.FileInfo, error) {

@@ -1,0 +1,210 @@
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/signature"
+)
+
+// Buffer is an array in device memory. T is a number, or an array or struct of
+// numbers; a type that holds Go pointers is refused.
+type Buffer[T any] struct {
+	// A launch recognises a buffer and its element type by these two fields.
+	view view
+	_    [0]*T
+}
+
+// view is a range of bytes in an allocation.
+type view struct {
+	memory       *memory
+	offset, size int
+	owner        bool // closing it closes the memory
+	closed       atomic.Bool
+}
+
+// AnyBuffer is a *[Buffer] of any element type. Only this package implements it.
+type AnyBuffer interface {
+	Len() int
+	Context() *Context
+	bytes() *view
+}
+
+// NewBuffer makes a buffer of n zeroed elements.
+func NewBuffer[T any](c *Context, n int, opts ...MemoryOption) (*Buffer[T], error) {
+	return newBuffer[T](c, n, configureMemory(opts))
+}
+
+func newBuffer[T any](c *Context, n int, cfg memoryConfig) (*Buffer[T], error) {
+	co, err := c.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer c.leave()
+	var m *memory
+	if err = checkElement[T](); err == nil {
+		err = co.checkSize(n, cl.SizeOf[T]())
+	}
+	if err == nil {
+		m, err = c.allocate(n*cl.SizeOf[T](), cfg)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making a buffer: %w", err)
+	}
+	return bufferOver[T](m), nil
+}
+
+func bufferOver[T any](m *memory) *Buffer[T] {
+	return &Buffer[T]{view: view{memory: m, size: m.size, owner: true}}
+}
+
+func checkElement[T any]() error {
+	if err := signature.CheckPlain(reflect.TypeFor[T]()); err != nil {
+		return &classified{ErrInvalid, err}
+	}
+	return nil
+}
+
+// Upload makes a buffer that holds a copy of data.
+func Upload[T any](ctx context.Context, c *Context, data []T, opts ...MemoryOption) (*Buffer[T], error) {
+	cfg := configureMemory(opts)
+	cfg.uninitialized = true
+	b, err := newBuffer[T](c, len(data), cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.Write(ctx, data, onServiceQueue); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+// Close frees the buffer once its commands have ended. On a result of
+// [Buffer.Slice] or [Cast], which need no closing, it closes only that view.
+func (b *Buffer[T]) Close() error {
+	if b == nil || b.view.closed.Swap(true) || !b.view.owner {
+		return nil
+	}
+	return b.view.memory.close()
+}
+
+func (b *Buffer[T]) bytes() *view {
+	if b == nil {
+		return nil
+	}
+	return &b.view
+}
+
+// Len returns the number of elements.
+func (b *Buffer[T]) Len() int {
+	if b == nil || b.view.size == 0 {
+		return 0
+	}
+	return b.view.size / cl.SizeOf[T]()
+}
+
+// Context returns the buffer's context, or nil if the buffer is nil or closed.
+func (b *Buffer[T]) Context() *Context {
+	if b.bytes().check() != nil {
+		return nil
+	}
+	return b.view.memory.context
+}
+
+// Access returns what kernels may do with the buffer.
+func (b *Buffer[T]) Access() Access { return b.view.memory.access }
+
+// Address returns the address of the first element of a [SharedVirtual] buffer,
+// and 0 for any other. A kernel may follow pointers into the buffers among its arguments.
+func (b *Buffer[T]) Address() uint64 {
+	if b.bytes().check() != nil || b.view.memory.address == 0 {
+		return 0
+	}
+	return uint64(b.view.memory.address) + uint64(b.view.offset)
+}
+
+// Slice returns the elements from lo up to hi as a buffer that shares b's memory.
+// Transfers take any slice. A kernel gets it as a sub-buffer, whose start must
+// be a multiple of the device's Limits.Alignment.
+func (b *Buffer[T]) Slice(lo, hi int) (*Buffer[T], error) {
+	if err := b.bytes().check(); err != nil {
+		return nil, err
+	}
+	if lo < 0 || hi < lo || hi > b.Len() {
+		return nil, invalid("the range [%d:%d] is out of bounds for a buffer of length %d", lo, hi, b.Len())
+	}
+	size := cl.SizeOf[T]()
+	return &Buffer[T]{view: view{memory: b.view.memory, offset: b.view.offset + lo*size, size: (hi - lo) * size}}, nil
+}
+
+// Cast views b's bytes as elements of another type.
+func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
+	if err := errors.Join(b.bytes().check(), checkElement[To]()); err != nil {
+		return nil, err
+	}
+	t := reflect.TypeFor[To]()
+	if b.view.size%int(t.Size()) != 0 || b.view.offset%t.Align() != 0 {
+		return nil, invalid("%d bytes at offset %d are no whole number of aligned %v", b.view.size, b.view.offset, t)
+	}
+	return &Buffer[To]{view: view{memory: b.view.memory, offset: b.view.offset, size: b.view.size}}, nil
+}
+
+// Overlaps reports whether the two buffers share any memory.
+func (b *Buffer[T]) Overlaps(other AnyBuffer) bool {
+	return b != nil && other != nil && other.bytes() != nil && b.view.overlaps(other.bytes())
+}
+
+func (v *view) overlaps(w *view) bool {
+	if v.size == 0 || w.size == 0 || v.memory.root != w.memory.root {
+		return false
+	}
+	vStart, wStart := v.memory.rootOffset+v.offset, w.memory.rootOffset+w.offset
+	return vStart < wStart+w.size && wStart < vStart+v.size
+}
+
+func (v *view) check() error {
+	if v == nil || v.memory == nil || v.closed.Load() || v.memory.life.closed() {
+		return closed("buffer")
+	}
+	return nil
+}
+
+func (v *view) holdFor(e *Event) error {
+	if err := v.check(); err != nil {
+		return err
+	}
+	return v.memory.holdFor(e)
+}
+
+// asArgument returns the memory object that stands for the view in e's launch.
+func (v *view) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, error) {
+	if err := v.holdFor(e); err != nil {
+		return nil, 0, err
+	}
+	m, d := v.memory, e.queue.device
+	if p.Const && m.access == WriteOnly {
+		return nil, 0, invalid("the kernel only reads it, but the buffer is write-only")
+	}
+	if p.Space == signature.Constant && int64(v.size) > d.limits.ConstantMemory {
+		return nil, 0, invalid("%d bytes are more than the device's %d of constant memory", v.size, d.limits.ConstantMemory)
+	}
+	// A start needs no object of its own, unless another device may be writing the rest.
+	if v.size == 0 || v.size == m.size || v.offset == 0 && len(e.core.devices) == 1 && p.Space != signature.Constant {
+		return m.life, m.handle, nil
+	}
+	offset := m.rootOffset + v.offset
+	if offset%d.limits.Alignment != 0 {
+		return nil, 0, invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.limits.Alignment)
+	}
+	handle, err := m.root.SubBuffer(offset, v.size)
+	if err != nil {
+		return nil, 0, err
+	}
+	sub := m.life.adopt("sub-buffer", v.size, handle.Release)
+	err = e.hold(sub)
+	return sub, handle, errors.Join(err, sub.close())
+}

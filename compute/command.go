@@ -1,0 +1,140 @@
+package compute
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// newEvent starts a command. The caller adds what it holds, then calls submit or abandon.
+func (q *queue) newEvent(name string, category category) *Event {
+	e := &Event{core: q.core, queue: q, list: &q.events, name: name, category: category}
+	e.held = e.inline[:0]
+	return e
+}
+
+// hold keeps r from being freed until the command ends.
+func (e *Event) hold(r *resource) error {
+	if r.core != e.core {
+		return foreign(r.kind)
+	}
+	if err := r.use(); err != nil {
+		return err
+	}
+	e.held = append(e.held, r)
+	return nil
+}
+
+// holdHost keeps host valid and in place until the command ends.
+func (e *Event) holdHost(host []byte) error {
+	if m := e.core.mappings.containing(host); m != nil {
+		return e.hold(m)
+	}
+	if len(host) > 0 && !e.blocking {
+		e.pinner = new(runtime.Pinner)
+		e.pinner.Pin(&host[0])
+	}
+	return nil
+}
+
+// abandon lets go of all that the command holds.
+func (e *Event) abandon() {
+	if e.pinner != nil {
+		e.pinner.Unpin()
+	}
+	for _, r := range e.held {
+		r.done()
+	}
+	clear(e.inline[:])
+	e.held, e.pinner = nil, nil
+}
+
+func (q *queue) checkEvents(events []*Event) error {
+	for _, e := range events {
+		if e != nil && e.core != q.core {
+			return foreign("event")
+		}
+	}
+	return nil
+}
+
+// submit has enqueue put the command on its queue behind the given events, and
+// starts it. A blocking command has ended by then.
+func (e *Event) submit(after []*Event, enqueue func(*cl.Command) error) (*Event, error) {
+	q := e.queue
+	if err := q.use(); err != nil {
+		e.abandon()
+		return nil, err
+	}
+	defer q.done()
+	cmd := cl.NewCommand(q.handle)
+	defer cmd.Free()
+	cmd.Blocking, cmd.Signal = e.blocking, !e.blocking || e.core.profiler != nil
+
+	err := q.checkEvents(after)
+	borrowed := 0
+	defer func() {
+		for _, earlier := range after[:borrowed] {
+			earlier.giveBack()
+		}
+	}()
+	for err == nil && borrowed < len(after) {
+		err = after[borrowed].borrowFor(cmd)
+		borrowed++
+	}
+	if err == nil {
+		err = e.enqueue(cmd, enqueue)
+		if isShortage(err) && e.core.reclaim() {
+			err = e.enqueue(cmd, enqueue)
+		}
+	}
+	if err != nil {
+		e.abandon()
+		return nil, fmt.Errorf("%s: %w", e.name, classifyShortage(err))
+	}
+	switch {
+	case !cmd.Signal:
+		e.abandon()
+		e.ended = true
+	case e.blocking:
+		e.block()
+	default:
+		// Some drivers hold commands back until a flush, and other queues could wait for ever.
+		_ = q.handle.Flush() // a failure shows in the event
+	}
+	q.events.tidy(e.blocking)
+	return e, nil
+}
+
+// enqueue lists the event in the order in which the queue got its command.
+func (e *Event) enqueue(cmd *cl.Command, enqueue func(*cl.Command) error) error {
+	if !e.blocking {
+		e.list.order.Lock()
+		defer e.list.order.Unlock()
+	}
+	if err := enqueue(cmd); err != nil || !cmd.Signal {
+		return err
+	}
+	e.handle = cmd.Event
+	if !e.blocking {
+		e.list.add(e)
+	}
+	return nil
+}
+
+// borrowFor adds the event to cmd's wait list. Its handle stays valid until giveBack.
+func (e *Event) borrowFor(cmd *cl.Command) error {
+	if e == nil {
+		return nil
+	}
+	e.poll() // drivers disagree on what a failed event in a wait list does
+	handle, failure := e.borrow()
+	if failure != nil {
+		return fmt.Errorf("an earlier command failed: %w", failure)
+	}
+	if handle != 0 {
+		cmd.Wait = append(cmd.Wait, handle)
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/signature"
+)
+
+// Channels says what a pixel holds, in memory order.
+type Channels string
+
+// The channel orders. Every device with images has RGBA.
+const (
+	R    Channels = "R"
+	RG   Channels = "RG"
+	RGBA Channels = "RGBA"
+	BGRA Channels = "BGRA"
+)
+
+var channelOrders = map[Channels]uint32{R: 0x10B0, RG: 0x10B2, RGBA: 0x10B5, BGRA: 0x10B6}
+
+// Sample lists the types of a pixel's channels. Kernels see 8- and 16-bit
+// integers as floats from 0 (or -1) to 1, unless the image has [IntegerChannels].
+type Sample interface {
+	int8 | int16 | int32 | uint8 | uint16 | uint32 | Half | float32
+}
+
+// IntegerChannels makes kernels see an image's 8- or 16-bit samples as the
+// integers they are, through read_imagei and read_imageui.
+func IntegerChannels() MemoryOption {
+	return memoryOption(func(c *memoryConfig) { c.integer = true })
+}
+
+// channelType returns the cl_channel_type for T.
+func channelType[T Sample](integer bool) uint32 {
+	var normalized, whole uint32
+	switch any(T(0)).(type) {
+	case int8:
+		normalized, whole = 0x10D0, 0x10D7
+	case int16:
+		normalized, whole = 0x10D1, 0x10D8
+	case uint8:
+		normalized, whole = 0x10D2, 0x10DA
+	case uint16:
+		normalized, whole = 0x10D3, 0x10DB
+	case int32:
+		return 0x10D9
+	case uint32:
+		return 0x10DC
+	case Half:
+		return 0x10DD
+	default:
+		return 0x10DE
+	}
+	if integer {
+		return whole
+	}
+	return normalized
+}
+
+// Image is a 2-D or 3-D image in device memory. In a slice its pixels lie row
+// after row, with one T for each channel.
+type Image[T Sample] struct {
+	surface surface // a launch recognises an image by this field
+}
+
+type surface struct {
+	memory   *memory
+	kind     uint32
+	size     [3]int
+	channels Channels
+	format   cl.ImageFormat
+}
+
+// AnyImage is an *[Image] of any sample type. Only this package implements it.
+type AnyImage interface {
+	Size() (width, height, depth int)
+	pixels() *surface
+}
+
+// NewImage2D makes a zeroed image for an image2d_t.
+func NewImage2D[T Sample](c *Context, channels Channels, width, height int, opts ...MemoryOption) (*Image[T], error) {
+	return newImage[T](c, surface{kind: cl.MemImage2D, size: [3]int{width, height, 1}, channels: channels}, configureMemory(opts))
+}
+
+// NewImage3D makes a zeroed image for an image3d_t.
+func NewImage3D[T Sample](c *Context, channels Channels, width, height, depth int, opts ...MemoryOption) (*Image[T], error) {
+	return newImage[T](c, surface{kind: cl.MemImage3D, size: [3]int{width, height, depth}, channels: channels}, configureMemory(opts))
+}
+
+func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], error) {
+	co, err := c.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer c.leave()
+	s.format = cl.ImageFormat{Order: channelOrders[s.channels], Type: channelType[T](cfg.integer)}
+	if err := co.checkImage(&s, cfg, reflect.TypeFor[T]()); err != nil {
+		return nil, fmt.Errorf("making an image: %w", err)
+	}
+	handle, err := co.handle.NewImage(cfg.access.flags(), s.kind, s.format, s.size)
+	if isShortage(err) && co.reclaim() {
+		handle, err = co.handle.NewImage(cfg.access.flags(), s.kind, s.format, s.size)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making an image: %w", classifyShortage(err))
+	}
+	s.memory = c.own("image", handle, s.samples(s.size)*cl.SizeOf[T](), cfg.access, handle.Release)
+	img := &Image[T]{s}
+	if !cfg.uninitialized {
+		if err := img.Write(context.Background(), make([]T, s.samples(s.size)), onServiceQueue); err != nil {
+			return nil, errors.Join(err, img.Close())
+		}
+	}
+	return img, nil
+}
+
+func (s *surface) samples(size [3]int) int { return size[0] * size[1] * size[2] * len(s.channels) }
+
+func (c *core) checkImage(s *surface, cfg memoryConfig, sample reflect.Type) error {
+	if cfg.pooled || cfg.shared {
+		return invalid("Pooled and SharedVirtual are for buffers")
+	}
+	if s.format.Order == 0 {
+		return invalid("%q is none of R, RG, RGBA and BGRA", s.channels)
+	}
+	for _, d := range c.devices {
+		limit := d.limits.MaxImage3D
+		if s.kind == cl.MemImage2D {
+			limit = [3]int{d.limits.MaxImage2D[0], d.limits.MaxImage2D[1], 1}
+		}
+		if limit[0] == 0 {
+			return unsupported(d, "images")
+		}
+		for i, size := range s.size {
+			if size < 1 || size > limit[i] {
+				return invalid("the size is %v, and %v takes 1×1×1 to %v", extent{3, s.size}, d, extent{3, limit})
+			}
+		}
+	}
+	if err := c.checkSize(s.samples(s.size), int(sample.Size())); err != nil {
+		return err
+	}
+	formats, err := c.handle.ImageFormats(cfg.access.flags(), s.kind)
+	if err == nil && !slices.Contains(formats, s.format) {
+		return unsupported(c.devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
+	}
+	return err
+}
+
+// Close frees the image once its commands have ended.
+func (img *Image[T]) Close() error {
+	if img.pixels().check() != nil {
+		return nil
+	}
+	return img.surface.memory.close()
+}
+
+// Size returns the image's size in pixels. A 2-D image has depth 1.
+func (img *Image[T]) Size() (width, height, depth int) {
+	return img.surface.size[0], img.surface.size[1], img.surface.size[2]
+}
+
+// Channels returns what each pixel holds.
+func (img *Image[T]) Channels() Channels { return img.surface.channels }
+
+func (img *Image[T]) pixels() *surface {
+	if img == nil {
+		return nil
+	}
+	return &img.surface
+}
+
+func (s *surface) check() error {
+	if s == nil || s.memory == nil || s.memory.life.closed() {
+		return closed("image")
+	}
+	return nil
+}
+
+func (s *surface) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, error) {
+	if err := s.check(); err != nil {
+		return nil, 0, err
+	}
+	m := s.memory
+	switch kind := p.Type.Kind; {
+	case kind == signature.Image2D && s.kind != cl.MemImage2D, kind == signature.Image3D && s.kind != cl.MemImage3D:
+		return nil, 0, invalid("the image has another number of dimensions")
+	case kind == signature.Unknown:
+	case m.access == ReadOnly && p.Access != signature.ReadOnly, m.access == WriteOnly && p.Access != signature.WriteOnly:
+		return nil, 0, invalid("the image is %v", m.access)
+	}
+	return m.life, m.handle, m.holdFor(e)
+}

@@ -1,0 +1,129 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// Read copies the image into dst, which has room for exactly that. With a
+// [Rect], dst holds just the box, so its Position stays zero.
+func (img *Image[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
+	t, err := img.hostTransfer(toHost, dst, opts)
+	if err != nil {
+		return err
+	}
+	return t.finish(ctx)
+}
+
+// Write copies src into the image, under the rules of [Image.Read].
+func (img *Image[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
+	t, err := img.hostTransfer(toDevice, src, opts)
+	if err != nil {
+		return err
+	}
+	return t.finish(ctx)
+}
+
+// CopyFrom copies an image of the same format and size, or a [Rect] of one of any size.
+func (img *Image[T]) CopyFrom(ctx context.Context, src *Image[T], opts ...TransferOption) error {
+	t, err := img.copyTransfer(src, opts)
+	if err != nil {
+		return err
+	}
+	return t.finish(ctx)
+}
+
+// StartRead is [Image.Read] that does not wait. Leave dst alone until the event ends.
+func (img *Image[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
+	return start(img.hostTransfer(toHost, dst, opts))
+}
+
+// StartWrite is [Image.Write] that does not wait. Do not change src until the event ends.
+func (img *Image[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
+	return start(img.hostTransfer(toDevice, src, opts))
+}
+
+// StartCopyFrom is [Image.CopyFrom] that does not wait.
+func (img *Image[T]) StartCopyFrom(src *Image[T], opts ...TransferOption) (*Event, error) {
+	return start(img.copyTransfer(src, opts))
+}
+
+// newTransfer also returns the transfer's Rect, which is the whole image by default, and its size.
+func (s *surface) newTransfer(name string, opts []TransferOption) (t *transfer, r *Rect, region [3]int, err error) {
+	if err := s.check(); err != nil {
+		return nil, nil, region, fmt.Errorf("%s: %w", name, err)
+	}
+	if t, err = newTransfer(name, s.memory, opts); err != nil {
+		return nil, nil, region, err
+	}
+	if r = t.rect; r == nil {
+		r = &Rect{Width: s.size[0], Height: s.size[1], Depth: s.size[2]}
+	}
+	region, err = r.size()
+	return t, r, region, err
+}
+
+// place checks that a box at p lies in the image.
+func (s *surface) place(p Position, region [3]int) ([3]int, error) {
+	origin := [3]int{p.X, p.Y, p.Z}
+	for i := range origin {
+		if origin[i] < 0 || region[i] > s.size[i]-origin[i] {
+			return origin, invalid("a box of %v at %d,%d,%d does not lie in an image of %v", extent{3, region}, p.X, p.Y, p.Z, extent{3, s.size})
+		}
+	}
+	return origin, nil
+}
+
+func (img *Image[T]) hostTransfer(dir direction, data []T, opts []TransferOption) (*transfer, error) {
+	s := img.pixels()
+	t, r, region, err := s.newTransfer(string(dir)+" image", opts)
+	if err != nil {
+		return nil, err
+	}
+	inImage, inHost := r.From, r.To
+	if dir == toDevice {
+		inImage, inHost = inHost, inImage
+	}
+	origin, err := s.place(inImage, region)
+	if err != nil {
+		return nil, err
+	}
+	if want := s.samples(region); len(data) != want || inHost != (Position{}) {
+		return nil, invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
+	}
+	t.host = cl.Bytes(data)
+	t.bytes = len(t.host)
+	t.enqueue = func(cmd *cl.Command) error {
+		if dir == toHost {
+			return cmd.ReadImage(s.memory.handle, origin, region, t.host)
+		}
+		return cmd.WriteImage(s.memory.handle, origin, region, t.host)
+	}
+	return t, nil
+}
+
+func (img *Image[T]) copyTransfer(src *Image[T], opts []TransferOption) (*transfer, error) {
+	to, from := img.pixels(), src.pixels()
+	t, r, region, err := to.newTransfer("copy image", opts)
+	if err == nil {
+		err = from.check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if from.format != to.format || t.rect == nil && from.size != to.size {
+		return nil, invalid("copy image: the images differ in format or size")
+	}
+	fromOrigin, err := from.place(r.From, region)
+	if err != nil {
+		return nil, err
+	}
+	toOrigin, err := to.place(r.To, region)
+	t.memories[1], t.bytes = from.memory, to.samples(region)*cl.SizeOf[T]()
+	t.enqueue = func(cmd *cl.Command) error {
+		return cmd.CopyImage(to.memory.handle, toOrigin, from.memory.handle, fromOrigin, region)
+	}
+	return t, err
+}

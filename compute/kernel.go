@@ -1,0 +1,244 @@
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/signature"
+)
+
+// Kernel is one function of a program. Arguments belong to a launch, not to the
+// kernel, so many goroutines may share it.
+//
+// A launch checks its arguments against the kernel's signature:
+//
+//	global or constant T*   *Buffer of T, or of T's scalar or vectors of it
+//	local T*                Local[T](n)
+//	image2d_t, image3d_t    *Image
+//	sampler_t               *Sampler
+//	a scalar                the Go type of its size; int and float64 convert if the value fits
+//	a vector or a struct    a Go value with the same layout, such as a Vec4
+//	any value               []byte, whose content is not checked
+type Kernel struct {
+	program   *Program
+	life      *resource
+	name      string
+	instances []*kernelInstance // by device; nil where the kernel was compiled out
+	cleanup   runtime.Cleanup
+}
+
+// kernelInstance is a kernel on one device.
+type kernelInstance struct {
+	build     *build
+	handle    cl.Kernel
+	signature *signature.Kernel
+	limits    KernelLimits
+
+	mu    sync.Mutex // held from the first argument until the enqueue
+	slots []slot
+}
+
+// KernelLimits are what a kernel can do on one device.
+type KernelLimits struct {
+	MaxWorkGroup      int    // work-items in a group; some drivers take more than they say
+	WorkGroupMultiple int    // groups run best in multiples of this
+	RequiredWorkGroup [3]int // from reqd_work_group_size, or zeros
+	LocalMemory       int64  // bytes used apart from the arguments
+}
+
+// Param describes a kernel's parameter. Both fields are empty where the driver does not tell.
+type Param struct {
+	Name string
+	Type string // such as "global const float*"
+}
+
+// Kernel returns the kernel with the given name. Closing the program closes it.
+func (p *Program) Kernel(name string) (*Kernel, error) {
+	if err := p.use(); err != nil {
+		return nil, err
+	}
+	defer p.life.done()
+	instances := make([]*kernelInstance, len(p.parts))
+	release := func() (err error) {
+		for _, k := range instances {
+			if k != nil {
+				err = errors.Join(err, k.handle.Release())
+			}
+		}
+		return err
+	}
+	found := false
+	for i, part := range p.parts {
+		sig, ok := part.signatures.Kernel(name)
+		if !ok {
+			continue
+		}
+		var err error
+		if instances[i], err = newKernelInstance(part.build, sig); err != nil {
+			return nil, errors.Join(fmt.Errorf("making kernel %s on %v: %w", name, part.device, err), release())
+		}
+		found = true
+	}
+	if !found {
+		return nil, fmt.Errorf("kernel %q is %w in %s, which has [%s]", name, ErrNotFound, p.parts[0].recipe.label, strings.Join(p.KernelNames(), " "))
+	}
+	k := &Kernel{program: p, name: name, instances: instances, life: p.life.adopt("kernel", 0, release)}
+	k.cleanup = closeWhenDropped(k, k.life, k.life.close)
+	return k, nil
+}
+
+func newKernelInstance(b *build, sig *signature.Kernel) (*kernelInstance, error) {
+	handle, err := b.handle.NewKernel(sig.Name)
+	if err != nil {
+		return nil, err
+	}
+	d := b.device.id
+	limits := KernelLimits{
+		MaxWorkGroup:      int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelWorkGroupSize), &err)),
+		WorkGroupMultiple: int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelGroupMultiple), &err)),
+		LocalMemory:       cl.Gather[int64](handle.WorkGroupInfo(d, cl.KernelLocalMemSize), &err),
+		RequiredWorkGroup: sig.RequiredGroup,
+	}
+	if err != nil {
+		return nil, errors.Join(err, handle.Release())
+	}
+	return &kernelInstance{build: b, handle: handle, signature: sig, limits: limits, slots: make([]slot, len(sig.Params))}, nil
+}
+
+// Close closes the kernel. Launches under way go on.
+func (k *Kernel) Close() error {
+	if k == nil || k.life == nil {
+		return nil
+	}
+	k.cleanup.Stop()
+	return k.life.close()
+}
+
+// Name returns the kernel's name.
+func (k *Kernel) Name() string { return k.name }
+
+// Params describes the kernel's parameters.
+func (k *Kernel) Params() []Param {
+	for _, instance := range k.instances {
+		if instance == nil {
+			continue
+		}
+		params := make([]Param, len(instance.signature.Params))
+		for i, p := range instance.signature.Params {
+			if instance.signature.Known {
+				params[i] = Param{p.Name, p.String()}
+			}
+		}
+		return params
+	}
+	return nil
+}
+
+// Limits returns what the kernel can do on one of its context's devices.
+func (k *Kernel) Limits(d *devices.Device) (KernelLimits, error) {
+	own, err := k.life.core.find(d)
+	if err != nil {
+		return KernelLimits{}, err
+	}
+	instance, err := k.on(own)
+	if err != nil {
+		return KernelLimits{}, err
+	}
+	return instance.limits, nil
+}
+
+func (k *Kernel) on(d *device) (*kernelInstance, error) {
+	if instance := k.instances[d.position]; instance != nil {
+		return instance, nil
+	}
+	return nil, fmt.Errorf("kernel %s is %w on %v", k.name, ErrNotFound, d)
+}
+
+// Run launches the kernel on the context's first queue and waits for it.
+func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
+	if k == nil || k.life == nil {
+		return closed("kernel")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	e, err := k.program.context.Queue().Launch(k, grid, args...)
+	if err != nil {
+		return err
+	}
+	return e.Wait(ctx)
+}
+
+// Launch starts a kernel and does not wait. Values are copied before it
+// returns, and buffers stay valid until the kernel ends, even if they are closed.
+func (q *Queue) Launch(k *Kernel, grid Range, args ...any) (*Event, error) {
+	if q == nil || q.queue == nil {
+		return nil, closed("queue")
+	}
+	if k == nil || k.life == nil {
+		return nil, closed("kernel")
+	}
+	e := q.queue.newEvent(k.name, categoryKernel)
+	err := k.launch(e, &grid, args)
+	runtime.KeepAlive(q)
+	runtime.KeepAlive(k)
+	runtime.KeepAlive(args)
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (k *Kernel) launch(e *Event, grid *Range, args []any) error {
+	instance, work, err := k.prepare(e, grid, len(args))
+	if err != nil {
+		e.abandon()
+		return fmt.Errorf("kernel %s: %w", k.name, err)
+	}
+	instance.mu.Lock()
+	defer instance.mu.Unlock()
+	if err := instance.bind(e, args); err != nil {
+		e.abandon()
+		return err
+	}
+	if !work {
+		e.category = categoryNone
+		_, err := e.submit(grid.after, (*cl.Command).Marker)
+		return err
+	}
+	_, err = e.submit(grid.after, func(cmd *cl.Command) error {
+		err := cmd.Launch(instance.handle, grid.global.dims, grid.offset.sizes, grid.global.sizes, grid.local.sizes)
+		if err != nil && grid.local.dims > 0 && cl.HasCode(err, cl.InvalidWorkGroupSize, cl.OutOfResources) {
+			return grid.explainRefusal(instance, err)
+		}
+		return err
+	})
+	if err == nil && !instance.build.launched.Load() {
+		instance.build.launched.Store(true)
+	}
+	return err
+}
+
+func (k *Kernel) prepare(e *Event, grid *Range, arguments int) (instance *kernelInstance, work bool, err error) {
+	if err := e.hold(k.life); err != nil {
+		return nil, false, err
+	}
+	if instance, err = k.on(e.queue.device); err != nil {
+		return nil, false, err
+	}
+	if arguments != len(instance.slots) {
+		var params []string
+		for _, p := range k.Params() {
+			params = append(params, strings.TrimSpace(p.Type+" "+p.Name))
+		}
+		return nil, false, invalid("want %d arguments (%s), got %d", len(params), strings.Join(params, ", "), arguments)
+	}
+	work, err = grid.fit(instance)
+	return instance, work, err
+}

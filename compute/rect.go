@@ -1,0 +1,107 @@
+package compute
+
+import (
+	"fmt"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// Rect is a [TransferOption] that limits a read, write or copy to a box. Both
+// sides are taken as arrays of rows and planes, and may differ in size.
+// Everything counts elements, or for an image pixels.
+type Rect struct {
+	Width, Height int
+	Depth         int // 0 counts as 1
+	From, To      Position
+}
+
+// Position places a [Rect] in its source or destination.
+type Position struct {
+	X, Y, Z int
+	// RowLength and PlaneLength are the distances between rows and between
+	// planes. At 0 they are those of the box itself. An image knows its own.
+	RowLength, PlaneLength int
+}
+
+func (r Rect) applyTransfer(c *transferConfig) { c.rect = &r }
+
+func (r *Rect) size() ([3]int, error) {
+	if r.Width < 0 || r.Height < 0 || r.Depth < 0 {
+		return [3]int{}, invalid("the Rect is %d×%d×%d", r.Width, r.Height, r.Depth)
+	}
+	return [3]int{r.Width, r.Height, max(r.Depth, 1)}, nil
+}
+
+// box checks that a box at p lies within length bytes that start at offset, and places it in bytes.
+func (p Position) box(size [3]int, elementSize, offset, length int) (cl.Box, error) {
+	elements := length / elementSize
+	row, plane := p.RowLength, p.PlaneLength
+	if row == 0 {
+		row = size[0]
+	}
+	if min(p.X, p.Y, p.Z, row, plane) < 0 || size[0] > row-p.X {
+		return cl.Box{}, invalid("columns %d to %d do not fit rows of %d", p.X, p.X+size[0], row)
+	}
+	// Each factor is bounded first, so that no product overflows.
+	outside := invalid("the Rect at %d,%d,%d reaches past the %d elements there are", p.X, p.Y, p.Z, elements)
+	if size[1] > elements || p.Y > elements || !productWithin(row, p.Y+size[1]-1, elements) {
+		return cl.Box{}, outside
+	}
+	if plane == 0 {
+		plane = row * (p.Y + size[1])
+	}
+	if plane%row != 0 || plane/row < p.Y+size[1] {
+		return cl.Box{}, invalid("planes of %d elements do not hold a whole number of rows, at least %d", plane, p.Y+size[1])
+	}
+	if size[2] > elements || p.Z > elements || !productWithin(plane, p.Z+size[2]-1, elements) {
+		return cl.Box{}, outside
+	}
+	first := p.Z*plane + p.Y*row + p.X
+	if first < 0 || first+(size[2]-1)*plane+(size[1]-1)*row+size[0] > elements {
+		return cl.Box{}, outside
+	}
+	// OpenCL only adds the coordinates up, so the first can carry all of them.
+	return cl.Box{Origin: [3]int{offset + first*elementSize}, RowPitch: row * elementSize, SlicePitch: plane * elementSize}, nil
+}
+
+func productWithin(a, b, limit int) bool { return a <= limit/max(b, 1) || b == 0 }
+
+// side is the bytes on one end of a transfer.
+type side struct{ offset, length int }
+
+// planRect checks the transfer's Rect and puts it in bytes. It leaves t.bytes 0 for an empty one.
+func (t *transfer) planRect(dst, src side, elementSize int) (to, from cl.Box, region [3]int, err error) {
+	size, err := t.rect.size()
+	if err != nil || size[0] == 0 || size[1] == 0 {
+		return to, from, region, err
+	}
+	if from, err = t.rect.From.box(size, elementSize, src.offset, src.length); err != nil {
+		return to, from, region, fmt.Errorf("%s: source: %w", t.name, err)
+	}
+	if to, err = t.rect.To.box(size, elementSize, dst.offset, dst.length); err != nil {
+		return to, from, region, fmt.Errorf("%s: destination: %w", t.name, err)
+	}
+	region = [3]int{size[0] * elementSize, size[1], size[2]}
+	t.bytes = region[0] * region[1] * region[2]
+	return to, from, region, nil
+}
+
+func (t *transfer) planHostRect(dir direction, v *view, elementSize int) error {
+	inBuffer, inHost := side{v.offset, v.size}, side{0, len(t.host)}
+	if dir == toHost {
+		to, from, region, err := t.planRect(inHost, inBuffer, elementSize)
+		t.enqueue = func(cmd *cl.Command) error { return cmd.ReadRect(v.memory.handle, from, t.host, to, region) }
+		return err
+	}
+	to, from, region, err := t.planRect(inBuffer, inHost, elementSize)
+	t.enqueue = func(cmd *cl.Command) error { return cmd.WriteRect(v.memory.handle, to, t.host, from, region) }
+	return err
+}
+
+func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
+	to, from, region, err := t.planRect(side{dst.offset, dst.size}, side{src.offset, src.size}, elementSize)
+	t.enqueue = func(cmd *cl.Command) error {
+		return cmd.CopyRect(dst.memory.handle, to, src.memory.handle, from, region)
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package compute
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// Addressing says what a read outside an image gives.
+type Addressing int
+
+// The ways of addressing. Repeat and MirroredRepeat need normalized coordinates.
+const (
+	ClampToEdge   Addressing = iota // the nearest pixel
+	ClampToBorder                   // zeros
+	Repeat
+	MirroredRepeat
+)
+
+// Sampling describes a sampler. The zero value reads the nearest pixel, by pixel coordinates.
+type Sampling struct {
+	Addressing Addressing
+	Linear     bool // interpolate between pixels
+	Normalized bool // coordinates run from 0 to 1
+}
+
+// Sampler is the argument for a sampler_t.
+type Sampler struct {
+	sampler sampler // a launch recognises a sampler by this field
+}
+
+type sampler struct {
+	context *Context
+	life    *resource
+	handle  cl.Sampler
+	cleanup runtime.Cleanup
+}
+
+// NewSampler makes a sampler.
+func NewSampler(c *Context, s Sampling) (*Sampler, error) {
+	co, err := c.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer c.leave()
+	for _, d := range co.devices {
+		if d.limits.MaxImage2D[0] == 0 {
+			return nil, unsupported(d, "images")
+		}
+	}
+	if s.Addressing < ClampToEdge || s.Addressing > MirroredRepeat || s.Addressing >= Repeat && !s.Normalized {
+		return nil, invalid("making a sampler: use ClampToEdge or ClampToBorder, or Repeat or MirroredRepeat with Normalized")
+	}
+	filter := uint32(cl.FilterNearest)
+	if s.Linear {
+		filter = cl.FilterLinear
+	}
+	handle, err := co.handle.NewSampler(s.Normalized, cl.AddressClampToEdge+uint32(s.Addressing), filter)
+	if err != nil {
+		return nil, fmt.Errorf("making a sampler: %w", err)
+	}
+	life := co.adopt("sampler", 0, handle.Release)
+	result := &Sampler{sampler{context: c, life: life, handle: handle}}
+	result.sampler.cleanup = closeWhenDropped(result, life, life.close)
+	return result, nil
+}
+
+// Close frees the sampler once its launches have ended.
+func (s *Sampler) Close() error {
+	if s == nil || s.sampler.life == nil {
+		return nil
+	}
+	s.sampler.cleanup.Stop()
+	return s.sampler.life.close()
+}
+
+func (s *sampler) asArgument(e *Event) (*resource, cl.Sampler, error) {
+	if s == nil || s.life == nil {
+		return nil, 0, closed("sampler")
+	}
+	return s.life, s.handle, e.hold(s.life)
+}

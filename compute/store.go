@@ -1,0 +1,196 @@
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/driver"
+)
+
+// Store finishes the program's cache entries now, however long that takes: it
+// links NVIDIA's machine code, and has PoCL export every kernel with the
+// work-group variants that have run. Without it, [Context.Close] does as much
+// of that as is cheap.
+//
+// The error wraps [ErrUncacheable] if the program's inputs cannot be known or
+// the cache's mode forbids writing. If ctx ends first, the work goes on.
+func (p *Program) Store(ctx context.Context) error {
+	return p.work(ctx, func() error {
+		for _, part := range p.parts {
+			if err := part.store(); err != nil {
+				return fmt.Errorf("storing %s for %v: %w", part.recipe.label, part.device, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (p part) store() error {
+	if p.uncacheable != "" {
+		return fmt.Errorf("it %w: %s", ErrUncacheable, p.uncacheable)
+	}
+	p.storing.Lock()
+	defer p.storing.Unlock()
+	if err := p.improve(p.launched.Load() && p.core.traits.ExportCost > 0); err != nil {
+		return err
+	}
+	return p.core.cache.Record(p.recipe.ref, p.entry.Inputs)
+}
+
+func (c *core) writable() bool {
+	return c.cache.Mode() == cache.On || c.cache.Mode() == cache.Refresh
+}
+
+// describe makes the pending entry of a program that has just been compiled.
+func (b *build) describe(text string, took time.Duration) *cache.Entry {
+	e := &cache.Entry{Info: cache.Info{
+		Label: b.recipe.label, Inputs: b.recipe.inputsFor(b.device), Kernels: b.signatures.Names(), CompileTime: took,
+	}}
+	e.Key = e.Inputs.Key()
+	e.SetPart(cache.PartSource, []byte(text))
+	e.SetPart(cache.PartLog, []byte(b.log))
+	e.SetPart(cache.PartSignatures, b.signatures.Encode())
+	return e
+}
+
+// storeFirst writes as much of a new build's entry as does not delay its first result.
+func (b *build) storeFirst(replace bool) {
+	c := b.core
+	if !c.writable() {
+		return
+	}
+	if c.traits.ExportCost == 0 {
+		if err := b.export(); err != nil {
+			c.logger.Warn("clkit: the program will be compiled again next time", "program", b.recipe.label, "error", err)
+		}
+	}
+	write := c.cache.Put
+	if replace {
+		write = c.cache.Replace
+	}
+	b.stored = write(b.entry) == nil // the cache warns
+}
+
+// binary asks the driver for the program's binary as it stands now.
+func (b *build) binary() ([]byte, error) {
+	handle := b.handle
+	if b.exported && b.launched.Load() && b.core.traits.ExportCost > 0 && b.entry != nil {
+		// The handle would repeat its first binary, which lacks the newer variants.
+		if text, err := b.recipe.source(); err == nil {
+			if handle, _, err = b.core.runCompiler(b.device, b.recipe, text); err != nil {
+				return nil, err
+			}
+			defer func() { b.core.report(handle.Release()) }()
+		}
+	}
+	b.exported = true
+	return handle.Binary(b.device.id)
+}
+
+// export adds the driver's binary to the entry.
+func (b *build) export() error {
+	traits, launched := b.core.traits, b.launched.Load()
+	binary, err := b.binary()
+	if err != nil {
+		return err
+	}
+	b.entry = b.entry.Clone()
+	b.entry.SetPart(cache.PartBinary, binary)
+	b.entry.State = cache.Ready
+	if traits.ExportsPTX || traits.ExportCost > 0 && !launched {
+		b.entry.State = cache.Binary
+	}
+	return nil
+}
+
+// awaitsLink reports whether the entry is PTX that nobody has tried to link.
+func (b *build) awaitsLink() bool {
+	return b.core.traits.ExportsPTX && b.entry.State == cache.Binary && b.entry.Note == ""
+}
+
+func (b *build) link() {
+	ptx, err := b.entry.Part(cache.PartBinary)
+	var code []byte
+	if err == nil {
+		code, err = driver.Link(b.core.handle, b.device.id, b.handle, ptx, b.recipe.flags())
+	}
+	if err != nil {
+		b.core.logger.Debug("clkit: staying with PTX", "program", b.recipe.label, "why", err)
+		b.entry = withoutMachineCode(b.entry, err)
+		return
+	}
+	b.entry = b.entry.Clone()
+	b.entry.SetPart(cache.PartMachineCode, code)
+	b.entry.State = cache.Ready
+}
+
+// withoutMachineCode notes the trouble in the entry, so that no later process tries again.
+func withoutMachineCode(e *cache.Entry, trouble error) *cache.Entry {
+	e = e.Clone()
+	e.SetPart(cache.PartMachineCode, nil)
+	e.State, e.Note = cache.Binary, "no machine code: "+trouble.Error()
+	return e
+}
+
+// improve takes the entry as far as the driver allows and writes it. With
+// again, it exports even if there is a binary. The caller holds b.storing.
+func (b *build) improve(again bool) error {
+	c, key := b.core, b.entry.Key
+	unlock, _ := c.cache.Lock(context.Background(), key)
+	defer unlock()
+	onDisk, _ := c.cache.Get(key)
+	if onDisk != nil && onDisk.State >= b.entry.State {
+		b.entry = onDisk // another process may have done the work
+	}
+	needsBinary := again || b.entry.State == cache.Pending
+	if b.entry == onDisk && !needsBinary && !b.awaitsLink() {
+		return nil
+	}
+	if !c.writable() {
+		return fmt.Errorf("it %w: the cache's mode is %v", ErrUncacheable, c.cache.Mode())
+	}
+	if needsBinary {
+		if err := b.export(); err != nil {
+			return err
+		}
+	}
+	if b.awaitsLink() {
+		b.link()
+	}
+	err := c.cache.Put(b.entry)
+	b.stored = err == nil
+	return err
+}
+
+// improveQuietly is improve for work that no caller asked for. It leaves the
+// entry alone while Store works on it, which Close need not wait for.
+func (b *build) improveQuietly() {
+	if !b.storing.TryLock() {
+		return
+	}
+	defer b.storing.Unlock()
+	if !b.stored || !b.core.writable() || !b.awaitsLink() && !b.worthExporting() {
+		return
+	}
+	if err := b.improve(b.entry.State == cache.Binary && b.worthExporting()); err != nil && !errors.Is(err, ErrUncacheable) {
+		b.core.logger.Debug("clkit: the cache entry stays unfinished", "program", b.recipe.label, "error", err)
+	}
+}
+
+// worthExporting reports whether a slow export would gain something, and cost
+// no more than the compile that it saves. One kernel always qualifies, since a
+// compile that the driver's own cache served understates the cold one.
+func (b *build) worthExporting() bool {
+	cost, e := b.core.traits.ExportCost, b.entry
+	gains := e.State == cache.Pending || e.State == cache.Binary && b.launched.Load()
+	return cost > 0 && gains && time.Duration(len(e.Kernels))*cost <= max(e.CompileTime, cost)
+}
+
+// retire takes the build out of service.
+func (b *build) retire() {
+	b.improveQuietly()
+	b.core.report(b.close())
+}

@@ -1,0 +1,114 @@
+// Package testenv gives tests a real device and a cache of their own.
+//
+// CLKIT_TEST_DRIVER names the driver that the tests must find (any pattern of
+// CLKIT_DEVICE). With it a missing device is a failure, and without it a skip.
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// Main runs a package's tests away from the user's cache, and fails if they
+// leave driver objects or goroutines behind.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "clkit-test-")
+	if err == nil {
+		err = os.Setenv("CLKIT_CACHE_DIR", dir)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	code := m.Run()
+	if code == 0 {
+		if err := leaks(); err != nil {
+			fmt.Fprintln(os.Stderr, "FAIL:", err)
+			code = 1
+		}
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+func leaks() error {
+	// A compile whose caller gave up may still be running.
+	for deadline := time.Now().Add(30 * time.Second); cl.LiveObjects() != 0; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%d driver objects were never released", cl.LiveObjects())
+		}
+	}
+	return goleak.Find()
+}
+
+// Device returns the device under test.
+func Device(t testing.TB) *devices.Device {
+	t.Helper()
+	required := os.Getenv("CLKIT_TEST_DRIVER")
+	var opts []devices.Option
+	if required != "" {
+		opts = append(opts, devices.Matching(required))
+	}
+	d, err := devices.Best(opts...)
+	if err != nil && required != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+	return d
+}
+
+// Context returns a context on the device under test, with an empty cache
+// unless opts name another. It is closed when the test ends.
+func Context(t testing.TB, opts ...compute.Option) *compute.Context {
+	t.Helper()
+	own := []compute.Option{compute.WithDevices(Device(t)), compute.WithCache(cache.Dir(t.TempDir()))}
+	c, err := compute.NewContext(append(own, opts...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := c.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
+// The platforms that Is tells apart.
+const (
+	PoCL     = "Portable Computing Language"
+	Intel    = "Intel"
+	NVIDIA   = "NVIDIA"
+	Oclgrind = "Oclgrind"
+)
+
+// Is reports whether the device under test is on the given platform.
+func Is(t testing.TB, platform string) bool {
+	t.Helper()
+	return strings.Contains(Device(t).Platform().Name(), platform)
+}
+
+// Need returns the value of a variable that CI sets for tests that need more
+// than a driver, such as CLKIT_TEST_CORPUS. Elsewhere the test is skipped without it.
+func Need(t testing.TB, variable string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	if value == "" && os.Getenv("CI") != "" && runtime.GOOS == "linux" {
+		t.Fatalf("%s must be set in CI", variable)
+	} else if value == "" {
+		t.Skipf("set %s to run this test", variable)
+	}
+	return value
+}
