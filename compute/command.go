@@ -70,7 +70,7 @@ func (e *Event) submit(after []*Event, enqueue func(*cl.Command) error) (*Event,
 	defer q.done()
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()
-	cmd.Blocking, cmd.Signal = e.blocking, !e.blocking || e.core.profiler != nil
+	cmd.Blocking, cmd.Signal = e.blocking, !e.blocking && !e.silent || e.core.profiler != nil
 
 	err := q.checkEvents(after)
 	borrowed := 0
@@ -113,12 +113,16 @@ func (e *Event) enqueue(cmd *cl.Command, enqueue func(*cl.Command) error) error 
 		e.list.order.Lock()
 		defer e.list.order.Unlock()
 	}
-	if err := enqueue(cmd); err != nil || !cmd.Signal {
+	if err := enqueue(cmd); err != nil {
 		return err
 	}
 	e.handle = cmd.Event
-	if !e.blocking {
+	switch {
+	case e.blocking:
+	case cmd.Signal:
 		e.list.add(e)
+	default:
+		e.list.addSilent(e)
 	}
 	return nil
 }

@@ -19,7 +19,8 @@ type Event struct {
 	list     *eventList
 	name     string
 	category category
-	blocking bool
+	blocking bool // the enqueue itself waits
+	silent   bool // the driver makes no event, which on NVIDIA costs as much as a launch
 	bytes    int
 
 	previous, next *Event // guarded by list

@@ -7,7 +7,11 @@ import "sync"
 type eventList struct {
 	order sync.Mutex // held while a command is enqueued and added
 
-	mu          sync.Mutex
+	mu sync.Mutex
+	// Commands that have no event end before the next one that has, which takes over what they hold.
+	silent      int
+	silentTotal uint64
+	silentHeld  []*resource
 	first, last *Event
 	count       int
 	sweepAt     int
@@ -28,6 +32,50 @@ func (l *eventList) add(e *Event) {
 	}
 	l.last = e
 	l.count++
+	e.held = l.takeSilent(e.held)
+}
+
+func (l *eventList) addSilent(e *Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.silent++
+	l.silentTotal++
+	l.silentHeld, e.held = append(l.silentHeld, e.held...), nil
+}
+
+// mark counts the silent commands so far.
+func (l *eventList) mark() uint64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.silentTotal
+}
+
+// endSilent lets go of what the silent commands hold, unless more have come since mark.
+func (l *eventList) endSilent(mark uint64) {
+	var inline [8]*resource
+	held := inline[:0]
+	l.mu.Lock()
+	if l.silentTotal == mark {
+		held = l.takeSilent(held)
+	}
+	l.mu.Unlock()
+	for _, r := range held {
+		r.done()
+	}
+}
+
+func (l *eventList) takeSilent(held []*resource) []*resource {
+	held = append(held, l.silentHeld...)
+	clear(l.silentHeld)
+	l.silent, l.silentHeld = 0, l.silentHeld[:0]
+	return held
+}
+
+// silentCount returns how many commands follow the newest event.
+func (l *eventList) silentCount() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.silent
 }
 
 func (l *eventList) remove(e *Event, failure error) {

@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -158,87 +157,4 @@ func (k *Kernel) on(d *device) (*kernelInstance, error) {
 		return instance, nil
 	}
 	return nil, fmt.Errorf("kernel %s is %w on %v", k.name, ErrNotFound, d)
-}
-
-// Run launches the kernel on the context's first queue and waits for it.
-func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
-	if k == nil || k.life == nil {
-		return closed("kernel")
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	e, err := k.program.context.Queue().Launch(k, grid, args...)
-	if err != nil {
-		return err
-	}
-	return e.Wait(ctx)
-}
-
-// Launch starts a kernel and does not wait. Values are copied before it
-// returns, and buffers stay valid until the kernel ends, even if they are closed.
-func (q *Queue) Launch(k *Kernel, grid Range, args ...any) (*Event, error) {
-	if q == nil || q.queue == nil {
-		return nil, closed("queue")
-	}
-	if k == nil || k.life == nil {
-		return nil, closed("kernel")
-	}
-	e := q.queue.newEvent(k.name, categoryKernel)
-	err := k.launch(e, &grid, args)
-	runtime.KeepAlive(q)
-	runtime.KeepAlive(k)
-	runtime.KeepAlive(args)
-	if err != nil {
-		return nil, err
-	}
-	return e, nil
-}
-
-func (k *Kernel) launch(e *Event, grid *Range, args []any) error {
-	instance, work, err := k.prepare(e, grid, len(args))
-	if err != nil {
-		e.abandon()
-		return fmt.Errorf("kernel %s: %w", k.name, err)
-	}
-	instance.mu.Lock()
-	defer instance.mu.Unlock()
-	if err := instance.bind(e, args); err != nil {
-		e.abandon()
-		return err
-	}
-	if !work {
-		e.category = categoryNone
-		_, err := e.submit(grid.after, (*cl.Command).Marker)
-		return err
-	}
-	_, err = e.submit(grid.after, func(cmd *cl.Command) error {
-		err := cmd.Launch(instance.handle, grid.global.dims, grid.offset.sizes, grid.global.sizes, grid.local.sizes)
-		if err != nil && grid.local.dims > 0 && cl.HasCode(err, cl.InvalidWorkGroupSize, cl.OutOfResources) {
-			return grid.explainRefusal(instance, err)
-		}
-		return err
-	})
-	if err == nil && !instance.build.launched.Load() {
-		instance.build.launched.Store(true)
-	}
-	return err
-}
-
-func (k *Kernel) prepare(e *Event, grid *Range, arguments int) (instance *kernelInstance, work bool, err error) {
-	if err := e.hold(k.life); err != nil {
-		return nil, false, err
-	}
-	if instance, err = k.on(e.queue.device); err != nil {
-		return nil, false, err
-	}
-	if arguments != len(instance.slots) {
-		var params []string
-		for _, p := range k.Params() {
-			params = append(params, strings.TrimSpace(p.Type+" "+p.Name))
-		}
-		return nil, false, invalid("want %d arguments (%s), got %d", len(params), strings.Join(params, ", "), arguments)
-	}
-	work, err = grid.fit(instance)
-	return instance, work, err
 }

@@ -125,11 +125,39 @@ func (c *core) newServiceQueue(d *device) (*queue, error) {
 }
 
 func (q *queue) release() error {
-	q.events.waitForAll()
+	q.waitForAll()
 	return q.handle.Release()
 }
 
-func (q *queue) waitForAll() { q.events.waitForAll() }
+func (q *queue) waitForAll() {
+	q.fence()
+	q.events.waitForAll()
+}
+
+// fence puts an event behind the commands that have none, so that the list
+// tells when they end. It also works while the queue is being released.
+func (q *queue) fence() {
+	if q.events.silentCount() == 0 {
+		return
+	}
+	cmd := cl.NewCommand(q.handle)
+	defer cmd.Free()
+	cmd.Signal = true
+	err := q.newEvent("launch", categoryNone).enqueue(cmd, func(cmd *cl.Command) error {
+		if q.events.silentCount() == 0 {
+			return errFenced
+		}
+		err := cmd.Marker()
+		_ = q.handle.Flush() // a failure shows in the event
+		return err
+	})
+	if err != nil && !errors.Is(err, errFenced) {
+		q.events.endSilent(q.events.mark()) // the device takes no more commands, so it runs none
+	}
+}
+
+// errFenced means that another goroutine was first, and may have released the queue since.
+var errFenced = errors.New("already fenced")
 
 func (q *queue) inOrder() bool { return q.properties&cl.QueueOutOfOrder == 0 }
 
@@ -203,6 +231,7 @@ func (q *queue) reach(ctx context.Context, after []*Event) error {
 	if err := Wait(ctx, after...); err != nil || !q.inOrder() {
 		return err
 	}
+	q.fence()
 	last := q.events.newest()
 	if q.exposed.Load() {
 		var err error
@@ -243,6 +272,7 @@ func (s *queueSet) all() []*queue {
 // poll lets go of what the commands that have ended still hold.
 func (s *queueSet) poll() {
 	for _, q := range s.all() {
+		q.fence()
 		q.events.poll()
 	}
 }

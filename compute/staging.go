@@ -15,13 +15,13 @@ import (
 // A discrete GPU moves ordinary memory several times slower than pinned memory,
 // because its driver copies it through a pinned buffer on one thread. Staging
 // does that copy on several, while the device moves the chunks that are ready.
-var (
+const (
 	// stagingChunk is large enough to hide the cost of a command.
-	stagingChunk = 4 << 20
+	stagingChunk = 2 << 20
 	// stagingThreshold is where several chunks start to repay the set-up.
 	stagingThreshold = 16 << 20
 	// stagingWorkers is about what fills PCIe 5 from memory copies.
-	stagingWorkers = 8
+	stagingWorkers = 12
 )
 
 // staging keeps a context's pinned chunks between transfers.

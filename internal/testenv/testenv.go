@@ -7,7 +7,7 @@ package testenv
 import (
 	"fmt"
 	"os"
-	"runtime"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -21,8 +21,8 @@ import (
 )
 
 // Main runs a package's tests away from the user's cache, and fails if they
-// leave driver objects or goroutines behind.
-func Main(m *testing.M) {
+// leave driver objects or goroutines behind once the cleanups have run.
+func Main(m *testing.M, cleanups ...func() error) {
 	dir, err := os.MkdirTemp("", "clkit-test-")
 	if err == nil {
 		err = os.Setenv("CLKIT_CACHE_DIR", dir)
@@ -33,7 +33,7 @@ func Main(m *testing.M) {
 	}
 	code := m.Run()
 	if code == 0 {
-		if err := leaks(); err != nil {
+		if err := leaks(cleanups); err != nil {
 			fmt.Fprintln(os.Stderr, "FAIL:", err)
 			code = 1
 		}
@@ -42,7 +42,12 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-func leaks() error {
+func leaks(cleanups []func() error) error {
+	for _, cleanup := range cleanups {
+		if err := cleanup(); err != nil {
+			return err
+		}
+	}
 	// A compile whose caller gave up may still be running.
 	for deadline := time.Now().Add(30 * time.Second); cl.LiveObjects() != 0; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -73,7 +78,7 @@ func Device(t testing.TB) *devices.Device {
 // unless opts name another. It is closed when the test ends.
 func Context(t testing.TB, opts ...compute.Option) *compute.Context {
 	t.Helper()
-	own := []compute.Option{compute.WithDevices(Device(t)), compute.WithCache(cache.Dir(t.TempDir()))}
+	own := []compute.Option{compute.WithDevices(Device(t)), compute.WithCache(cache.Dir(CacheDir(t)))}
 	c, err := compute.NewContext(append(own, opts...)...)
 	if err != nil {
 		t.Fatal(err)
@@ -85,6 +90,10 @@ func Context(t testing.TB, opts ...compute.Option) *compute.Context {
 	})
 	return c
 }
+
+// CacheDir returns the path for an empty cache. The cache makes the directory,
+// because it would not trust one made under a umask that lets the group write.
+func CacheDir(t testing.TB) string { return filepath.Join(t.TempDir(), "cache") }
 
 // The platforms that Is tells apart.
 const (
@@ -105,7 +114,7 @@ func Is(t testing.TB, platform string) bool {
 func Need(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
-	if value == "" && os.Getenv("CI") != "" && runtime.GOOS == "linux" {
+	if value == "" && os.Getenv("CI") != "" {
 		t.Fatalf("%s must be set in CI", variable)
 	} else if value == "" {
 		t.Skipf("set %s to run this test", variable)

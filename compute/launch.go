@@ -1,0 +1,131 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// Run launches the kernel on the context's first queue and waits for it.
+func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
+	if k == nil || k.life == nil {
+		return closed("kernel")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	q := k.program.context.Queue()
+	// clFinish is the cheapest wait, but on a CPU it can last while other goroutines keep the queue busy.
+	finish := ctx.Done() == nil && !q.queue.device.UnifiedMemory()
+	e, err := q.launch(k, &grid, args, finish)
+	switch {
+	case err != nil:
+		return err
+	case e.silent:
+		return q.queue.finishSilent(k.name)
+	}
+	return e.Wait(ctx)
+}
+
+// Launch starts a kernel and does not wait. Values are copied before it
+// returns, and buffers stay valid until the kernel ends, even if they are closed.
+func (q *Queue) Launch(k *Kernel, grid Range, args ...any) (*Event, error) {
+	return q.launch(k, &grid, args, false)
+}
+
+// Enqueue is [Queue.Launch] without an event, which on a GPU is about twice as
+// cheap. It suits all but the last of a series. The driver may hold the kernel
+// back until another kind of command, or [Queue.Finish], follows it.
+func (q *Queue) Enqueue(k *Kernel, grid Range, args ...any) error {
+	_, err := q.launch(k, &grid, args, true)
+	return err
+}
+
+// maxSilent bounds how long closed buffers stay held by commands that nobody waits for.
+const maxSilent = 256
+
+func (q *Queue) launch(k *Kernel, grid *Range, args []any, silent bool) (*Event, error) {
+	if q == nil || q.queue == nil {
+		return nil, closed("queue")
+	}
+	if k == nil || k.life == nil {
+		return nil, closed("kernel")
+	}
+	e := q.queue.newEvent(k.name, categoryKernel)
+	e.silent = silent && q.queue.inOrder() && e.core.profiler == nil && len(grid.after) == 0 && e.list.silentCount() < maxSilent
+	err := k.launch(e, grid, args)
+	runtime.KeepAlive(q)
+	runtime.KeepAlive(k)
+	runtime.KeepAlive(args)
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (k *Kernel) launch(e *Event, grid *Range, args []any) error {
+	instance, work, err := k.prepare(e, grid, len(args))
+	if err != nil {
+		e.abandon()
+		return fmt.Errorf("kernel %s: %w", k.name, err)
+	}
+	instance.mu.Lock()
+	defer instance.mu.Unlock()
+	if err := instance.bind(e, args); err != nil {
+		e.abandon()
+		return err
+	}
+	if !work {
+		e.category, e.silent = categoryNone, false
+		_, err := e.submit(grid.after, (*cl.Command).Marker)
+		return err
+	}
+	_, err = e.submit(grid.after, func(cmd *cl.Command) error {
+		err := cmd.Launch(instance.handle, grid.global.dims, grid.offset.sizes, grid.global.sizes, grid.local.sizes)
+		if err != nil && grid.local.dims > 0 && cl.HasCode(err, cl.InvalidWorkGroupSize, cl.OutOfResources) {
+			return grid.explainRefusal(instance, err)
+		}
+		return err
+	})
+	if err == nil && !instance.build.launched.Load() {
+		instance.build.launched.Store(true)
+	}
+	return err
+}
+
+func (k *Kernel) prepare(e *Event, grid *Range, arguments int) (instance *kernelInstance, work bool, err error) {
+	if err := e.hold(k.life); err != nil {
+		return nil, false, err
+	}
+	if instance, err = k.on(e.queue.device); err != nil {
+		return nil, false, err
+	}
+	if arguments != len(instance.slots) {
+		var params []string
+		for _, p := range k.Params() {
+			params = append(params, strings.TrimSpace(p.Type+" "+p.Name))
+		}
+		return nil, false, invalid("want %d arguments (%s), got %d", len(params), strings.Join(params, ", "), arguments)
+	}
+	work, err = grid.fit(instance)
+	return instance, work, err
+}
+
+// finishSilent waits for the queue's commands without making an event.
+func (q *queue) finishSilent(name string) error {
+	if q.use() != nil {
+		q.waitForAll() // the context is closing
+		return nil
+	}
+	defer q.done()
+	mark := q.events.mark()
+	if err := q.handle.Finish(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	q.events.endSilent(mark)
+	q.events.tidy(true)
+	return nil
+}
