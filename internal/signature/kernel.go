@@ -73,7 +73,8 @@ type Kernel struct {
 	Name   string
 	Params []Param
 	// Known is false where the driver gave no argument information. Params then
-	// has the right length, and types of Kind Unknown.
+	// has the right length, and types of Kind Unknown, or is empty for a kernel
+	// that the driver lists but cannot create.
 	Known         bool
 	RequiredGroup [3]int // from reqd_work_group_size, or zeros
 }

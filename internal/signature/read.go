@@ -11,6 +11,7 @@ import (
 
 const (
 	invalidExecutable = -45 // CL_INVALID_PROGRAM_EXECUTABLE
+	invalidKernelName = -46 // CL_INVALID_KERNEL_NAME
 	buildSuccess      = 0   // CL_BUILD_SUCCESS
 )
 
@@ -54,6 +55,10 @@ func kernelNames(d cl.Device, p cl.Program) ([]string, error) {
 
 func readKernel(d cl.Device, p cl.Program, name string) (_ *Kernel, _ []unresolved, err error) {
 	handle, err := p.NewKernel(name)
+	if cl.HasCode(err, invalidKernelName) {
+		// Oclgrind lists kernels that it cannot simulate. The others still work.
+		return &Kernel{Name: name}, nil, nil
+	}
 	if err != nil {
 		return nil, nil, err
 	}
