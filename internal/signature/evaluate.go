@@ -28,6 +28,20 @@ func probeFlags(flags string) string {
 	return strings.TrimSpace(strings.Join(words, " ") + " -w")
 }
 
+// leanFlags spares PoCL its header of built-in functions, which takes 140 of
+// the 160 ms of any small build. Types and constants come from other headers;
+// this one adds a single macro that a source might test.
+func leanFlags(d cl.Device, code string) string {
+	platform, err := cl.Value[cl.Platform](d.Info(cl.DevicePlatform))
+	if err != nil || strings.Contains(code, "cl_khr_depth_images") || strings.Contains(code, "_OPENCL_H_") {
+		return ""
+	}
+	if name, err := platform.Info(cl.PlatformName).Text(); err != nil || name != "Portable Computing Language" {
+		return ""
+	}
+	return " -D_OPENCL_H_"
+}
+
 // evaluate compiles a probe and returns its constants. With carriers it first
 // tries to read them from the types of kernel parameters, because a launch
 // makes PoCL generate code, which costs more than the compile.

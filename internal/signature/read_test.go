@@ -117,7 +117,7 @@ func TestCarriersAndLaunchAgree(t *testing.T) {
 	questions := []question{{"nested_t", pointee}, {"conditional_t", byValue}, {"pair_int", byValue}, {"ints_t", hiddenPointer}}
 	carried, err := c.answer(attempts[0], typesSource, questions)
 	must(t, err)
-	launched, err := c.answer(attempt{outlineDeclarations, false}, typesSource, questions)
+	launched, err := c.answer(attempt{outline: outlineDeclarations}, typesSource, questions)
 	must(t, err)
 	if !reflect.DeepEqual(carried, launched) {
 		t.Errorf("carriers gave %v, and a launch %v", carried, launched)

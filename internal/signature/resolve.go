@@ -10,11 +10,16 @@ import (
 type attempt struct {
 	outline  func(code string, words []token) outline
 	carriers bool
+	lean     bool // the probe calls no functions, so the driver need not declare its own
 }
 
 // attempts go from the cheapest to the one that assumes least, about the source
 // and about the driver.
-var attempts = [...]attempt{{outlineDeclarations, true}, {outlineWhole, true}, {outlineNothing, false}}
+var attempts = [...]attempt{
+	{outline: outlineDeclarations, carriers: true, lean: true},
+	{outline: outlineWhole, carriers: true},
+	{outline: outlineNothing},
+}
 
 func outlineDeclarations(code string, words []token) outline {
 	tokens := lex(code)
@@ -68,6 +73,9 @@ func (c compiler) answer(a attempt, code string, questions []question) (map[ques
 		words = append(words, lex(q.name)...)
 	}
 	p := newProbe(a.outline(code, words), questions)
+	if a.lean {
+		c.flags += leanFlags(c.device, code)
+	}
 	values, err := c.evaluate(p, a.carriers)
 	if err != nil {
 		return nil, err
