@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/clkit/clkit/cache"
+)
+
+func listCommand() *cobra.Command {
+	var chosen selector
+	cmd := &cobra.Command{
+		Use:   "list [ID…]",
+		Short: "List the cached programs",
+		Example: `  clcache list
+  clcache list --device nvidia --older-than 30d --json`,
+		RunE: withCache(func(cmd *cobra.Command, ids []string, c *cache.Cache) error {
+			if err := chosen.resolve(cmd.Context(), c, ids); err != nil {
+				return err
+			}
+			out := newListing(cmd)
+			for info, err := range c.List(cmd.Context()) {
+				if info.Key == (cache.Key{}) {
+					return err
+				}
+				if chosen.matches(info) {
+					out.add(summarize(info, err))
+				}
+			}
+			if out.entries == 0 && !out.json {
+				cmd.PrintErrln("No entries in", safe(c.Dir()))
+			}
+			return out.finish()
+		}),
+	}
+	chosen.addFlags(cmd)
+	return cmd
+}
+
+// A summary is an entry as listings show it.
+type summary struct {
+	ID       cache.Key `json:"id"`
+	Name     string    `json:"name"`
+	Version  string    `json:"version"`
+	Device   string    `json:"device"`
+	Driver   string    `json:"driver"`
+	Options  []string  `json:"options"`
+	State    string    `json:"state"`
+	Size     int64     `json:"size"`
+	LastUsed time.Time `json:"last_used"`
+	Error    string    `json:"error,omitempty"`
+}
+
+// summarize takes what cache.Cache.List yields.
+func summarize(info cache.Info, unreadable error) summary {
+	s := summary{
+		ID: info.Key, Name: info.Name(), Version: info.Inputs.Version,
+		Device: deviceOf(info.Inputs.Fingerprint), Driver: info.Inputs.Fingerprint.Driver, Options: orEmpty(info.Inputs.Options),
+		State: info.State.String(), Size: info.Size, LastUsed: info.LastUsed,
+	}
+	if unreadable != nil {
+		s.State, s.Error = "unreadable", unreadable.Error()
+	}
+	return s
+}
+
+// pageSize bounds a listing's memory: text is sorted and aligned a page at a time.
+const pageSize = 10_000
+
+// A listing streams entries as a table or as one JSON array.
+type listing struct {
+	w       *bufio.Writer
+	json    bool
+	page    []summary
+	entries int
+	err     error
+}
+
+func newListing(cmd *cobra.Command) *listing {
+	return &listing{w: bufio.NewWriter(cmd.OutOrStdout()), json: wantsJSON(cmd)}
+}
+
+func (l *listing) add(s summary) {
+	if l.entries++; l.json {
+		separator := ",\n"
+		if l.entries == 1 {
+			separator = "[\n"
+		}
+		encoded, err := encodeJSON(s, "")
+		l.err = cmp.Or(l.err, err)
+		fmt.Fprint(l.w, separator, encoded)
+	} else if l.page = append(l.page, s); len(l.page) == pageSize {
+		printEntries(l.w, l.page)
+		l.page = l.page[:0]
+	}
+}
+
+func (l *listing) finish() error {
+	switch {
+	case l.json && l.entries == 0:
+		fmt.Fprintln(l.w, "[]")
+	case l.json:
+		fmt.Fprintln(l.w, "\n]")
+	case len(l.page) > 0:
+		printEntries(l.w, l.page)
+	}
+	return cmp.Or(l.err, l.w.Flush())
+}
+
+func printEntries(w io.Writer, entries []summary) {
+	slices.SortStableFunc(entries, func(a, b summary) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Device, b.Device), slices.Compare(a.Options, b.Options))
+	})
+	t := newTable(w)
+	t.row("ID", "NAME", "VERSION", "STATE", "SIZE", "USED", "DEVICE", "OPTIONS")
+	for _, s := range entries {
+		t.row(shortID(s.ID), cmp.Or(s.Name, "-"), cmp.Or(s.Version, "-"), s.State, byteSize(s.Size),
+			humanize.Time(s.LastUsed), cmp.Or(s.Device, "-"), cmp.Or(strings.Join(s.Options, " "), "-"))
+	}
+	t.flush()
+}

@@ -1,0 +1,98 @@
+// Clcache compiles OpenCL programs ahead of time, and inspects and maintains
+// the cache that holds them. See docs/clcache.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// commands lists every command, in the order of the help.
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		listCommand(),
+	}
+}
+
+// version is set with -ldflags "-X main.version=…".
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx))
+}
+
+// run returns the exit status: 0 done, 1 something failed, 2 wrong usage.
+func run(ctx context.Context) int {
+	root := rootCommand()
+	// Whatever cobra rejects before a command starts is wrong usage.
+	started := false
+	for _, cmd := range root.Commands() {
+		if work := cmd.RunE; work != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				started = true
+				return work(cmd, args)
+			}
+		}
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(os.Stderr, "clcache:", safeLines(strings.TrimSpace(err.Error())))
+	if started && !errors.As(err, new(usageError)) {
+		return 1
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return 2
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "clcache",
+		Short: "Compile OpenCL programs ahead of time, and look after their cache",
+		Long: `Compile OpenCL programs ahead of time, and look after their cache.
+
+CLKIT_CACHE_DIR names the cache and CLKIT_DEVICE chooses the device, as they do
+for programs that use clkit. Exit status: 0 done, 1 something failed, 2 wrong usage.`,
+		Example: `  clcache warm kernels/        compile every program in a directory
+  clcache list                 see what is cached
+  clcache why blur.cl          explain a miss
+  clcache doctor               check drivers and cache`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().Bool("json", false, "print the result as JSON")
+	root.AddCommand(commands()...)
+	return root
+}
+
+// buildVersion relies on the go tool, which derives a version from the revision in a checkout.
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// A usageError makes the exit status 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

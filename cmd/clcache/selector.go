@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/driver"
+)
+
+// withCache makes a RunE of work that needs the cache, and no driver.
+func withCache(work func(cmd *cobra.Command, args []string, c *cache.Cache) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := cache.Open()
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(cmd, args, c), c.Close())
+	}
+}
+
+// A selector chooses entries by flags and ids. An entry must fit every kind of
+// condition that is given, and one value of each kind.
+type selector struct {
+	names, devices, versions []string
+	olderThan                age
+	keys                     []cache.Key
+}
+
+// addFlags also has cmd complete its arguments as ids.
+func (s *selector) addFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringArrayVar(&s.names, "name", nil, "only entries with this `NAME`")
+	f.StringArrayVar(&s.versions, "kernel-version", nil, "only entries with this `VERSION`")
+	f.StringArrayVar(&s.devices, "device", nil, "only entries with this `TEXT` in the name of their device or platform")
+	f.Var(&s.olderThan, "older-than", "only entries unused for this `AGE`, such as 12h, 30d or 2w")
+	cmd.ValidArgsFunction = completeIDs
+	completeFlag(cmd, "name", completeNames)
+	completeFlag(cmd, "device", completeCachedDevices)
+}
+
+// resolve checks the flags and adds the entries that ids name. Call it before matches.
+func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string) error {
+	// An unset shell variable must not select everything.
+	if slices.ContainsFunc(slices.Concat(s.names, s.devices, ids), func(v string) bool { return strings.TrimSpace(v) == "" }) {
+		return usagef("a name, device or id is empty")
+	}
+	for _, id := range ids {
+		info, err := c.Find(ctx, id)
+		if info.Key == (cache.Key{}) { // a damaged entry has a key, and can be selected
+			return err
+		}
+		s.keys = append(s.keys, info.Key)
+	}
+	return nil
+}
+
+// empty reports whether there is no condition, so that every entry matches.
+func (s *selector) empty() bool {
+	return len(s.names)+len(s.devices)+len(s.versions)+len(s.keys) == 0 && s.olderThan.text == ""
+}
+
+func (s *selector) matches(info cache.Info) bool {
+	f := info.Inputs.Fingerprint
+	return oneOf(s.keys, func(k cache.Key) bool { return k == info.Key }) &&
+		oneOf(s.versions, func(v string) bool { return v == info.Inputs.Version && f.Device != "" }) &&
+		oneOf(s.names, func(name string) bool {
+			return name == info.Name() || slices.ContainsFunc(info.Names, func(r cache.Ref) bool { return r.Name == name })
+		}) &&
+		oneOf(s.devices, func(part string) bool {
+			return f.Device != "" && strings.Contains(strings.ToLower(deviceOf(f)+driver.For(f.Platform).Nickname), strings.ToLower(part))
+		}) &&
+		(s.olderThan.text == "" || time.Since(info.LastUsed) >= s.olderThan.length)
+}
+
+func oneOf[T any](values []T, fits func(T) bool) bool {
+	return len(values) == 0 || slices.ContainsFunc(values, fits)
+}
+
+// deviceOf spells a fingerprint's device as devices.Device.String does.
+func deviceOf(f cache.Fingerprint) string {
+	if f.Device == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s)", f.Device, f.Platform)
+}
+
+const day = 24 * time.Hour
+
+// age is a flag for a length of time that may be in days or weeks.
+type age struct {
+	text   string
+	length time.Duration
+}
+
+var agePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)([smhdw])$`)
+
+func (a *age) Set(text string) error {
+	match := agePattern.FindStringSubmatch(text)
+	if match == nil {
+		return errors.New("want a number and one of s, m (minutes), h, d and w, such as 30d")
+	}
+	n, _ := strconv.ParseFloat(match[1], 64) // out of range gives infinity
+	n *= float64(map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day}[match[2]])
+	if n >= math.MaxInt64 {
+		return errors.New("want less than 292 years")
+	}
+	*a = age{text, time.Duration(n)}
+	return nil
+}
+
+func (a *age) String() string { return a.text }
+func (a *age) Type() string   { return "age" }
