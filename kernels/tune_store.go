@@ -1,0 +1,119 @@
+package kernels
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
+)
+
+// winnerName is the name under which the cache lists winning programs.
+const winnerName = "clkit/tuned"
+
+// A winnerSlot is where one tuning's winner is kept for one device. A winner is
+// a cache entry like any other, whose options are the choice; a name record leads to it.
+type winnerSlot struct {
+	Tuning
+	context  *compute.Context
+	device   int       // its place in the context
+	ref      cache.Ref // zero if the source cannot be cached
+	unstored *sync.Map // from a cache.Ref's version to a Choice that the cache did not take
+}
+
+type unstoredWinners struct{}
+
+func (t Tuning) slot(ctx context.Context, c *compute.Context, d *devices.Device) (winnerSlot, error) {
+	unstored, err := compute.Once(ctx, c, unstoredWinners{}, func() (*sync.Map, error) { return new(sync.Map), nil })
+	if err != nil {
+		return winnerSlot{}, err
+	}
+	s := winnerSlot{Tuning: t, context: c, unstored: unstored}
+	s.device = slices.IndexFunc(c.Devices(), func(other *devices.Device) bool { return other.Handle() == d.Handle() })
+	keys, err := c.Keys(t.Source)
+	if errors.Is(err, compute.ErrUncacheable) {
+		return s, nil
+	}
+	if err != nil {
+		return s, err
+	}
+	// The key covers the source, its options, the device and the driver.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%v %q %v", keys[s.device], t.Key, t.Params))
+	s.ref = cache.Ref{Name: winnerName, Version: fmt.Sprintf("%x", sum[:12])}
+	return s, nil
+}
+
+// store reports whether other contexts will find the winner.
+func (s winnerSlot) store(ctx context.Context, winner Choice) bool {
+	if s.ref.Name == "" {
+		return false
+	}
+	mode := s.context.Cache().Mode()
+	if (mode == cache.On || mode == cache.Refresh) && s.record(ctx, winner) == nil { // the cache warns
+		s.unstored.Delete(s.ref.Version)
+		return true
+	}
+	s.unstored.Store(s.ref.Version, maps.Clone(winner))
+	return false
+}
+
+func (s winnerSlot) record(ctx context.Context, winner Choice) error {
+	p, err := s.context.Build(ctx, s.candidate(winner))
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	if err := p.Store(ctx); err != nil {
+		return err
+	}
+	entry, err := s.context.Cache().Get(p.Builds()[s.device].Key)
+	if err != nil {
+		return err
+	}
+	return s.context.Cache().Record(s.ref, entry.Inputs)
+}
+
+// load returns the winner, or the defaults and false.
+func (s winnerSlot) load() (Choice, bool) {
+	if winner, ok := s.unstored.Load(s.ref.Version); ok {
+		return maps.Clone(winner.(Choice)), true
+	}
+	if winner := s.recorded(); winner != nil {
+		return winner, true
+	}
+	return defaultChoice(s.Params), false
+}
+
+func (s winnerSlot) recorded() Choice {
+	store, fingerprint := s.context.Cache(), compute.Fingerprint(s.context.Devices()[s.device])
+	key, err := store.Resolve(s.ref, fingerprint)
+	if err != nil {
+		return nil
+	}
+	entry, err := store.Get(key)
+	if err != nil || entry.Inputs.Fingerprint.Digest() != fingerprint.Digest() {
+		return nil
+	}
+	defined := map[string]string{}
+	for _, option := range entry.Inputs.Options {
+		name, value, _ := strings.Cut(option, "=")
+		defined[name] = value
+	}
+	winner := Choice{}
+	for _, p := range s.Params {
+		value, err := strconv.Atoi(defined["-D"+p.Name])
+		if err != nil || !slices.Contains(p.Values, value) {
+			return nil
+		}
+		winner[p.Name] = value
+	}
+	return winner
+}
