@@ -7,6 +7,10 @@
 //
 // Every file carries a checksum and is bound to its name. Whatever is wrong
 // with one, reading it is a miss with a reason, and the next write heals it.
+//
+// One machine's work can serve others: through a [Bundle] that [Cache.Export]
+// wrote, a read-only [Layer], or a [Remote] store. [Cache.Lookup] and
+// [Cache.LookupName] ask them all, and check signatures against [Trust].
 package cache
 
 import (
@@ -38,7 +42,13 @@ type Cache struct {
 	now   func() time.Time
 	locks lockTimes
 
+	layers  []layer // after the directory, in order
+	bundles []*bundleLayer
+	remote  *remoteLayer // or nil
+	uploads uploads
+
 	warned   sync.Once
+	refusals sync.Map // the reasons that have been warned of
 	counts   counts
 	ledgerMu sync.Mutex // spares goroutines from polling the ledger's lock file
 
@@ -52,8 +62,10 @@ type Cache struct {
 }
 
 // Open returns a handle on the cache. Its settings come from CLKIT_CACHE_DIR,
-// CLKIT_CACHE, CLKIT_CACHE_MAX and CLKIT_CACHE_SHARED, and then from opts. It
-// fails only for a bad value, and creates nothing until the first write.
+// CLKIT_CACHE, CLKIT_CACHE_MAX, CLKIT_CACHE_SHARED, CLKIT_LAYERS,
+// CLKIT_TRUSTED_KEYS, CLKIT_SIGNING_KEY, CLKIT_ALLOW_UNSIGNED, CLKIT_UPLOAD and
+// CLKIT_REMOTE_TIMEOUT, and then from opts. It fails only for a bad value,
+// contacts no remote, and creates nothing until the first write.
 //
 // Any number of goroutines may use one Cache, and any number of processes one
 // directory. Files appear by rename, so readers take no lock and never see half
@@ -65,7 +77,11 @@ func Open(opts ...Option) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{config: cfg, now: time.Now, locks: defaultLockTimes}, nil
+	c := &Cache{config: cfg, now: time.Now, locks: defaultLockTimes}
+	if err := c.addLayers(); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // Dir returns the absolute path of the directory, which need not exist. It is
@@ -79,9 +95,10 @@ func (c *Cache) Mode() Mode { return c.mode }
 // if [Cache.Dir] is.
 func (c *Cache) Path(k Key) string { return c.path(entryFolder, Digest(k)) }
 
-// Close waits for eviction and writes the counters. Neither is worth failing a
-// program for, so the error is always nil. Close is safe on nil and twice. A
-// closed Cache still works, and does its background work in the foreground.
+// Close waits for eviction, and for uploads within [RemoteTimeout], and writes
+// the counters. None of that is worth failing a program for, so the error is
+// always nil. Close is safe on nil and twice. A closed Cache still works, and
+// does its background work in the foreground.
 func (c *Cache) Close() error {
 	if c == nil {
 		return nil
@@ -92,8 +109,12 @@ func (c *Cache) Close() error {
 		c.flushTimer.Stop()
 	}
 	c.mu.Unlock()
+	c.awaitUploads()
 	c.work.Wait()
 	c.flushCounts()
+	for _, b := range c.bundles {
+		b.close()
+	}
 	return nil
 }
 
@@ -110,14 +131,17 @@ func (c *Cache) background(f func()) {
 	}
 }
 
+func (c *Cache) log() *slog.Logger {
+	if c.logger == nil {
+		return slog.Default()
+	}
+	return c.logger
+}
+
 // warn logs the first problem only: a bad directory fails every build alike.
 func (c *Cache) warn(err error) {
 	c.warned.Do(func() {
-		logger := c.logger
-		if logger == nil {
-			logger = slog.Default()
-		}
-		logger.Warn("clkit: compiled kernels are not being cached", "dir", c.dir, "error", err)
+		c.log().Warn("clkit: compiled kernels are not being cached", "dir", c.dir, "error", err)
 	})
 }
 

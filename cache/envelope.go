@@ -26,6 +26,10 @@ const (
 	entryMagic  magic = "clkit\x00en"
 	recordMagic magic = "clkit\x00nm"
 	ledgerMagic magic = "clkit\x00lg"
+
+	bundleMagic  magic = "clkit\x00bn"
+	indexMagic   magic = "clkit\x00ix"
+	voucherMagic magic = "clkit\x00sg"
 )
 
 var (

@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	for _, name := range []string{envDir, envMode, envMax, envShared} {
+	for _, name := range []string{envDir, envMode, envMax, envShared, envLayers, envTrustedKeys, envSigningKey, envAllowUnsigned, envUpload, envRemoteTimeout} {
 		_ = os.Unsetenv(name)
 	}
 	// Fixed, so that a run is repeatable; -rapid.seed overrides it.

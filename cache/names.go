@@ -53,7 +53,9 @@ func (r record) encode() []byte {
 	return seal(w.buf)
 }
 
-func decodeRecord(data []byte, id Digest) (record, error) {
+var errOtherName = damaged("it belongs to another name")
+
+func parseRecord(data []byte) (record, error) {
 	body, err := recordMagic.unseal(data)
 	if err != nil {
 		return record{}, err
@@ -63,10 +65,15 @@ func decodeRecord(data []byte, id Digest) (record, error) {
 	if r.failed {
 		return record{}, errMalformed
 	}
-	if recordID(rec.ref, rec.device) != id {
-		return record{}, damaged("it belongs to another name")
-	}
 	return rec, nil
+}
+
+func decodeRecord(data []byte, id Digest) (record, error) {
+	rec, err := parseRecord(data)
+	if err == nil && recordID(rec.ref, rec.device) != id {
+		return record{}, errOtherName
+	}
+	return rec, err
 }
 
 func (c *Cache) readRecord(id Digest, check fileCheck) (record, error) {
@@ -82,46 +89,56 @@ func (c *Cache) readRecord(id Digest, check fileCheck) (record, error) {
 // Record makes r lead to the entry for in. Call it after every successful build,
 // hits included: it writes only what has changed. A record that it cannot update
 // it tries to remove. It does nothing in modes Off and ReadOnly, or for a Ref
-// with no name.
+// with no name. With a [Remote], a change is uploaded once its entry is finished.
 func (c *Cache) Record(r Ref, in Inputs) error {
+	changed, err := c.record(r, in)
+	if changed {
+		c.queueUpload(in.Key(), false)
+	}
+	return err
+}
+
+func (c *Cache) record(r Ref, in Inputs) (changed bool, err error) {
 	if !c.mode.writes() || r.Name == "" {
-		return nil
+		return false, nil
 	}
 	if err := c.prepareDir(); err != nil {
-		return c.writeFailed(err)
+		return false, c.writeFailed(err)
 	}
 	check, err := c.trustDir()
 	if errors.Is(err, fs.ErrNotExist) {
 		check = func(fs.FileInfo) error { return fs.ErrNotExist } // removed just now: write afresh
 	} else if err != nil {
-		return c.writeFailed(err)
+		return false, c.writeFailed(err)
 	}
 	own := record{ref: r, device: in.Fingerprint.Digest(), key: in.Key(), source: in.Source}
 	latest := own
 	latest.device = anyDevice
-	return errors.Join(c.updateRecord(own, check), c.updateRecord(latest, check))
+	changed, err = c.updateRecord(own, check)
+	_, latestErr := c.updateRecord(latest, check)
+	return changed, errors.Join(err, latestErr)
 }
 
-func (c *Cache) updateRecord(rec record, check fileCheck) error {
+func (c *Cache) updateRecord(rec record, check fileCheck) (changed bool, err error) {
 	id := recordID(rec.ref, rec.device)
 	old, err := c.readRecord(id, check)
 	if errors.Is(err, ErrNewerFormat) {
-		return err
+		return false, err
 	}
 	// Any entry with the same source serves as the latest. Otherwise two devices
 	// would take the record from each other on every hit.
 	if err == nil && (old.key == rec.key || rec.device == anyDevice && old.source == rec.source && c.hasEntry(old.key)) {
-		return nil
+		return false, nil
 	}
 	path, data := c.path(recordFolder, id), rec.encode()
 	if len(data) > maxRecordSize || len(rec.ref.Options) > maxItems {
-		return fmt.Errorf("cannot record the name: %w", overLimit("with its options it", maxRecordSize))
+		return false, fmt.Errorf("cannot record the name: %w", overLimit("with its options it", maxRecordSize))
 	}
 	if err := c.publish(data, func(temp string) error { return c.rename(temp, path) }); err != nil {
 		_ = os.Remove(path) // no record is better than a stale one
-		return c.writeFailed(err)
+		return false, c.writeFailed(err)
 	}
-	return nil
+	return true, nil
 }
 
 func (c *Cache) hasEntry(k Key) bool {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/adrg/xdg"
@@ -37,6 +36,7 @@ type config struct {
 	shared  bool
 	omitSrc bool
 	logger  *slog.Logger
+	fleetConfig
 }
 
 // An Option changes a setting of [Open]. It overrides the environment.
@@ -52,7 +52,7 @@ type Mode int
 const (
 	// On reads and writes.
 	On Mode = iota
-	// Off does neither.
+	// Off does neither. Only a [Bundle] still serves.
 	Off
 	// ReadOnly reads, and changes nothing on disk.
 	ReadOnly
@@ -93,10 +93,11 @@ func MaxSize(bytes int64) Option { return optionFunc(func(c *config) { c.maxSize
 // write the directory can run code in this process.
 func AllowShared() Option { return optionFunc(func(c *config) { c.shared = true }) }
 
-// OmitSource keeps [PartSource] out of the entries that this Cache writes.
+// OmitSource keeps [PartSource] out of the entries that this Cache writes,
+// exports or uploads.
 func OmitSource() Option { return optionFunc(func(c *config) { c.omitSrc = true }) }
 
-// Logger sets where the cache's one warning goes. The default is [slog.Default].
+// Logger sets where the cache's warnings go. The default is [slog.Default].
 func Logger(l *slog.Logger) Option { return optionFunc(func(c *config) { c.logger = l }) }
 
 func configure(opts []Option) (config, error) {
@@ -114,6 +115,9 @@ func configure(opts []Option) (config, error) {
 	}
 	if cfg.maxSize <= 0 {
 		return config{}, fmt.Errorf("cache.MaxSize(%d): the cap must be above zero", cfg.maxSize)
+	}
+	if err := cfg.finish(); err != nil {
+		return config{}, err
 	}
 	if cfg.dir == "" {
 		cfg.dir = defaultDir()
@@ -142,14 +146,11 @@ func configFromEnv() (config, error) {
 		}
 		cfg.maxSize = int64(size)
 	}
-	if v := os.Getenv(envShared); v != "" {
-		shared, err := strconv.ParseBool(v)
-		if err != nil {
-			return config{}, fmt.Errorf("%s=%q: use true or false", envShared, v)
-		}
-		cfg.shared = shared
+	err := boolFromEnv(envShared, &cfg.shared)
+	if err == nil {
+		cfg.fleetConfig, err = fleetFromEnv()
 	}
-	return cfg, nil
+	return cfg, err
 }
 
 // defaultDir is empty for a user with no home, where xdg would say /.cache.

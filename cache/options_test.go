@@ -9,6 +9,12 @@ import (
 )
 
 func TestEnvironmentAndOptions(t *testing.T) {
+	type settings struct {
+		dir     string
+		mode    Mode
+		maxSize int64
+		shared  bool
+	}
 	t.Chdir(t.TempDir())
 	wd, err := os.Getwd()
 	ok(t, err)
@@ -18,14 +24,17 @@ func TestEnvironmentAndOptions(t *testing.T) {
 	t.Setenv(envShared, "true")
 	c, err := Open(Dir(""))
 	ok(t, err)
-	equal(t, "config", c.config, config{dir: filepath.Join(wd, "relative"), mode: ReadOnly, maxSize: 500e6, shared: true})
+	equal(t, "config", settings{c.dir, c.mode, c.maxSize, c.shared}, settings{filepath.Join(wd, "relative"), ReadOnly, 500e6, true})
 	c, err = Open(Dir("other"), Refresh, MaxSize(7))
 	ok(t, err)
-	equal(t, "config", c.config, config{dir: filepath.Join(wd, "other"), mode: Refresh, maxSize: 7, shared: true})
+	equal(t, "config", settings{c.dir, c.mode, c.maxSize, c.shared}, settings{filepath.Join(wd, "other"), Refresh, 7, true})
 }
 
 func TestBadValuesAreNamed(t *testing.T) {
-	for _, bad := range [][2]string{{envMode, "yes"}, {envMax, "big"}, {envMax, "0"}, {envMax, "-1"}, {envMax, "15EiB"}, {envShared, "maybe"}} {
+	for _, bad := range [][2]string{
+		{envMode, "yes"}, {envMax, "big"}, {envMax, "0"}, {envMax, "-1"}, {envMax, "15EiB"}, {envShared, "maybe"},
+		{envUpload, "maybe"}, {envAllowUnsigned, "maybe"}, {envRemoteTimeout, "5"}, {envRemoteTimeout, "0s"},
+	} {
 		t.Setenv(bad[0], bad[1])
 		_, err := Open()
 		wantText(t, err, bad[0]+"=")

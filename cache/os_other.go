@@ -6,6 +6,7 @@ import "io/fs"
 
 const (
 	safeOpenFlags      = 0
+	noWaitFlag         = 0
 	canRemoveOpenFiles = false
 )
 

@@ -11,7 +11,8 @@ import (
 
 const (
 	// safeOpenFlags keep an open from hanging on a pipe or following a link.
-	safeOpenFlags = syscall.O_NONBLOCK | syscall.O_NOFOLLOW
+	safeOpenFlags = noWaitFlag | syscall.O_NOFOLLOW
+	noWaitFlag    = syscall.O_NONBLOCK
 
 	canRemoveOpenFiles = true
 )

@@ -11,15 +11,24 @@ import (
 // all hits a write, and eviction needs no finer order.
 const touchInterval = time.Hour
 
-// Get returns the entry for k with its checksum verified. It takes no lock and
-// waits for no write. The entry may be pending.
+// Get returns the directory's entry for k with its checksum verified. It takes no
+// lock and waits for no write. The entry may be pending.
 //
 // Every error wraps [ErrMiss] and the reason, such as [io/fs.ErrNotExist],
 // [ErrDamaged], [ErrNewerFormat] or [ErrUntrusted]. In mode Off it always misses.
 func (c *Cache) Get(k Key) (*Entry, error) {
-	e, err := c.lookup(k)
+	e, err := c.use(k)
 	if err != nil {
 		return nil, miss(err)
+	}
+	return e, nil
+}
+
+// use is Get with the bare reason for an error.
+func (c *Cache) use(k Key) (*Entry, error) {
+	e, err := c.lookup(k)
+	if err != nil {
+		return nil, err
 	}
 	// A time in the future, left by a wrong clock, would outlive every eviction.
 	if now := c.now(); c.mode.writes() && now.Sub(e.LastUsed).Abs() > touchInterval {
@@ -67,7 +76,7 @@ func (c *Cache) readInfo(k Key, check fileCheck) (Info, error) {
 // nil. An entry of a newer format stays too, and the error wraps
 // [ErrNewerFormat]. Put refuses an entry that has no binary and is not pending,
 // and one that alone exceeds the size cap. In modes Off and ReadOnly it does
-// nothing.
+// nothing. With a [Remote], a finished entry is uploaded in the background.
 func (c *Cache) Put(e *Entry) error { return c.store(e, true) }
 
 // Replace is [Cache.Put] that also overwrites an entry of a higher State. It is
@@ -82,6 +91,16 @@ func (c *Cache) store(e *Entry, keepHigher bool) error {
 		return errors.New("cannot store a nil entry")
 	}
 	e = c.stamped(e)
+	if err := c.write(e, keepHigher); err != nil {
+		return err
+	}
+	if e.State != Pending {
+		c.queueUpload(e.Key, true)
+	}
+	return nil
+}
+
+func (c *Cache) write(e *Entry, keepHigher bool) error {
 	data, err := encodeEntry(e)
 	if err != nil {
 		return fmt.Errorf("cannot store entry %q: %w", e.Label, err)

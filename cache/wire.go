@@ -18,6 +18,14 @@ type writer struct{ buf []byte }
 func (w *writer) int(n int64)     { w.buf = binary.AppendUvarint(w.buf, uint64(n)) }
 func (w *writer) digest(d Digest) { w.buf = append(w.buf, d[:]...) }
 
+func (w *writer) bool(b bool) {
+	if b {
+		w.int(1)
+	} else {
+		w.int(0)
+	}
+}
+
 func (w *writer) string(s string) {
 	w.int(int64(len(s)))
 	w.buf = append(w.buf, s...)

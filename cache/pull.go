@@ -1,0 +1,105 @@
+package cache
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+)
+
+// Pull copies the remote's entries for the given devices, and their names, into
+// the directory. It leaves finished entries that are already there, and makes
+// names lead where the remote says.
+//
+// It goes on past what fails a check, and then reports the first. It stops once
+// the entries alone would exceed the size cap, and fails in a mode that does
+// not write.
+func (c *Cache) Pull(ctx context.Context, devices []Fingerprint) (Transferred, error) {
+	if c.remote == nil {
+		return Transferred{}, errNoRemote
+	}
+	if err := c.mustWrite(); err != nil {
+		return Transferred{}, err
+	}
+	// Entries first, so that no name leads nowhere.
+	entries := pull{transfer: newTransfer(ctx, c)}
+	entries.each(devices, entryFolder, entries.entry)
+	err := entries.group.Wait()
+	done := entries.done
+	if err == nil {
+		names := pull{transfer: newTransfer(ctx, c)}
+		names.done, names.refusal = done, entries.refusal
+		names.each(devices, recordFolder, names.name)
+		done, err = names.wait()
+	}
+	if err != nil {
+		err = fmt.Errorf("pulling from the %v: %w", c.remote, err)
+	}
+	return done, err
+}
+
+type pull struct {
+	*transfer
+	size atomic.Int64
+}
+
+// each fetches the objects of a folder while it lists them.
+func (p *pull) each(devices []Fingerprint, f folder, fetch func(ctx context.Context, device, id Digest) error) {
+	seen := map[Digest]bool{}
+	for _, fingerprint := range devices {
+		device := fingerprint.Digest()
+		if seen[device] {
+			continue
+		}
+		seen[device] = true
+		prefix := remotePrefix(device, f)
+		for name, err := range p.c.remote.list(p.ctx, prefix) {
+			if err = cmp.Or(err, p.ctx.Err()); err != nil {
+				p.abort(err)
+				return
+			}
+			if id, ours := f.parse(strings.TrimPrefix(name, prefix)); ours {
+				p.do(func(ctx context.Context) error {
+					if err := fetch(ctx, device, id); err != nil {
+						return fmt.Errorf("%s%s: %w", id, f.suffix, err)
+					}
+					return nil
+				})
+			}
+		}
+	}
+}
+
+func (p *pull) entry(ctx context.Context, device, id Digest) error {
+	if e, err := p.c.use(Key(id)); err == nil && e.State != Pending {
+		p.size.Add(e.Size)
+		p.count(func(n *Transferred) { n.Present++ })
+		return nil
+	}
+	e, err := p.c.remote.getEntry(ctx, device, Key(id), p.c.remotePolicy())
+	if err != nil {
+		return ignoreMissing(err) // expired since it was listed
+	}
+	if p.size.Add(e.Size) > p.c.maxSize {
+		return p.c.overCap()
+	}
+	if err := p.c.adopt(e); err != nil {
+		return err
+	}
+	p.count(func(n *Transferred) { n.copied(e.Size) })
+	return nil
+}
+
+func (p *pull) name(ctx context.Context, device, id Digest) error {
+	r, policy := p.c.remote, p.c.remotePolicy()
+	rec, err := r.getRecord(ctx, device, id, policy)
+	if err != nil || !p.c.hasEntry(rec.key) {
+		return ignoreMissing(err)
+	}
+	changed, err := p.c.adoptName(named{rec, true})
+	if changed {
+		p.count(func(n *Transferred) { n.Names++ })
+	}
+	return err
+}
