@@ -1,0 +1,80 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// measurePool times a buffer's whole life. Drivers allocate only at the first
+// use, so the bare side writes four bytes. Each round waits for the device.
+func (b transferBench) measurePool(ctx context.Context) error {
+	const buffers = 10 // in a round
+	size, rounds, judged := b.scale(16<<20, 31)
+	c, background, word := b.context, context.Background(), []byte{1, 2, 3, 4}
+	bare := func() error {
+		memory, err := cl.Context(c.Handle()).NewBuffer(cl.MemReadWrite, size)
+		if err != nil {
+			return err
+		}
+		return errors.Join(b.bare.Write(memory, 0, word), memory.Release())
+	}
+	pooled := func(use bool, opts ...compute.MemoryOption) func() error {
+		opts = append(opts, compute.Pooled())
+		return func() error {
+			buffer, err := compute.NewBuffer[byte](c, size, opts...)
+			if err == nil && use {
+				head, sliceErr := buffer.Slice(0, len(word))
+				err = errors.Join(sliceErr, head.Write(background, word))
+			}
+			return errors.Join(err, buffer.Close())
+		}
+	}
+	round := func(life func() error) turn {
+		return func() (time.Duration, error) {
+			start := time.Now()
+			_, err := timed(buffers, life)
+			err = errors.Join(err, c.Queue().Finish(background))
+			return time.Since(start) / buffers, err
+		}
+	}
+	medians, err := alternate(ctx, rounds, round(bare),
+		round(pooled(false, compute.Uninitialized())), round(pooled(false)), round(pooled(true, compute.Uninitialized())))
+	if err != nil {
+		return err
+	}
+	want := atLeast(10).onlyIf(judged)
+	for i, way := range []struct {
+		name string
+		want target
+	}{{"Pooled, Uninitialized", want}, {"Pooled, zeroed", want}, {"Pooled, Uninitialized, first use", target{}}} {
+		name := "allocate and release " + humanize.IBytes(uint64(size)) + ", " + way.name
+		b.report.row(name, formatTime(medians[0]), formatTime(medians[i+1]))
+		b.report.ratio(name+", speed / bare", ratio(medians[0], medians[i+1]), way.want)
+	}
+	return b.checkPool(ctx, size)
+}
+
+// checkPool sees that memory comes back from the pool zeroed.
+func (b transferBench) checkPool(ctx context.Context, size int) error {
+	for range 2 {
+		buffer, err := compute.NewBuffer[byte](b.context, size, compute.Pooled())
+		if err != nil {
+			return err
+		}
+		content, err := buffer.Download(ctx)
+		if err := errors.Join(err, buffer.Fill(ctx, 0xff), buffer.Close()); err != nil {
+			return err
+		}
+		if !bytes.Equal(content, make([]byte, size)) {
+			return errors.New("a pooled buffer is not zeroed")
+		}
+	}
+	return nil
+}
