@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
@@ -42,7 +43,9 @@ type slot struct {
 	size    int // of a value, or of an element of local memory
 
 	object uint64 // the resource that is set, if any
+	handle uintptr
 	value  []byte // or the value
+	local  int    // or else the bytes of local memory
 }
 
 // bind sets the arguments, and has e hold those that are objects. It reads
@@ -183,8 +186,7 @@ func (k *kernelInstance) set(cmd *cl.Command, e *Event, i int, arg any, room *in
 			return invalid("%d elements of %d bytes do not fit the %d bytes of local memory that are left", n, s.size, *room)
 		}
 		*room -= int64(n * s.size)
-		s.object, s.value = 0, s.value[:0]
-		return cmd.SetLocal(k.handle, i, max(n, 1)*s.size)
+		return k.setLocal(cmd, i, max(n, 1)*s.size)
 	case rawBytes:
 		raw := *cl.PointerIn[[]byte](arg)
 		if len(raw) == 0 || p.Type.Size != 0 && len(raw) != p.Type.Size {
@@ -202,15 +204,29 @@ func (k *kernelInstance) set(cmd *cl.Command, e *Event, i int, arg any, room *in
 }
 
 func (k *kernelInstance) setObject(cmd *cl.Command, i int, r *resource, handle uintptr, err error) error {
-	s := &k.slots[i]
-	if err != nil || s.object == r.id {
+	if err != nil {
 		return err
 	}
+	return k.setHandle(cmd, i, r.id, handle)
+}
+
+func (k *kernelInstance) setHandle(cmd *cl.Command, i int, object uint64, handle uintptr) error {
+	s := &k.slots[i]
+	if s.object == object {
+		return nil
+	}
 	s.object, s.value = 0, s.value[:0]
-	if err = cmd.SetHandle(k.handle, i, handle); err == nil {
-		s.object = r.id
+	err := cmd.SetHandle(k.handle, i, handle)
+	if err == nil {
+		s.object, s.handle = object, handle
 	}
 	return err
+}
+
+func (k *kernelInstance) setLocal(cmd *cl.Command, i, size int) error {
+	s := &k.slots[i]
+	s.object, s.value, s.local = 0, s.value[:0], size
+	return cmd.SetLocal(k.handle, i, size)
 }
 
 func (k *kernelInstance) setValue(cmd *cl.Command, i int, value []byte) error {
@@ -222,6 +238,30 @@ func (k *kernelInstance) setValue(cmd *cl.Command, i int, value []byte) error {
 	err := cmd.SetValue(k.handle, i, value)
 	if err == nil {
 		s.value = append(s.value, value...)
+	}
+	return err
+}
+
+func (k *kernelInstance) saveArguments() []slot {
+	saved := slices.Clone(k.slots)
+	for i := range saved {
+		saved[i].value = slices.Clone(saved[i].value)
+	}
+	return saved
+}
+
+func (k *kernelInstance) restoreArguments(saved []slot) (err error) {
+	cmd := cl.NewCommand(0)
+	defer cmd.Free()
+	for i, s := range saved {
+		switch {
+		case s.object != 0:
+			err = errors.Join(err, k.setHandle(cmd, i, s.object, s.handle))
+		case len(s.value) > 0:
+			err = errors.Join(err, k.setValue(cmd, i, s.value))
+		default:
+			err = errors.Join(err, k.setLocal(cmd, i, s.local))
+		}
 	}
 	return err
 }

@@ -116,7 +116,12 @@ func (b *Buffer[T]) Context() *Context {
 }
 
 // Access returns what kernels may do with the buffer.
-func (b *Buffer[T]) Access() Access { return b.view.memory.access }
+func (b *Buffer[T]) Access() Access {
+	if b == nil || b.view.memory == nil {
+		return ReadWrite
+	}
+	return b.view.memory.access
+}
 
 // Address returns the address of the first element of a [SharedVirtual] buffer,
 // and 0 for any other. A kernel may follow pointers into the buffers among its arguments.

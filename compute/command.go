@@ -68,6 +68,16 @@ func (e *Event) submit(after []*Event, enqueue func(*cl.Command) error) (*Event,
 		return nil, err
 	}
 	defer q.done()
+	if err := e.send(after, enqueue); err != nil {
+		e.abandon()
+		return nil, fmt.Errorf("%s: %w", e.name, err)
+	}
+	return e, nil
+}
+
+// send hands the command to the driver. The caller holds a use of the queue.
+func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
+	q := e.queue
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()
 	cmd.Blocking, cmd.Signal = e.blocking, !e.blocking && !e.silent || e.core.profiler != nil
@@ -90,8 +100,7 @@ func (e *Event) submit(after []*Event, enqueue func(*cl.Command) error) (*Event,
 		}
 	}
 	if err != nil {
-		e.abandon()
-		return nil, fmt.Errorf("%s: %w", e.name, classifyShortage(err))
+		return classifyShortage(err)
 	}
 	switch {
 	case !cmd.Signal:
@@ -104,7 +113,7 @@ func (e *Event) submit(after []*Event, enqueue func(*cl.Command) error) (*Event,
 		_ = q.handle.Flush() // a failure shows in the event
 	}
 	q.events.tidy(e.blocking)
-	return e, nil
+	return nil
 }
 
 // enqueue lists the event in the order in which the queue got its command.

@@ -147,7 +147,8 @@ func (c *core) addDevice(description *devices.Device) (*device, error) {
 
 // Close waits for the queued commands, finishes the cache entries that are
 // worth it, and closes all that was made in the context. It does not wait for
-// a compile whose caller has given up.
+// a compile whose caller has given up, nor for a user event: commands that
+// still follow one fail with [ErrClosed].
 func (c *Context) Close() error {
 	if c == nil || c.core == nil {
 		return nil
@@ -164,6 +165,7 @@ func (c *core) shutDown() error {
 	}
 	c.cancel()
 	for _, q := range c.queues.all() {
+		_ = q.backlog.drain(context.Background()) // prompt, now that lifetime has ended
 		q.waitForAll()
 	}
 	c.builds.retireAll()
@@ -173,6 +175,7 @@ func (c *core) shutDown() error {
 
 // release runs once nothing in the context is in use.
 func (c *core) release() error {
+	c.imported.forget() // any that were wrapped while the context was closing
 	err := errors.Join(c.staging.release(), c.pool.trim())
 	for _, d := range c.devices {
 		err = errors.Join(err, d.service.close())

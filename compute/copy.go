@@ -102,6 +102,9 @@ func fillByDoubling(cmd *cl.Command, v *view, pattern []byte) error {
 			done += n
 		}
 		if previous != 0 {
+			if err != nil { // no event will hold the buffer for the earlier steps, and a retry starts afresh
+				err, cmd.Wait = errors.Join(err, previous.Wait()), cmd.Wait[:0]
+			}
 			err = errors.Join(err, previous.Release())
 		}
 		if err != nil {

@@ -21,7 +21,9 @@ type Event struct {
 	category category
 	blocking bool // the enqueue itself waits
 	silent   bool // the driver makes no event, which on NVIDIA costs as much as a launch
+	user     bool // a user event of other code, which may fail or never end
 	bytes    int
+	sent     chan struct{} // nil unless postponed; closed on leaving the backlog
 
 	previous, next *Event // guarded by list
 
@@ -29,6 +31,8 @@ type Event struct {
 	held   []*resource
 	inline [8]*resource
 	pinner *runtime.Pinner
+
+	ending sync.Mutex // held until an ended command has let go of what it used
 
 	mu        sync.Mutex
 	handle    cl.Event
@@ -53,9 +57,12 @@ func (e *Event) Wait(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+	e.awaitSending()
 	if e.list != nil {
 		e.list.tidy(true)
 	}
+	e.ending.Lock()
+	defer e.ending.Unlock()
 	return e.outcome()
 }
 
@@ -82,7 +89,7 @@ func (e *Event) Done() <-chan struct{} {
 	defer e.mu.Unlock()
 	if e.done == nil {
 		e.done = make(chan struct{})
-		if e.ended || e.handle == 0 {
+		if e.ended || e.core == nil {
 			close(e.done)
 		} else {
 			go e.watch()
@@ -127,7 +134,8 @@ func (e *Event) spin() bool {
 var watchers = make(chan struct{}, 32)
 
 func (e *Event) watch() {
-	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
+	e.awaitSending()
+	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 16*time.Millisecond) {
 		if e.queue != nil { // an event of other code may never end
 			select {
 			case watchers <- struct{}{}:
@@ -170,6 +178,11 @@ func (e *Event) giveBack() {
 
 // block waits in the driver until the command ends.
 func (e *Event) block() {
+	if e.user { // closing the context must be able to end the wait
+		<-e.Done()
+		return
+	}
+	e.awaitSending()
 	handle, _ := e.borrow()
 	defer e.giveBack()
 	if handle == 0 {
@@ -186,6 +199,9 @@ func (e *Event) block() {
 
 // poll reports whether the command has ended.
 func (e *Event) poll() bool {
+	if e.postponed() {
+		return false
+	}
 	handle, _ := e.borrow()
 	defer e.giveBack()
 	if handle == 0 {
@@ -202,7 +218,7 @@ func (e *Event) poll() bool {
 	return true
 }
 
-// end records the outcome and lets go of what the command held. The caller has borrowed the handle.
+// end records the outcome and lets go of what the command held. The caller has borrowed any handle.
 func (e *Event) end(failure error) {
 	e.mu.Lock()
 	if e.ended {
@@ -214,6 +230,8 @@ func (e *Event) end(failure error) {
 	} else if e.core.profiler != nil {
 		e.timing = e.core.profiler.record(e)
 	}
+	e.ending.Lock()
+	defer e.ending.Unlock()
 	e.ended = true
 	e.list.remove(e, e.err)
 	done := e.done

@@ -121,6 +121,13 @@ func (img *Image[T]) copyTransfer(src *Image[T], opts []TransferOption) (*transf
 		return nil, err
 	}
 	toOrigin, err := to.place(r.To, region)
+	overlap := from.memory == to.memory
+	for i := range region {
+		overlap = overlap && max(toOrigin[i]-fromOrigin[i], fromOrigin[i]-toOrigin[i]) < region[i]
+	}
+	if err == nil && overlap {
+		err = invalid("copy image: the source and the destination overlap")
+	}
 	t.memories[1], t.bytes = from.memory, to.samples(region)*cl.SizeOf[T]()
 	t.enqueue = func(cmd *cl.Command) error {
 		return cmd.CopyImage(to.memory.handle, toOrigin, from.memory.handle, fromOrigin, region)

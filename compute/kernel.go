@@ -141,6 +141,9 @@ func (k *Kernel) Params() []Param {
 
 // Limits returns what the kernel can do on one of its context's devices.
 func (k *Kernel) Limits(d *devices.Device) (KernelLimits, error) {
+	if k == nil || k.life == nil {
+		return KernelLimits{}, closed("kernel")
+	}
 	own, err := k.life.core.find(d)
 	if err != nil {
 		return KernelLimits{}, err

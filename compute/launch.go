@@ -78,21 +78,41 @@ func (k *Kernel) launch(e *Event, grid *Range, args []any) error {
 		e.abandon()
 		return err
 	}
-	if !work {
+	switch {
+	case !work:
 		e.category, e.silent = categoryNone, false
-		_, err := e.submit(grid.after, (*cl.Command).Marker)
-		return err
+		_, err = e.submitInTurn(grid.after, (*cl.Command).Marker)
+	case e.queue.mustPostpone(grid.after):
+		err = instance.postpone(e, *grid)
+	default:
+		_, err = e.submit(grid.after, func(cmd *cl.Command) error { return instance.enqueue(cmd, grid) })
 	}
-	_, err = e.submit(grid.after, func(cmd *cl.Command) error {
-		err := cmd.Launch(instance.handle, grid.global.dims, grid.offset.sizes, grid.global.sizes, grid.local.sizes)
-		if err != nil && grid.local.dims > 0 && cl.HasCode(err, cl.InvalidWorkGroupSize, cl.OutOfResources) {
-			return grid.explainRefusal(instance, err)
+	return err
+}
+
+// enqueue launches the kernel with the arguments that are set.
+func (k *kernelInstance) enqueue(cmd *cl.Command, grid *Range) error {
+	err := cmd.Launch(k.handle, grid.global.dims, grid.offset.sizes, grid.global.sizes, grid.local.sizes)
+	if err != nil && grid.local.dims > 0 && cl.HasCode(err, cl.InvalidWorkGroupSize, cl.OutOfResources) {
+		return grid.explainRefusal(k, err)
+	}
+	if err == nil && !k.build.launched.Load() {
+		k.build.launched.Store(true)
+	}
+	return err
+}
+
+// postpone launches the kernel later, with the arguments that are set now.
+func (k *kernelInstance) postpone(e *Event, grid Range) error {
+	saved := k.saveArguments()
+	_, err := e.postpone(grid.after, false, func(after []*Event) error {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if err := k.restoreArguments(saved); err != nil {
+			return err
 		}
-		return err
+		return e.send(after, func(cmd *cl.Command) error { return k.enqueue(cmd, &grid) })
 	})
-	if err == nil && !instance.build.launched.Load() {
-		instance.build.launched.Store(true)
-	}
 	return err
 }
 

@@ -109,6 +109,9 @@ func (p *profiler) record(e *Event) *Timing {
 // Profile returns the commands that have ended since the last call, in a
 // context made with [WithProfiling]. It also works after Close.
 func (c *Context) Profile() (*Profile, error) {
+	if c == nil || c.core == nil {
+		return nil, closed("context")
+	}
 	p := c.core.profiler
 	if p == nil {
 		return nil, errNotProfiling

@@ -30,6 +30,7 @@ type queue struct {
 	handle     cl.Queue
 	properties uint64
 	events     eventList
+	backlog    backlog
 	exposed    atomic.Bool // other code may enqueue commands that events does not list
 }
 
@@ -162,7 +163,8 @@ var errFenced = errors.New("already fenced")
 func (q *queue) inOrder() bool { return q.properties&cl.QueueOutOfOrder == 0 }
 
 // Close waits for the queue's commands and closes it. On one of the context's
-// own queues it does nothing.
+// own queues it does nothing. Commands that still follow a user event are not
+// waited for, and run when it ends.
 func (q *Queue) Close() error {
 	if q == nil || !q.owned {
 		return nil
@@ -216,7 +218,10 @@ func (q *Queue) Finish(ctx context.Context) error {
 // marker follows after or, if that is empty, all earlier commands.
 func (q *queue) marker(after []*Event) (*Event, error) {
 	e := q.newEvent("marker", categoryNone)
-	return e.submit(after, (*cl.Command).Marker)
+	if len(after) == 0 && q.backlog.count.Load() > 0 {
+		return e.postpone(nil, true, func([]*Event) error { return e.send(nil, (*cl.Command).Marker) })
+	}
+	return e.submitInTurn(after, (*cl.Command).Marker)
 }
 
 // reach waits until a command enqueued now could start. The command can then
@@ -229,6 +234,9 @@ func (q *queue) reach(ctx context.Context, after []*Event) error {
 		return closed("queue")
 	}
 	if err := Wait(ctx, after...); err != nil || !q.inOrder() {
+		return err
+	}
+	if err := q.backlog.drain(ctx); err != nil {
 		return err
 	}
 	q.fence()

@@ -208,6 +208,9 @@ func (p *Program) Handle(d *devices.Device) uintptr {
 
 // WrapEvent makes an Event around a cl_event of c, with a reference of its own
 // that it drops once the event has ended or c is closed.
+//
+// Commands that follow a user event reach the driver only once it has ended,
+// and never if it fails. Other code's commands on their queue do not wait for them.
 func WrapEvent(c *Context, handle uintptr) (*Event, error) {
 	raw := cl.Event(handle)
 	co, err := c.enterToWrap("event", handle, raw.Info(cl.EventContext))
@@ -218,10 +221,11 @@ func WrapEvent(c *Context, handle uintptr) (*Event, error) {
 	if err := raw.Retain(); err != nil {
 		return nil, err
 	}
-	if q, _ := cl.Value[cl.Queue](raw.Info(cl.EventQueue)); q != 0 {
+	q, _ := cl.Value[cl.Queue](raw.Info(cl.EventQueue))
+	if q != 0 {
 		_ = q.Flush() // or it might never start; a failure shows in the event
 	}
-	e := &Event{core: co, list: &co.imported, name: "wrapped event", handle: raw}
+	e := &Event{core: co, list: &co.imported, name: "wrapped event", handle: raw, user: q == 0}
 	co.imported.add(e)
 	co.imported.tidy(false)
 	return e, nil
@@ -229,8 +233,8 @@ func WrapEvent(c *Context, handle uintptr) (*Event, error) {
 
 // RetainHandle returns a reference to the cl_event, which the caller releases
 // with clReleaseEvent. It is not lent as other handles are, because an Event
-// lets go of its own as soon as it ends. If it has ended, the result is a user
-// event with the same outcome.
+// lets go of its own as soon as it ends. If it has ended or follows a user
+// event, the result is a user event with the same outcome.
 func (e *Event) RetainHandle() (uintptr, error) {
 	if e == nil || e.core == nil {
 		return 0, closed("event")
@@ -239,21 +243,41 @@ func (e *Event) RetainHandle() (uintptr, error) {
 		return 0, err
 	}
 	defer e.core.done()
-	handle, failure := e.borrow()
-	defer e.giveBack()
-	if handle != 0 {
-		return uintptr(handle), handle.Retain()
+	if !e.postponed() {
+		handle, _ := e.borrow()
+		defer e.giveBack()
+		if handle != 0 {
+			return uintptr(handle), handle.Retain()
+		}
 	}
-	handle, err := e.core.handle.NewUserEvent()
-	if err != nil {
-		return 0, err
+	standIn, err := e.core.handle.NewUserEvent()
+	if err == nil {
+		if err = e.mirror(standIn); err != nil {
+			return 0, errors.Join(err, standIn.Release())
+		}
 	}
-	var status int32
-	if failure != nil {
-		status = cl.DependencyFailed
+	return uintptr(standIn), err
+}
+
+// mirror gives a user event e's outcome, now or when there is one.
+func (e *Event) mirror(standIn cl.Event) error {
+	pass := func() error {
+		if e.outcome() != nil {
+			return standIn.SetStatus(cl.DependencyFailed)
+		}
+		return standIn.SetStatus(0)
 	}
-	if err := handle.SetStatus(status); err != nil {
-		return 0, errors.Join(err, handle.Release())
+	if e.poll() {
+		return pass()
 	}
-	return uintptr(handle), nil
+	if err := standIn.Retain(); err != nil {
+		return err
+	}
+	e.core.useAgain()
+	go func() {
+		defer e.core.done()
+		<-e.Done()
+		e.core.report(errors.Join(pass(), standIn.Release()))
+	}()
+	return nil
 }

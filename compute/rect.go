@@ -60,8 +60,32 @@ func (p Position) box(size [3]int, elementSize, offset, length int) (cl.Box, err
 	if first < 0 || first+(size[2]-1)*plane+(size[1]-1)*row+size[0] > elements {
 		return cl.Box{}, outside
 	}
-	// OpenCL only adds the coordinates up, so the first can carry all of them.
-	return cl.Box{Origin: [3]int{offset + first*elementSize}, RowPitch: row * elementSize, SlicePitch: plane * elementSize}, nil
+	// A distance that the box never steps over can be of any size, and must not reach the driver.
+	if size[2] == 1 && size[1] == 1 {
+		row = size[0]
+	}
+	start, rowPitch := offset+first*elementSize, row*elementSize
+	slicePitch := (start/rowPitch + size[1]) * rowPitch
+	if size[2] > 1 {
+		slicePitch = plane * elementSize
+	}
+	origin := [3]int{start % rowPitch, start % slicePitch / rowPitch, start / slicePitch}
+	return cl.Box{Origin: origin, RowPitch: rowPitch, SlicePitch: slicePitch}, nil
+}
+
+func startOf(b cl.Box) int { return b.Origin[2]*b.SlicePitch + b.Origin[1]*b.RowPitch + b.Origin[0] }
+
+// boxesOverlap reports whether a region with b's pitches meets itself when moved by distance bytes.
+func boxesOverlap(b cl.Box, region [3]int, distance int) bool {
+	distance = max(distance, -distance)
+	for z := distance / b.SlicePitch; z <= distance/b.SlicePitch+1 && z < region[2]; z++ {
+		inPlane := max(distance-z*b.SlicePitch, z*b.SlicePitch-distance)
+		y, x := inPlane/b.RowPitch, inPlane%b.RowPitch
+		if y < region[1] && x < region[0] || y+1 < region[1] && b.RowPitch-x < region[0] {
+			return true
+		}
+	}
+	return false
 }
 
 func productWithin(a, b, limit int) bool { return a <= limit/max(b, 1) || b == 0 }
@@ -100,6 +124,19 @@ func (t *transfer) planHostRect(dir direction, v *view, elementSize int) error {
 
 func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
 	to, from, region, err := t.planRect(side{dst.offset, dst.size}, side{src.offset, src.size}, elementSize)
+	if t.bytes > 0 && dst.memory.root == src.memory.root {
+		distance := dst.memory.rootOffset + startOf(to) - src.memory.rootOffset - startOf(from)
+		if region[2] == 1 {
+			to.SlicePitch = max(to.SlicePitch, from.SlicePitch)
+			from.SlicePitch = to.SlicePitch
+		}
+		if to.RowPitch != from.RowPitch || to.SlicePitch != from.SlicePitch {
+			return invalid("copy: within one buffer, both sides need the same RowLength and PlaneLength")
+		}
+		if boxesOverlap(to, region, distance) {
+			return invalid("copy: the source and the destination overlap")
+		}
+	}
 	t.enqueue = func(cmd *cl.Command) error {
 		return cmd.CopyRect(dst.memory.handle, to, src.memory.handle, from, region)
 	}

@@ -95,9 +95,9 @@ func (t *transfer) submit(q *queue, after []*Event, blocking bool) (*Event, erro
 	}
 	if t.bytes == 0 {
 		e.category = categoryNone
-		return e.submit(after, (*cl.Command).Marker)
+		return e.submitInTurn(after, (*cl.Command).Marker)
 	}
-	return e.submit(after, t.enqueue)
+	return e.submitInTurn(after, t.enqueue)
 }
 
 // start enqueues a transfer, unless making it failed.
@@ -115,7 +115,7 @@ func (t *transfer) finish(ctx context.Context) error {
 		return err
 	}
 	q, after := t.on, t.after
-	if t.host != nil && (ctx.Done() != nil || t.staged != nil || len(after) > 0) {
+	if t.host != nil && (ctx.Done() != nil || t.staged != nil || len(after) > 0 || q.mustPostpone(nil)) {
 		if err := q.reach(ctx, after); err != nil {
 			return err
 		}
@@ -132,6 +132,9 @@ func (t *transfer) finish(ctx context.Context) error {
 	e, err := t.submit(q, after, t.host != nil)
 	if err != nil {
 		return err
+	}
+	if q == q.device.service { // nothing else would see the command end
+		ctx = context.WithoutCancel(ctx)
 	}
 	return e.Wait(ctx)
 }

@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -188,7 +189,8 @@ func (d *Device) UnifiedMemory() bool { return d.unifiedMemory }
 // lanes and clock. It is good for ranking only.
 func (d *Device) Throughput() float64 {
 	const flopsPerMultiplyAdd = 2
-	return flopsPerMultiplyAdd * float64(d.limits.ComputeUnits*d.lanes) * float64(max(d.limits.ClockMHz, 1)) / 1000
+	const assumedMHz = 1000 // Intel's CPU runtime reports 0 for some processors
+	return flopsPerMultiplyAdd * float64(d.limits.ComputeUnits*d.lanes) * float64(cmp.Or(d.limits.ClockMHz, assumedMHz)) / 1000
 }
 
 // Handle returns the cl_device_id, which needs no release.
