@@ -22,6 +22,7 @@ func listCommand() *cobra.Command {
 		Short: "List the cached programs",
 		Example: `  clcache list
   clcache list --device nvidia --older-than 30d --json`,
+		PreRunE: reserveStdout,
 		RunE: withCache(func(cmd *cobra.Command, ids []string, c *cache.Cache) error {
 			if err := chosen.resolve(cmd.Context(), c, ids); err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -18,7 +19,16 @@ import (
 // commands lists every command, in the order of the help.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		warmCommand(),
 		listCommand(),
+		showCommand(),
+		whyCommand(),
+		statsCommand(),
+		verifyCommand(),
+		purgeCommand(),
+		devicesCommand(),
+		doctorCommand(),
+		workerCommand(),
 	}
 }
 
@@ -47,6 +57,9 @@ func run(ctx context.Context) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) {
+		return 1 // the reader has seen enough, as in "clcache list | head"
 	}
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 	"unicode/utf16"
 
@@ -99,10 +101,36 @@ func (t table) row(cells ...string) {
 // flush leaves a write error to the bufio.Writer below, which keeps it.
 func (t table) flush() { _ = t.w.Flush() }
 
-// shortID is long enough to be unique among millions of entries.
-func shortID(k cache.Key) string { return k.String()[:12] }
+// shortIDLength is enough to be unique among millions of entries.
+const shortIDLength = 12
+
+func shortID(k cache.Key) string { return k.String()[:shortIDLength] }
 
 func byteSize(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 
 // count gives "1 entry" or "2 entries".
 func count(n int, noun string) string { return english.Plural(n, noun, "") }
+
+// failures returns an error such as "2 programs failed", unless no result is bad.
+func failures[T any](results []T, noun, verb string, bad func(T) bool) error {
+	if n := len(results) - len(slices.DeleteFunc(slices.Clone(results), bad)); n > 0 {
+		return fmt.Errorf("%s %s", count(n, noun), verb)
+	}
+	return nil
+}
+
+// idOf is the JSON form of a key that may be unknown.
+func idOf(k cache.Key) string {
+	if k == (cache.Key{}) {
+		return ""
+	}
+	return k.String()
+}
+
+// roughly drops the digits of a duration that nobody reads.
+func roughly(d time.Duration) string {
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	}
+	return d.Round(100 * time.Millisecond).String()
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/driver"
 )
 
@@ -41,7 +42,7 @@ func (s *selector) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringArrayVar(&s.names, "name", nil, "only entries with this `NAME`")
 	f.StringArrayVar(&s.versions, "kernel-version", nil, "only entries with this `VERSION`")
-	f.StringArrayVar(&s.devices, "device", nil, "only entries with this `TEXT` in the name of their device or platform")
+	f.StringArrayVar(&s.devices, "device", nil, "only entries for this `DEVICE`, as in CLKIT_DEVICE")
 	f.Var(&s.olderThan, "older-than", "only entries unused for this `AGE`, such as 12h, 30d or 2w")
 	cmd.ValidArgsFunction = completeIDs
 	completeFlag(cmd, "name", completeNames)
@@ -54,6 +55,9 @@ func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string) er
 	if slices.ContainsFunc(slices.Concat(s.names, s.devices, ids), func(v string) bool { return strings.TrimSpace(v) == "" }) {
 		return usagef("a name, device or id is empty")
 	}
+	if err := s.lookUpDevices(); err != nil {
+		return err
+	}
 	for _, id := range ids {
 		info, err := c.Find(ctx, id)
 		if info.Key == (cache.Key{}) { // a damaged entry has a key, and can be selected
@@ -61,6 +65,29 @@ func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string) er
 		}
 		s.keys = append(s.keys, info.Key)
 	}
+	return nil
+}
+
+// kindOrIndex matches the forms of CLKIT_DEVICE that only a driver can answer.
+var kindOrIndex = regexp.MustCompile(`^(?i:gpu|cpu|accelerator|other|\d+:\d+)$`)
+
+// lookUpDevices replaces each kind and index by the names of the devices that are present.
+func (s *selector) lookUpDevices() error {
+	var names []string
+	for _, pattern := range s.devices {
+		if !kindOrIndex.MatchString(pattern) {
+			names = append(names, pattern)
+			continue
+		}
+		present, err := devices.Select(devices.Matching(pattern))
+		if err != nil {
+			return fmt.Errorf("--device %s: %w; part of a name needs no driver", pattern, err)
+		}
+		for _, d := range present {
+			names = append(names, d.String())
+		}
+	}
+	s.devices = names
 	return nil
 }
 

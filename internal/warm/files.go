@@ -1,0 +1,107 @@
+package warm
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/clkit/clkit/internal/project"
+	"github.com/clkit/clkit/internal/source"
+)
+
+// IsProject reports whether a path names a project file.
+func IsProject(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
+
+// Find lists the programs in files, directories and project files, each with
+// the name, version and options of like. A project's own version wins, and its
+// options come first. A path that cannot be read gives a program that fails,
+// so the only error is a mistake in a project file.
+func Find(paths []string, like Program) ([]Program, error) {
+	var programs []Program
+	add := func(p Program) {
+		if info, err := os.Stat(p.File); err == nil {
+			p.size = info.Size()
+		}
+		programs = append(programs, p)
+	}
+	for _, path := range paths {
+		p := like
+		p.File = path
+		switch info, err := os.Stat(path); {
+		case err == nil && info.IsDir():
+			scan(p, add)
+		case IsProject(path):
+			listed, err := project.Read(path)
+			if err != nil {
+				return nil, err
+			}
+			for _, s := range listed {
+				add(Program{Name: s.Name, Version: cmp.Or(s.Version, like.Version), File: s.File, Options: slices.Concat(s.Options, like.Options)})
+			}
+		default:
+			p.trouble = err
+			add(p)
+		}
+	}
+	return programs, nil
+}
+
+// scan walks the directory dir.File. It leaves out hidden names, which belong
+// to editors and version control, and follows links only to files.
+func scan(dir Program, add func(Program)) {
+	root, found := dir.File+string(filepath.Separator), false // with the separator the root may be a link
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if ext := filepath.Ext(path); err != nil || !hidden && !entry.IsDir() && (strings.EqualFold(ext, ".cl") || ext == ".spv") {
+			p := dir
+			p.File, p.scanned, p.trouble, found = filepath.Clean(path), true, err, true
+			add(p)
+		}
+		return nil
+	})
+	if !found {
+		dir.trouble = fmt.Errorf("no .cl or .spv file in %s", dir.File)
+		add(dir)
+	}
+}
+
+// headerTest returns a test for files that one of the jobs includes without
+// being included by them in turn; in a cycle, no file would report its errors.
+func headerTest(jobs []Job) func(file string) bool {
+	includes := sync.OnceValue(func() map[string][]string {
+		includes := map[string][]string{}
+		for _, job := range jobs {
+			if unit, err := source.Resolve(source.Request{File: job.File, Options: job.Options}); err == nil {
+				main := realPath(job.File)
+				for _, header := range unit.Files[1:] {
+					includes[main] = append(includes[main], realPath(header.Path))
+				}
+			}
+		}
+		return includes
+	})
+	return func(file string) bool {
+		file = realPath(file)
+		for main, headers := range includes() {
+			if slices.Contains(headers, file) && !slices.Contains(includes()[file], main) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// realPath is empty for a file that has vanished.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path)
+	return path
+}

@@ -1,0 +1,135 @@
+// Package warm finds programs and compiles them into the cache in worker processes.
+package warm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/worker"
+	"github.com/clkit/clkit/kernels"
+)
+
+// A Program is a file, one of package kernels' sources, or what an entry recorded.
+type Program struct {
+	Name, Version, File string
+	Options             []string
+
+	Builtin  int       // counts from 1 in kernels.Sources
+	Recorded cache.Key // the entry to rebuild
+
+	size    int64 // stands for the compile time
+	scanned bool  // found in a directory, so perhaps only a header
+	trouble error // why there is nothing to compile
+}
+
+// Label returns what listings call the program.
+func (p Program) Label() string {
+	return cmp.Or(p.Name, strings.TrimSuffix(filepath.Base(p.File), filepath.Ext(p.File)))
+}
+
+// Source returns the program as a build on d takes it. It does not apply to a recorded one.
+func (p Program) Source(d *devices.Device) (compute.Source, error) {
+	if p.Builtin > 0 {
+		return kernels.Sources(d)[p.Builtin-1], nil
+	}
+	return compute.Source{File: p.File, Name: p.Name, Version: p.Version, Options: p.Options}, p.trouble
+}
+
+// A Job is one program for one device.
+type Job struct {
+	Program
+	Device *devices.Device
+}
+
+// An Outcome is what became of a job. Its strings are raw.
+type Outcome struct {
+	Key     cache.Key // zero if unknown
+	Origin  string    // empty unless the program is stored
+	Took    time.Duration
+	Error   string
+	Log     string // the compiler's output, or a dead worker's
+	Refused bool   // the compiler found errors
+	Skipped bool   // the file turned out to be a header
+}
+
+type request struct {
+	Program Program
+	Device  string // by index
+}
+
+// Serve is the whole life of a worker process.
+func Serve() error {
+	contexts := compilers{}
+	return worker.Serve(worker.Handler[request, Outcome]{
+		Prepare: func() { _, _ = devices.Platforms() }, // the first request reports a failure
+		Handle:  contexts.handle,
+		Close: func() {
+			for _, c := range contexts {
+				_ = c.Close() // the entries are stored; this writes the counters
+			}
+		},
+	})
+}
+
+// compilers holds a worker's context for each device.
+type compilers map[string]*compute.Context
+
+func (cs compilers) open(index string) (*compute.Context, error) {
+	if cs[index] == nil {
+		d, err := devices.Best(devices.Matching(index))
+		if err != nil {
+			return nil, err
+		}
+		if cs[index], err = compute.NewContext(compute.WithDevices(d)); err != nil {
+			return nil, err
+		}
+	}
+	return cs[index], nil
+}
+
+func (cs compilers) handle(r request) (out Outcome) {
+	c, err := cs.open(r.Device)
+	if err == nil {
+		start := time.Now()
+		err = store(c, r.Program, &out)
+		out.Took = time.Since(start)
+	}
+	if err != nil {
+		out.Error = err.Error()
+	}
+	if failure, ok := errors.AsType[*compute.BuildError](err); ok {
+		out.Log, out.Refused = failure.Log, true
+	}
+	return out
+}
+
+func store(c *compute.Context, p Program, out *Outcome) error {
+	ctx := context.Background() // a job ends early only with its process
+	program, err := build(ctx, c, p)
+	if err != nil {
+		return err
+	}
+	out.Key, out.Log = program.Builds()[0].Key, program.Log()
+	if err = program.Store(ctx); err == nil {
+		out.Origin = program.Origin().String()
+	}
+	return errors.Join(err, program.Close())
+}
+
+func build(ctx context.Context, c *compute.Context, p Program) (*compute.Program, error) {
+	if p.Recorded != (cache.Key{}) {
+		return c.Rebuild(ctx, p.Recorded)
+	}
+	src, err := p.Source(c.Device())
+	if err != nil {
+		return nil, err
+	}
+	return c.Build(ctx, src)
+}

@@ -1,0 +1,100 @@
+package warm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/clkit/clkit/internal/worker"
+)
+
+type process = worker.Process[request, Outcome]
+
+// A Pool is a set of worker processes. Drivers barely compile in parallel within one.
+type Pool struct{ workers []*process }
+
+// NewPool makes a pool of up to size workers, whose config leads to [Serve].
+// It starts enough for the expected jobs now, so that they load their drivers
+// while the caller loads its own.
+func NewPool(config worker.Config, size, expected int) *Pool {
+	p := &Pool{}
+	for i := range size {
+		p.workers = append(p.workers, &process{Config: config})
+		if i < expected {
+			_ = p.workers[i].Start() // its first job tries again, and reports
+		}
+	}
+	return p
+}
+
+// Close returns once no worker is left.
+func (p *Pool) Close() {
+	var exits sync.WaitGroup
+	for _, w := range p.workers {
+		exits.Go(w.Close)
+	}
+	exits.Wait()
+}
+
+// Run does the jobs, largest first, and returns their outcomes in the order
+// given. It calls done, never concurrently, for each job that ends before ctx does.
+func (p *Pool) Run(ctx context.Context, jobs []Job, done func(Job, Outcome)) []Outcome {
+	order := make([]int, len(jobs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(jobs[b].size, jobs[a].size) })
+	queue := make(chan int, len(jobs))
+	for _, i := range order {
+		queue <- i
+	}
+	close(queue)
+
+	var (
+		outcomes  = make([]Outcome, len(jobs))
+		isHeader  = headerTest(jobs)
+		running   sync.WaitGroup
+		reporting sync.Mutex
+	)
+	for _, w := range p.workers[:min(len(p.workers), len(jobs))] {
+		running.Go(func() {
+			defer w.Close() // while others still compile
+			for i := range queue {
+				out := do(ctx, w, jobs[i])
+				if out.Refused && jobs[i].scanned && isHeader(jobs[i].File) {
+					out = Outcome{Took: out.Took, Skipped: true}
+				}
+				if outcomes[i] = out; ctx.Err() == nil {
+					reporting.Lock()
+					done(jobs[i], out)
+					reporting.Unlock()
+				}
+			}
+		})
+	}
+	running.Wait()
+	return outcomes
+}
+
+func do(ctx context.Context, w *process, job Job) Outcome {
+	if job.trouble != nil {
+		return Outcome{Error: job.trouble.Error()}
+	}
+	start := time.Now()
+	out, err := w.Call(ctx, request{job.Program, job.Device.Index()})
+	if err == nil {
+		return out
+	}
+	out = Outcome{Took: time.Since(start), Error: err.Error()}
+	if failure, ok := errors.AsType[*worker.Failure](err); ok {
+		if out.Log = failure.Output; failure.TimedOut {
+			out.Error += "; raise --timeout if it is only slow"
+		}
+	} else if ctx.Err() != nil {
+		out.Error = "interrupted"
+	}
+	return out
+}
