@@ -1,0 +1,23 @@
+# Flags for `go test`, and the packages to test.
+TESTFLAGS ?=
+PACKAGES ?= ./...
+
+.PHONY: test demo driver dist api
+
+test: driver
+	go test $(TESTFLAGS) $(PACKAGES)
+
+demo: driver
+	go run ./examples/demo
+
+# Installs PoCL if there is no OpenCL driver.
+driver:
+	@sh scripts/ensure-driver.sh
+
+# Archives of clcache for every platform, in dist/.
+dist:
+	sh scripts/dist.sh
+
+# Records the public API that later versions must stay compatible with.
+api:
+	sh scripts/api.sh record
