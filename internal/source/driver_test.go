@@ -31,9 +31,9 @@ func TestNeutralLog(t *testing.T) {
 		"a.h":     "#pragma once\n\nfirst",
 	}.resolve(t, "-DX").ForDriver()
 	log := "2 errors generated.\n"
-	for _, word := range []string{"first", "second"} {
+	for i, word := range []string{"first", "second"} {
 		before, _, _ := strings.Cut(code, word)
-		log += fmt.Sprintf("input.cl:%d:1: error: %s\n", 1+strings.Count(before, "\n"), word)
+		log += fmt.Sprintf("%s:%d:1: error: %s\n", []string{"input.cl", "<kernel>"}[i], 1+strings.Count(before, "\n"), word)
 	}
 	want := "2 errors generated.\n<clkit-1>:3:1: error: first\n<clkit-0>:4:1: error: second\n"
 	if got := NeutralLog(log, code); got != want {

@@ -1,16 +1,16 @@
 package source
 
 import (
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
 )
 
-const (
-	neutralPrefix = "<clkit-"
-	// physicalName is what Oclgrind, whose messages ignore #line, calls the source.
-	physicalName = "input.cl:"
-)
+const neutralPrefix = "<clkit-"
+
+// physicalNames are what compilers whose messages ignore #line call the source.
+var physicalNames = []string{"input.cl", "<kernel>"} // Oclgrind, NVIDIA
 
 // neutralName is the quoted name that stands for Unit.Files[index] in #line.
 func neutralName(index int) string {
@@ -42,13 +42,14 @@ func MapLog(log string, paths []string) string {
 // compiler counted the lines of code, which is what ForDriver returned, it applies
 // code's #line directives. Other logs are returned as they are.
 func NeutralLog(log, code string) string {
-	if !strings.Contains(log, physicalName) {
+	if !slices.ContainsFunc(physicalNames, func(name string) bool { return strings.Contains(log, name) }) {
 		return log
 	}
 	origins := lineOrigins(code)
 	var neutral strings.Builder
 	for message := range strings.Lines(log) {
-		rest, isPhysical := strings.CutPrefix(message, physicalName)
+		name, rest, _ := strings.Cut(message, ":")
+		isPhysical := slices.Contains(physicalNames, name)
 		digits, _, _ := strings.Cut(rest, ":")
 		if line, err := strconv.Atoi(digits); isPhysical && err == nil {
 			if i := sort.Search(len(origins), func(i int) bool { return origins[i].from > line }); i > 0 {
