@@ -2,16 +2,10 @@ package compute
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/clkit/clkit/cache"
-	"github.com/clkit/clkit/internal/cl"
-	"github.com/clkit/clkit/internal/signature"
-	"github.com/clkit/clkit/internal/source"
-	"github.com/clkit/clkit/internal/spirv"
 )
 
 // Build returns the program for src on every device, from memory, the cache or
@@ -50,60 +44,82 @@ func (c *core) obtain(ctx context.Context, d *device, r *recipe) (part, error) {
 	return c.buildShared(ctx, buildID{d, key}, r, func() (*build, Origin, error) { return c.fetch(d, r, key) })
 }
 
-// fetch is the path of a build that is not in memory: look in the cache, take
+// fetch is the path of a build that is not in memory: look in the stores, take
 // the key's lock, look again, compile, store.
 func (c *core) fetch(d *device, r *recipe, key cache.Key) (*build, Origin, error) {
-	entry := c.lookUp(r, key)
+	entry, origin := c.lookUp(d, r, key)
 	if entry == nil {
 		unlock, err := c.cache.Lock(c.lifetime, key)
 		if err != nil {
 			return nil, 0, closed("context")
 		}
 		defer unlock()
-		if entry = c.lookUp(r, key); entry != nil {
+		if entry, origin = c.lookOnDisk(key); entry != nil {
 			unlock() // so that those who waited load side by side
 		}
 	}
-	replace := c.cache.Mode() == cache.Refresh
-	if entry != nil && entry.State != cache.Pending {
-		b, err := c.load(d, r, entry)
-		if err == nil {
+	var rejection error
+	for entry != nil && entry.State != cache.Pending {
+		var b *build
+		if b, rejection = c.load(d, r, entry, origin); rejection == nil {
 			c.cache.CountHit(entry.CompileTime)
-			c.logger.Debug("clkit: cache hit", "program", r.label, "device", d, "key", key, "state", b.entry.State)
-			return b, FromDisk, nil
+			c.logger.Debug("clkit: cache hit", "program", r.label, "device", d, "key", key, "from", origin, "state", b.entry.State)
+			return b, origin, nil
 		}
-		c.logger.Debug("clkit: cache miss", "program", r.label, "device", d, "key", key, "why", "the driver rejected the entry: "+err.Error())
-		entry, replace = nil, true
-	} else {
-		c.explainMiss(d, r, key)
+		if entry = nil; origin == FromBundle { // an earlier run may have compiled a replacement
+			entry, origin = c.lookOnDisk(key)
+		}
 	}
-	c.cache.CountMiss()
+	c.noteMiss(d, r, key, rejection)
 	b, err := c.compile(d, r, entry)
-	if err == nil && entry == nil && c.lifetime.Err() == nil {
-		b.storeFirst(replace)
+	if err == nil && c.lifetime.Err() == nil {
+		b.storeFirst(rejection != nil || c.cache.Mode() == cache.Refresh)
 	}
 	return b, Compiled, err
 }
 
-// lookUp returns the entry for key, or nil.
-func (c *core) lookUp(r *recipe, key cache.Key) *cache.Entry {
-	if c.cache.Mode() == cache.Refresh {
-		return nil
+// lookUp returns the best entry for key in any store, or nil. The cache warns of what it refuses.
+func (c *core) lookUp(d *device, r *recipe, key cache.Key) (*cache.Entry, Origin) {
+	refresh := c.cache.Mode() == cache.Refresh
+	if e := r.recorded; e != nil && e.Key == key && (!refresh || !r.hasSource()) {
+		return e, r.recordedIn
 	}
-	if r.recorded != nil && r.recorded.Key == key {
-		return r.recorded
+	if refresh {
+		return nil, 0
 	}
-	entry, _ := c.cache.Get(key) // explainMiss gives the reason
-	return entry
+	entry, tier, _ := c.cache.Lookup(c.lifetime, r.inputsFor(d))
+	return entry, originOf(tier)
 }
 
-func (c *core) explainMiss(d *device, r *recipe, key cache.Key) {
+func (c *core) lookOnDisk(key cache.Key) (*cache.Entry, Origin) {
+	if c.cache.Mode() == cache.Refresh {
+		return nil, 0
+	}
+	entry, _ := c.cache.Get(key)
+	return entry, FromDisk
+}
+
+func originOf(tier cache.Tier) Origin {
+	switch tier {
+	case cache.TierBundle:
+		return FromBundle
+	case cache.TierRemote:
+		return FromRemote
+	}
+	return FromDisk
+}
+
+func (c *core) noteMiss(d *device, r *recipe, key cache.Key, rejection error) {
+	c.cache.CountMiss()
 	if !c.logger.Enabled(c.lifetime, slog.LevelDebug) {
-		return
+		return // an explanation may read the whole cache
 	}
-	if why, err := c.cache.Explain(c.lifetime, r.label, r.inputsFor(d)); err == nil {
-		c.logger.Debug("clkit: cache miss", "program", r.label, "device", d, "key", key, "why", why.String())
+	why := fmt.Sprint("the driver rejected the entry: ", rejection)
+	if rejection == nil {
+		explanation, _ := c.cache.Explain(c.lifetime, r.label, r.inputsFor(d))
+		why = explanation.String()
 	}
+	c.logger.Debug("clkit: cache miss", "program", r.label, "device", d, "key", key, "why", why)
 }
 
 func (c *core) whyUncacheable(r *recipe) string {
@@ -111,117 +127,4 @@ func (c *core) whyUncacheable(r *recipe) string {
 		return r.uncacheable
 	}
 	return c.traits.Uncacheable()
-}
-
-// load hands the driver an entry's best binary.
-func (c *core) load(d *device, r *recipe, entry *cache.Entry) (*build, error) {
-	signatures, err := decodeSignatures(entry)
-	if err != nil {
-		return nil, err
-	}
-	log, err := entry.Part(cache.PartLog)
-	if err != nil {
-		return nil, err
-	}
-	loadPart := func(part cache.Part) (cl.Program, error) {
-		binary, err := entry.Part(part)
-		if err != nil || len(binary) == 0 {
-			return 0, errors.Join(fmt.Errorf("no usable %s", part), err)
-		}
-		return c.handle.LoadProgram(d.id, binary, r.flags())
-	}
-	var handle cl.Program
-	if entry.Has(cache.PartMachineCode) {
-		if handle, err = loadPart(cache.PartMachineCode); err != nil {
-			entry = withoutMachineCode(entry, err)
-			_ = c.cache.Replace(entry) // the cache warns
-		}
-	}
-	if handle == 0 {
-		if handle, err = loadPart(cache.PartBinary); err != nil {
-			return nil, err
-		}
-	}
-	b := &build{device: d, recipe: r, handle: handle, signatures: signatures, log: string(log), entry: entry, stored: true, exported: true}
-	return c.register(b), nil
-}
-
-func decodeSignatures(entry *cache.Entry) (*signature.Set, error) {
-	encoded, err := entry.Part(cache.PartSignatures)
-	if err != nil {
-		return nil, err
-	}
-	return signature.Decode(encoded)
-}
-
-// compile builds r from source. A pending entry, if there is one, spares the work of describing it.
-func (c *core) compile(d *device, r *recipe, pending *cache.Entry) (*build, error) {
-	text, err := r.source()
-	if err != nil {
-		return nil, err
-	}
-	start := time.Now()
-	handle, log, err := c.runCompiler(d, r, text)
-	if err != nil {
-		return nil, err
-	}
-	b := &build{device: d, recipe: r, handle: handle, log: log, entry: pending, stored: pending != nil}
-	if pending != nil {
-		b.signatures, _ = decodeSignatures(pending)
-	}
-	if b.signatures == nil {
-		var code, flags string
-		if !spirv.Is(text) {
-			code, flags = r.forDriver(text)
-		}
-		if b.signatures, err = signature.Read(c.handle, d.id, handle, code, flags); err != nil {
-			return nil, errors.Join(fmt.Errorf("reading the kernels of %s: %w", r.label, err), handle.Release())
-		}
-		b.entry = b.describe(text, time.Since(start))
-	}
-	return c.register(b), nil
-}
-
-// compileFailure is a BuildError before it is put in terms of one caller's files.
-type compileFailure struct {
-	log string
-	err error
-}
-
-func (f *compileFailure) Error() string { return f.err.Error() }
-
-func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program, log string, err error) {
-	code, flags := "", r.flags()
-	if spirv.Is(text) {
-		if formats, _ := d.id.Info(cl.DeviceILVersion).Text(); formats == "" {
-			return 0, "", unsupported(d, "SPIR-V")
-		}
-		handle, err = c.handle.ProgramFromIL([]byte(text))
-	} else {
-		code, flags = r.forDriver(text)
-		handle, err = c.handle.ProgramFromSource(code)
-	}
-	if err != nil {
-		return 0, "", fmt.Errorf("handing %s to %v: %w", r.label, d, err)
-	}
-	err = handle.Build(d.id, flags)
-	log, _ = handle.BuildInfo(d.id, cl.ProgramBuildLog).Text()
-	log = source.NeutralLog(log, code)
-	if err != nil {
-		c.report(handle.Release())
-		if cl.HasCode(err, cl.InvalidBuildOptions, cl.InvalidValue) {
-			err = fmt.Errorf("options %q: %w", r.flags(), err)
-		}
-		c.builds.note(d, r, log)
-		return 0, "", &compileFailure{log, err}
-	}
-	return handle, log, nil
-}
-
-// forCaller turns a compile failure, which callers may share, into r's own error.
-func (r *recipe) forCaller(d *device, err error) error {
-	if f, ok := errors.AsType[*compileFailure](err); ok {
-		return &BuildError{Program: r.label, Device: d.Device, Log: source.MapLog(f.log, r.paths), Err: f.err}
-	}
-	return err
 }

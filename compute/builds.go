@@ -24,12 +24,12 @@ type build struct {
 	signatures  *signature.Set
 	log         string // with neutral file names
 	uncacheable string
-	launched    atomic.Bool // since the last export
-	lastUsed    uint64      // guarded by the table
+	launched    atomic.Bool
+	lastUsed    uint64 // guarded by the table
 
 	storing  sync.Mutex
 	entry    *cache.Entry
-	stored   bool // the cache took the entry
+	stored   bool // the entry is in the cache, and worth improving there
 	exported bool // the handle has given its binary, or came from one
 }
 

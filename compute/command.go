@@ -80,7 +80,8 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 	q := e.queue
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()
-	cmd.Blocking, cmd.Signal = e.blocking, !e.blocking && !e.silent || e.core.profiler != nil
+	quiet := e.silent || e.blocking && e.core.traits.BlockingIsComplete
+	cmd.Blocking, cmd.Signal = e.blocking, !quiet || e.core.profiler != nil
 
 	err := q.checkEvents(after)
 	borrowed := 0

@@ -9,8 +9,9 @@ import (
 )
 
 // Load returns the program that was last built under ref, without its source
-// files. Where the entry is pending or the driver has changed, it compiles the
-// source that the cache recorded. An unknown ref gives [ErrNotFound].
+// files. The caller's bundles are asked first. Where the entry is pending or the
+// driver has changed, it compiles the source that was recorded.
+// An unknown ref gives [ErrNotFound].
 func (c *Context) Load(ctx context.Context, ref Ref) (*Program, error) {
 	options, err := source.ParseOptions(ref.Options)
 	if err != nil {
@@ -18,7 +19,10 @@ func (c *Context) Load(ctx context.Context, ref Ref) (*Program, error) {
 	}
 	name := cache.Ref{Name: ref.Name, Version: ref.Version, Options: options.Identity()}
 	return c.assemble(ctx, func(d *device) (part, error) {
-		r, err := c.core.recall(name, d)
+		r, err := c.core.recall(ctx, name, d)
+		if ctx.Err() != nil {
+			return part{}, ctx.Err()
+		}
 		if err != nil {
 			return part{}, fmt.Errorf("program %q, version %q, options %q: %w; build it with Source.Name or `clcache warm --name` (%w)",
 				name.Name, name.Version, name.Options, ErrNotFound, err)
@@ -41,7 +45,7 @@ func (c *Context) Rebuild(ctx context.Context, key cache.Key) (*Program, error) 
 	}
 	info, _ := c.core.cache.Find(ctx, key.String())
 	return c.assemble(ctx, func(d *device) (part, error) {
-		return c.core.obtainRecorded(ctx, d, recordedRecipe(entry), info.Names...)
+		return c.core.obtainRecorded(ctx, d, recordedRecipe(entry, FromDisk), info.Names...)
 	})
 }
 
@@ -92,26 +96,16 @@ func (c *core) remember(ref cache.Ref, b *build) {
 }
 
 // recall returns the recipe that ref leads to on d.
-func (c *core) recall(ref cache.Ref, d *device) (*recipe, error) {
+func (c *core) recall(ctx context.Context, ref cache.Ref, d *device) (*recipe, error) {
 	c.builds.mu.Lock()
 	r := c.builds.names[idOf(ref, d)]
 	c.builds.mu.Unlock()
 	if r != nil {
 		return r, nil
 	}
-	key, err := c.cache.Resolve(ref, d.fingerprint)
+	entry, tier, err := c.cache.LookupName(ctx, ref, d.fingerprint)
 	if err != nil {
 		return nil, err
 	}
-	if b := c.builds.find(buildID{d, key}); b != nil {
-		defer b.done()
-		inMemory := *b.recipe
-		inMemory.ref = cache.Ref{} // Store must not record the name of whoever built it first
-		return &inMemory, nil
-	}
-	entry, err := c.cache.Get(key)
-	if err != nil {
-		return nil, err
-	}
-	return recordedRecipe(entry), nil
+	return recordedRecipe(entry, originOf(tier)), nil
 }

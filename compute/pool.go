@@ -44,9 +44,9 @@ func (p *pool) setLimits(list []*device, limit int64) {
 	}
 }
 
-// roundUp gives eight sizes to each power of two, which wastes at most an eighth.
+// roundUp gives 32 sizes to each power of two, which wastes at most 3%.
 func (p *pool) roundUp(size int) int {
-	step := 1 << max(bits.Len(uint(size))-4, 8)
+	step := 1 << max(bits.Len(uint(size))-6, 8)
 	return int(min(int64((size+step-1)/step*step), p.maxBlock))
 }
 

@@ -54,9 +54,10 @@ type recipe struct {
 	uncacheable string
 
 	// Either the text is at hand, or it is in the entry that the recipe was read from.
-	text     string
-	unit     *source.Unit
-	recorded *cache.Entry
+	text       string
+	unit       *source.Unit
+	recorded   *cache.Entry
+	recordedIn Origin
 }
 
 func (s Source) resolve() (*recipe, error) {
@@ -123,8 +124,8 @@ func isMacroOption(option string) bool {
 }
 
 // recordedRecipe is the recipe that e was built from.
-func recordedRecipe(e *cache.Entry) *recipe {
-	r := &recipe{label: e.Label, inputs: e.Inputs, recorded: e}
+func recordedRecipe(e *cache.Entry, in Origin) *recipe {
+	r := &recipe{label: e.Label, inputs: e.Inputs, recorded: e, recordedIn: in}
 	for _, f := range e.Inputs.Files {
 		r.paths = append(r.paths, f.Name)
 	}
@@ -136,6 +137,8 @@ func (r *recipe) inputsFor(d *device) cache.Inputs {
 	in.Fingerprint = d.fingerprint
 	return in
 }
+
+func (r *recipe) hasSource() bool { return r.recorded == nil || r.recorded.Has(cache.PartSource) }
 
 // source returns the self-contained text, or the SPIR-V module.
 func (r *recipe) source() (string, error) {

@@ -34,7 +34,7 @@ func (p part) store() error {
 	}
 	p.storing.Lock()
 	defer p.storing.Unlock()
-	if err := p.improve(p.launched.Load() && p.core.traits.ExportCost > 0); err != nil {
+	if err := p.improve(true); err != nil {
 		return err
 	}
 	return p.core.cache.Record(p.recipe.ref, p.entry.Inputs)
@@ -59,7 +59,7 @@ func (b *build) describe(text string, took time.Duration) *cache.Entry {
 // storeFirst writes as much of a new build's entry as does not delay its first result.
 func (b *build) storeFirst(replace bool) {
 	c := b.core
-	if !c.writable() {
+	if !c.writable() || b.stored && c.traits.ExportCost > 0 {
 		return
 	}
 	if c.traits.ExportCost == 0 {
@@ -74,17 +74,23 @@ func (b *build) storeFirst(replace bool) {
 	b.stored = write(b.entry) == nil // the cache warns
 }
 
+// hasNewVariants reports whether launches may have compiled code that a new export would hold.
+func (b *build) hasNewVariants() bool {
+	return b.core.traits.ExportCost > 0 && b.launched.Load() && b.entry != nil && b.recipe.hasSource()
+}
+
 // binary asks the driver for the program's binary as it stands now.
 func (b *build) binary() ([]byte, error) {
 	handle := b.handle
-	if b.exported && b.launched.Load() && b.core.traits.ExportCost > 0 && b.entry != nil {
-		// The handle would repeat its first binary, which lacks the newer variants.
-		if text, err := b.recipe.source(); err == nil {
-			if handle, _, err = b.core.runCompiler(b.device, b.recipe, text); err != nil {
-				return nil, err
-			}
-			defer func() { b.core.report(handle.Release()) }()
+	if b.exported && b.hasNewVariants() { // the handle would repeat its first binary
+		text, err := b.recipe.source()
+		if err == nil {
+			handle, _, err = b.core.runCompiler(b.device, b.recipe, text)
 		}
+		if err != nil {
+			return nil, err
+		}
+		defer func() { b.core.report(handle.Release()) }()
 	}
 	b.exported = true
 	return handle.Binary(b.device.id)
@@ -136,8 +142,9 @@ func withoutMachineCode(e *cache.Entry, trouble error) *cache.Entry {
 }
 
 // improve takes the entry as far as the driver allows and writes it. With
-// again, it exports even if there is a binary. The caller holds b.storing.
-func (b *build) improve(again bool) error {
+// refresh, the variants that have run here are added even to a ready entry. The
+// caller holds b.storing.
+func (b *build) improve(refresh bool) error {
 	c, key := b.core, b.entry.Key
 	unlock, _ := c.cache.Lock(context.Background(), key)
 	defer unlock()
@@ -145,7 +152,7 @@ func (b *build) improve(again bool) error {
 	if onDisk != nil && onDisk.State >= b.entry.State {
 		b.entry = onDisk // another process may have done the work
 	}
-	needsBinary := again || b.entry.State == cache.Pending
+	needsBinary := b.entry.State == cache.Pending || b.hasNewVariants() && (refresh || b.entry.State == cache.Binary)
 	if b.entry == onDisk && !needsBinary && !b.awaitsLink() {
 		return nil
 	}
@@ -175,7 +182,7 @@ func (b *build) improveQuietly() {
 	if !b.stored || !b.core.writable() || !b.awaitsLink() && !b.worthExporting() {
 		return
 	}
-	if err := b.improve(b.entry.State == cache.Binary && b.worthExporting()); err != nil && !errors.Is(err, ErrUncacheable) {
+	if err := b.improve(false); err != nil && !errors.Is(err, ErrUncacheable) {
 		b.core.logger.Debug("clkit: the cache entry stays unfinished", "program", b.recipe.label, "error", err)
 	}
 }
@@ -185,7 +192,7 @@ func (b *build) improveQuietly() {
 // compile that the driver's own cache served understates the cold one.
 func (b *build) worthExporting() bool {
 	cost, e := b.core.traits.ExportCost, b.entry
-	gains := e.State == cache.Pending || e.State == cache.Binary && b.launched.Load()
+	gains := e.State == cache.Pending || e.State == cache.Binary && b.hasNewVariants()
 	return cost > 0 && gains && time.Duration(len(e.Kernels))*cost <= max(e.CompileTime, cost)
 }
 

@@ -15,6 +15,9 @@ type Traits struct {
 	// ExportsPTX is set where the binary is compiled again on every load,
 	// unless Link has made machine code of it.
 	ExportsPTX bool
+	// BlockingIsComplete is set where a blocking write is known to have reached
+	// the device on return. Intel's has only taken a copy, as OpenCL 1.2 allows.
+	BlockingIsComplete bool
 	// SingleThreaded is set where concurrent calls crash the driver.
 	SingleThreaded bool
 	// Nickname is what people call the platform, where its name does not say so.
@@ -43,7 +46,7 @@ func For(platform string) Traits {
 			},
 		}
 	case strings.Contains(platform, "NVIDIA"):
-		return Traits{ExportsPTX: true}
+		return Traits{ExportsPTX: true, BlockingIsComplete: true}
 	case strings.Contains(platform, "Intel"):
 		return Traits{settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",

@@ -23,6 +23,12 @@ import (
 // Main runs a package's tests away from the user's cache, and fails if they
 // leave driver objects or goroutines behind once the cleanups have run.
 func Main(m *testing.M, cleanups ...func() error) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "CLKIT_") && !strings.HasPrefix(name, "CLKIT_TEST_") && name != "CLKIT_DEVICE" && name != "CLKIT_LIBRARY" {
+			_ = os.Unsetenv(name)
+		}
+	}
 	dir, err := os.MkdirTemp("", "clkit-test-")
 	if err == nil {
 		err = os.Setenv("CLKIT_CACHE_DIR", dir)

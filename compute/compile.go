@@ -1,0 +1,85 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/internal/source"
+	"github.com/clkit/clkit/internal/spirv"
+)
+
+// compile builds r from source. A pending entry, if there is one, spares the work of describing it.
+func (c *core) compile(d *device, r *recipe, pending *cache.Entry) (*build, error) {
+	text, err := r.source()
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	handle, log, err := c.runCompiler(d, r, text)
+	if err != nil {
+		return nil, err
+	}
+	b := &build{device: d, recipe: r, handle: handle, log: log, entry: pending, stored: pending != nil}
+	if pending != nil {
+		b.signatures, _ = decodeSignatures(pending)
+	}
+	if b.signatures == nil {
+		var code, flags string
+		if !spirv.Is(text) {
+			code, flags = r.forDriver(text)
+		}
+		if b.signatures, err = signature.Read(c.handle, d.id, handle, code, flags); err != nil {
+			return nil, errors.Join(fmt.Errorf("reading the kernels of %s: %w", r.label, err), handle.Release())
+		}
+		b.entry = b.describe(text, time.Since(start))
+	}
+	return c.register(b), nil
+}
+
+// compileFailure is a BuildError before it is put in terms of one caller's files.
+type compileFailure struct {
+	log string
+	err error
+}
+
+func (f *compileFailure) Error() string { return f.err.Error() }
+
+func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program, log string, err error) {
+	code, flags := "", r.flags()
+	if spirv.Is(text) {
+		if formats, _ := d.id.Info(cl.DeviceILVersion).Text(); formats == "" {
+			return 0, "", unsupported(d, "SPIR-V")
+		}
+		handle, err = c.handle.ProgramFromIL([]byte(text))
+	} else {
+		code, flags = r.forDriver(text)
+		handle, err = c.handle.ProgramFromSource(code)
+	}
+	if err != nil {
+		return 0, "", fmt.Errorf("handing %s to %v: %w", r.label, d, err)
+	}
+	err = handle.Build(d.id, flags)
+	log, _ = handle.BuildInfo(d.id, cl.ProgramBuildLog).Text()
+	log = source.NeutralLog(log, code)
+	if err != nil {
+		c.report(handle.Release())
+		if cl.HasCode(err, cl.InvalidBuildOptions, cl.InvalidValue) {
+			err = fmt.Errorf("options %q: %w", r.flags(), err)
+		}
+		c.builds.note(d, r, log)
+		return 0, "", &compileFailure{log, err}
+	}
+	return handle, log, nil
+}
+
+// forCaller turns a compile failure, which callers may share, into r's own error.
+func (r *recipe) forCaller(d *device, err error) error {
+	if f, ok := errors.AsType[*compileFailure](err); ok {
+		return &BuildError{Program: r.label, Device: d.Device, Log: source.MapLog(f.log, r.paths), Err: f.err}
+	}
+	return err
+}
