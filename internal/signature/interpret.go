@@ -68,6 +68,9 @@ func (r results) fields(s *structShape, size int) []Field {
 		if end-t.Size < used || end > size {
 			return nil
 		}
+		if t.Size == 0 {
+			continue // Go would pad a struct that ends in such a field
+		}
 		fields, used = append(fields, Field{f.name, end - t.Size, t}), end
 	}
 	return fields

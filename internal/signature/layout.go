@@ -18,7 +18,8 @@ func (t *Type) matchStruct(g reflect.Type) error {
 			return fmt.Errorf("field %s of %v, at offset %d, is missing from Go's %v; add it as %s", f.Name, t, f.Offset, g, f.Type.goSpelling())
 		}
 		goField := goFields[i]
-		if err := f.Type.match(goField.Type); err != nil {
+		asBytes := t.Misaligned(f) && goField.Type == reflect.ArrayOf(f.Type.Size, reflect.TypeFor[byte]())
+		if err := f.Type.match(goField.Type); err != nil && !asBytes {
 			return fmt.Errorf("field %s of %v (%s in Go): %w", f.Name, t, goField.Name, err)
 		}
 		if offset := int(goField.Offset); offset != f.Offset {
@@ -39,6 +40,31 @@ func (t *Type) matchStruct(g reflect.Type) error {
 		return fmt.Errorf("%v takes %d bytes on the device, but Go's %v takes %d; %s", t, t.Size, g, size, paddingAdvice(missing, "at the end"))
 	}
 	return nil
+}
+
+// Misaligned reports a field of a packed struct that Go cannot put in its place.
+// A byte array of its size may stand for it.
+func (t *Type) Misaligned(f Field) bool {
+	align := f.Type.goAlign()
+	return f.Offset%align != 0 || t.Size%align != 0
+}
+
+// goAlign is the alignment of the matching Go type on a 64-bit host.
+func (t *Type) goAlign() int {
+	align := 1
+	switch t.Kind {
+	case Int, Uint, Float:
+		return max(t.Size, 1)
+	case Vector, Array:
+		return t.Elem.goAlign()
+	case Struct:
+		for _, f := range t.Fields {
+			if a := f.Type.goAlign(); f.Offset%a == 0 && t.Size%a == 0 {
+				align = max(align, a)
+			}
+		}
+	}
+	return align
 }
 
 func paddingAdvice(missing int, where string) string {

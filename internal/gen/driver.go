@@ -1,0 +1,51 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/internal/source"
+)
+
+// readKernels compiles unit and returns its kernels, sorted by name. It goes
+// past the cache, where a program for the generating machine is of no use.
+func readKernels(c *compute.Context, unit *source.Unit) (kernels []*signature.Kernel, err error) {
+	context, device := cl.Context(c.Handle()), cl.Device(c.Device().Handle())
+	code, flags := unit.ForDriver()
+	flags = strings.TrimSpace(flags + " -cl-kernel-arg-info")
+	file := unit.Files[0].Path
+	program, err := context.ProgramFromSource(code)
+	if err != nil {
+		return nil, fmt.Errorf("handing %s to %v: %w", file, c.Device(), err)
+	}
+	defer func() {
+		if releaseErr := program.Release(); releaseErr != nil {
+			err = errors.Join(err, releaseErr)
+		}
+	}()
+	if err := program.Build(device, flags); err != nil {
+		log, _ := program.BuildInfo(device, cl.ProgramBuildLog).Text()
+		var paths []string
+		for _, f := range unit.Files {
+			paths = append(paths, f.Path)
+		}
+		log = source.MapLog(source.NeutralLog(log, code), paths)
+		return nil, &compute.BuildError{Program: file, Device: c.Device(), Log: log, Err: err}
+	}
+	set, err := signature.Read(context, device, program, code, flags)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	for _, name := range set.Names() {
+		k, ok := set.Kernel(name)
+		if !ok {
+			k = &signature.Kernel{Name: name}
+		}
+		kernels = append(kernels, k)
+	}
+	return kernels, nil
+}
