@@ -28,6 +28,7 @@ func commands() []*cobra.Command {
 		purgeCommand(),
 		devicesCommand(),
 		doctorCommand(),
+		genCommand(),
 		workerCommand(),
 	}
 }

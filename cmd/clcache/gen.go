@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/gen"
+)
+
+func genCommand() *cobra.Command {
+	var (
+		r      gen.Request
+		flags  programFlags
+		device string
+		check  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "gen FILE…",
+		Short: "Write Go bindings with a typed method for each kernel",
+		Long: `Write a Go file that holds the programs with their headers, a typed method for
+each kernel, and Go structs for their structs. It needs a driver, and the result
+works on any. Generate again after every change to a source or a header.`,
+		Example: `  //go:generate go tool clcache gen blur.cl
+  clcache gen blur.cl -I ../include -D TILE=16 -o blur_cl.go
+  clcache gen blur.cl --check`,
+		PreRunE: reserveStdout,
+		RunE: func(cmd *cobra.Command, files []string) error {
+			r.Files, r.Options, r.Name, r.Version = files, flags.like.Options, flags.like.Name, flags.like.Version
+			if r.Package == "" {
+				r.Package = os.Getenv("GOPACKAGE")
+			}
+			if err := r.Validate(); err != nil {
+				return usageError{err}
+			}
+			var choice []devices.Option
+			if device != "" {
+				choice = append(choice, devices.Matching(device))
+			}
+			d, err := devices.Best(choice...)
+			if err != nil {
+				return err
+			}
+			return generate(cmd, d, r, check)
+		},
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVarP(&r.Output, "output", "o", "", "the Go `FILE` (default blur_cl.go for blur.cl)")
+	f.StringVar(&r.Package, "package", "", "the Go package's `NAME` (default $GOPACKAGE, or that of the files beside the output)")
+	f.StringVar(&r.Type, "type", "", "the Go type's `NAME` (default Blur for blur.cl)")
+	// Sharing these with warm gives both commands the same key.
+	var warm cobra.Command
+	flags.addFlags(&warm)
+	for _, name := range []string{"include", "define", "options", "name", "kernel-version"} {
+		f.AddFlag(warm.Flags().Lookup(name))
+	}
+	f.StringVar(&device, "device", "", "the `DEVICE` that compiles, as in CLKIT_DEVICE")
+	f.BoolVar(&check, "check", false, "write nothing, and fail if the Go file is out of date")
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl"}, cobra.ShellCompDirectiveFilterFileExt)
+	completeFlag(cmd, "device", completeDevices)
+	return cmd
+}
+
+func generate(cmd *cobra.Command, d *devices.Device, r gen.Request, check bool) (err error) {
+	c, err := compute.NewContext(compute.WithDevices(d), compute.WithCache(cache.Off))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	file, err := gen.Generate(cmd.Context(), c, r)
+	if failure, ok := errors.AsType[*compute.BuildError](err); ok {
+		return fmt.Errorf("%+v", failure)
+	} else if err != nil {
+		return err
+	}
+	for _, warning := range file.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "clcache:", safe(warning))
+	}
+	finish := file.Write
+	if check {
+		finish = file.Check
+	}
+	if err := finish(); err != nil {
+		return err
+	}
+	return report(cmd, struct {
+		File string `json:"file"`
+	}{file.Path}, func(io.Writer) {}) // silent, as go generate's tools are
+}
