@@ -112,9 +112,7 @@ func (c *Cache) Close() error {
 	c.awaitUploads()
 	c.work.Wait()
 	c.flushCounts()
-	for _, b := range c.bundles {
-		b.close()
-	}
+	c.closeLayers()
 	return nil
 }
 

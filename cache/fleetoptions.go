@@ -33,6 +33,7 @@ const (
 type fleetConfig struct {
 	places        []place
 	openStore     func() (Store, error)
+	ownsStore     bool
 	upload        bool
 	timeout       time.Duration
 	trusted       []ed25519.PublicKey
@@ -73,12 +74,14 @@ func Layer(dir string) Option {
 // Remote adds a shared tier, which is asked last. Its entries need a trusted
 // signature. Finished entries and their names are uploaded in the background if
 // there is a key to sign them with, or [AllowUnsigned]. A nil s sets no remote.
-func Remote(s Store) Option { return RemoteFunc(func() (Store, error) { return s, nil }) }
+func Remote(s Store) Option {
+	return optionFunc(func(c *config) { c.openStore, c.ownsStore = func() (Store, error) { return s, nil }, false })
+}
 
 // RemoteFunc is [Remote] for a store that [Open] gets by calling open, whose
-// error it returns.
+// error it returns. If the store is an [io.Closer], [Cache.Close] closes it.
 func RemoteFunc(open func() (Store, error)) Option {
-	return optionFunc(func(c *config) { c.openStore = open })
+	return optionFunc(func(c *config) { c.openStore, c.ownsStore = open, true })
 }
 
 // NoUpload turns background uploads off. [Cache.Push] still works.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 )
@@ -59,6 +60,18 @@ func (c *Cache) addLayers() error {
 		c.layers = append(c.layers, c.remote)
 	}
 	return nil
+}
+
+func (c *Cache) closeLayers() {
+	for _, b := range c.bundles {
+		b.close()
+	}
+	if c.remote == nil || !c.ownsStore {
+		return
+	}
+	if store, ok := c.remote.store.(io.Closer); ok {
+		_ = store.Close()
+	}
 }
 
 // A dirLayer reads a cache directory.
