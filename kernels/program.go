@@ -1,0 +1,71 @@
+package kernels
+
+import (
+	"embed"
+	"strings"
+
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
+)
+
+//go:embed *.cl *.h
+var files embed.FS
+
+// program names one build of a file in this package.
+type program struct {
+	file    string
+	options string // separated by spaces
+	prelude string // generated code that goes before the file
+}
+
+func (p program) source() compute.Source {
+	s := compute.Source{FS: files, File: p.file, Options: strings.Fields(p.options)}
+	if p.prelude != "" {
+		s.File, s.Code = "", p.prelude+"\n#include \""+p.file+"\"\n"
+	}
+	return s
+}
+
+type kernelID struct {
+	program
+	name string
+}
+
+// kernel returns one of p's kernels, which lives as long as the context.
+func (c *call) kernel(p program, name string) (*compute.Kernel, error) {
+	return compute.Once(c.ctx, c.context, kernelID{p, name}, func() (*compute.Kernel, error) {
+		built, err := compute.Once(c.ctx, c.context, p, func() (*compute.Program, error) {
+			return c.context.Build(c.ctx, p.source())
+		})
+		if err != nil {
+			return nil, err
+		}
+		return built.Kernel(name)
+	})
+}
+
+// Sources lists the programs that this package's calls build on d, apart from
+// those that hold a caller's expression. Build and store them to warm the
+// cache, as `clcache warm --builtin` does.
+func Sources(d *devices.Device) []compute.Source {
+	var sources []compute.Source
+	seen := map[program]bool{}
+	for _, family := range families {
+		for _, p := range family(targetOf(d)) {
+			if !seen[p] {
+				seen[p] = true
+				sources = append(sources, p.source())
+			}
+		}
+	}
+	return sources
+}
+
+// families lists each algorithm's programs for a target.
+var families []func(target) []program
+
+// builtin adds an algorithm's programs to Sources.
+func builtin(family func(target) []program) struct{} {
+	families = append(families, family)
+	return struct{}{}
+}
