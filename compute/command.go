@@ -82,6 +82,12 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 	defer cmd.Free()
 	quiet := e.silent || e.blocking && e.core.traits.BlockingIsComplete
 	cmd.Blocking, cmd.Signal = e.blocking, !quiet || e.core.profiler != nil
+	// A blocking write may return once the driver has a copy of the data, as
+	// Intel's does, and another queue would then see the old content. The wait
+	// for its real end is chosen as in Kernel.Run.
+	if e.blocking && e.upload && q.device.UnifiedMemory() {
+		cmd.Blocking, cmd.Signal = false, true
+	}
 
 	err := q.checkEvents(after)
 	borrowed := 0
@@ -99,6 +105,9 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 		if isShortage(err) && e.core.reclaim() {
 			err = e.enqueue(cmd, enqueue)
 		}
+	}
+	if err == nil && e.blocking && e.upload && !cmd.Signal {
+		err = q.handle.Finish()
 	}
 	if err != nil {
 		return classifyShortage(err)

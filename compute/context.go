@@ -79,11 +79,26 @@ func NewContext(opts ...Option) (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkProperties(cfg.properties); err != nil {
+		return nil, err
+	}
 	handle, err := cl.Platform(cfg.devices[0].Platform().Handle()).NewContext(ids, cfg.properties)
 	if err != nil {
 		return nil, fmt.Errorf("opening %v: %w", cfg.devices[0], err)
 	}
 	return newContext(handle, cfg)
+}
+
+// checkProperties refuses what drivers take silently: a name that would end the list, or one that is repeated.
+func checkProperties(pairs []uintptr) error {
+	taken := []uintptr{0, cl.ContextPlatform}
+	for pair := range slices.Chunk(pairs, 2) {
+		if slices.Contains(taken, pair[0]) {
+			return invalid("context property %#x is 0 or set twice; the platform's is always set", pair[0])
+		}
+		taken = append(taken, pair[0])
+	}
+	return nil
 }
 
 func handlesOf(list []*devices.Device) ([]cl.Device, error) {

@@ -138,6 +138,9 @@ func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
 		}
 	}
 	t.enqueue = func(cmd *cl.Command) error {
+		if region[1] == 1 && region[2] == 1 { // PoCL sees an overlap in rows that have none
+			return cmd.Copy(dst.memory.handle, startOf(to), src.memory.handle, startOf(from), region[0])
+		}
 		return cmd.CopyRect(dst.memory.handle, to, src.memory.handle, from, region)
 	}
 	return err

@@ -1,0 +1,24 @@
+package compute
+
+// Hooks that make the device under test stand in for one that is not at hand.
+
+// StageAlways stages large transfers even where that gains nothing.
+func (c *Context) StageAlways() { c.core.staging.always = true }
+
+// StagingChunks counts the pairs of pinned chunks that staging has set up.
+func (c *Context) StagingChunks() int { return len(c.core.staging.chunks) }
+
+// PretendCapacity sets the size of the device's memory as the pool sees it.
+func (c *Context) PretendCapacity(bytes int64) { c.core.pool.capacity = bytes }
+
+// PretendNoImages takes away the first device's images.
+func (c *Context) PretendNoImages() {
+	limits := &c.core.devices[0].limits
+	limits.MaxImage2D, limits.MaxImage3D = [2]int{}, [3]int{}
+}
+
+// The sizes at which staging changes its ways.
+const (
+	StagingChunk     = stagingChunk
+	StagingThreshold = stagingThreshold
+)
