@@ -25,7 +25,7 @@ warning does not. The cache is left as it is.`,
   clcache doctor --json`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			findings, err := doctor.Examine(cmd.Context(), workersFor(cmd, probeTimeout))
+			findings, err := doctor.Examine(cmd.Context(), workersFor(cmd, probeTimeout), cacheOptions()...)
 			if err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ func workerCommand() *cobra.Command {
 			if args[0] == "doctor" {
 				return doctor.Serve()
 			}
-			return warm.Serve()
+			return warm.Serve(cacheOptions()...)
 		},
 	}
 }

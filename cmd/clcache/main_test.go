@@ -96,7 +96,9 @@ func scriptJSON(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("%s is %q, want %q", path, got, want)
 		}
 	}
-	fmt.Fprint(ts.Stdout(), text) // for the next check
+	// Both streams stay for the next check.
+	fmt.Fprint(ts.Stderr(), ts.ReadFile("stderr"))
+	fmt.Fprint(ts.Stdout(), text)
 }
 
 func valueAt(ts *testscript.TestScript, value any, path string) string {

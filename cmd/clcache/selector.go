@@ -18,10 +18,13 @@ import (
 	"github.com/clkit/clkit/internal/driver"
 )
 
+// cacheOptions apply wherever a command builds or transfers, in workers too.
+func cacheOptions() []cache.Option { return nil }
+
 // withCache makes a RunE of work that needs the cache, and no driver.
 func withCache(work func(cmd *cobra.Command, args []string, c *cache.Cache) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		c, err := cache.Open()
+		c, err := cache.Open(cacheOptions()...)
 		if err != nil {
 			return err
 		}

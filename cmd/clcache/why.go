@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/warm"
 )
 
@@ -57,19 +56,14 @@ for a hit and for a miss.`,
 }
 
 func explainAll(ctx context.Context, jobs []warm.Job) (results []whyResult, err error) {
-	contexts := map[*devices.Device]*compute.Context{}
-	defer func() {
-		for _, c := range contexts {
-			err = errors.Join(err, c.Close())
-		}
-	}()
+	contexts := warm.NewContexts(cacheOptions()...)
+	defer func() { err = errors.Join(err, contexts.Close()) }()
 	for _, job := range jobs {
-		if contexts[job.Device] == nil {
-			if contexts[job.Device], err = compute.NewContext(compute.WithDevices(job.Device)); err != nil {
-				return nil, err
-			}
+		c, err := contexts.On(job.Device.Index())
+		if err != nil {
+			return nil, err
 		}
-		v, err := explain(ctx, contexts[job.Device], job)
+		v, err := explain(ctx, c, job)
 		r := whyResult{ID: idOf(v.Key), jobReport: describeJob(job), Hit: err == nil && v.Hit(), Nearest: idOf(v.Nearest), Reasons: orEmpty(v.Reasons)}
 		if err != nil {
 			r.Error = err.Error()

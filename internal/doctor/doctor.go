@@ -39,10 +39,10 @@ type examination struct {
 }
 
 // Examine runs every check. The config leads to [Serve].
-func Examine(ctx context.Context, probes worker.Config) ([]Finding, error) {
+func Examine(ctx context.Context, probes worker.Config, opts ...cache.Option) ([]Finding, error) {
 	e := &examination{probes: probes}
 	e.variables()
-	e.cache()
+	e.cache(opts)
 	found := e.loader(ctx)
 	e.registrations(ctx, found)
 	for _, d := range found.Devices {
@@ -65,6 +65,7 @@ func (e *examination) noteProblem(check, message, otherwise string) {
 
 var knownVariables = []string{
 	"CLKIT_CACHE", "CLKIT_CACHE_DIR", "CLKIT_CACHE_MAX", "CLKIT_CACHE_SHARED", "CLKIT_DEVICE", "CLKIT_LIBRARY", "CLKIT_LOG",
+	"CLKIT_LAYERS", "CLKIT_REMOTE", "CLKIT_REMOTE_TIMEOUT", "CLKIT_UPLOAD", "CLKIT_TRUSTED_KEYS", "CLKIT_SIGNING_KEY", "CLKIT_ALLOW_UNSIGNED",
 }
 
 func (e *examination) variables() {
@@ -80,8 +81,8 @@ func (e *examination) variables() {
 	}
 }
 
-func (e *examination) cache() {
-	c, err := cache.Open()
+func (e *examination) cache(opts []cache.Option) {
+	c, err := cache.Open(opts...)
 	if err != nil {
 		e.note("variables", Problem, err.Error(), "correct the variable, or unset it")
 		return

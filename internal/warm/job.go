@@ -65,37 +65,50 @@ type request struct {
 }
 
 // Serve is the whole life of a worker process.
-func Serve() error {
-	contexts := compilers{}
+func Serve(opts ...cache.Option) error {
+	contexts := NewContexts(opts...)
 	return worker.Serve(worker.Handler[request, Outcome]{
 		Prepare: func() { _, _ = devices.Platforms() }, // the first request reports a failure
 		Handle:  contexts.handle,
-		Close: func() {
-			for _, c := range contexts {
-				_ = c.Close() // the entries are stored; this writes the counters
-			}
-		},
+		Close:   func() { _ = contexts.Close() }, // the entries are stored; this ends uploads and writes the counters
 	})
 }
 
-// compilers holds a worker's context for each device.
-type compilers map[string]*compute.Context
+// Contexts holds a context for each device that has been asked for.
+type Contexts struct {
+	cache []cache.Option
+	open  map[string]*compute.Context
+}
 
-func (cs compilers) open(index string) (*compute.Context, error) {
-	if cs[index] == nil {
+// NewContexts opens nothing yet.
+func NewContexts(opts ...cache.Option) *Contexts {
+	return &Contexts{opts, map[string]*compute.Context{}}
+}
+
+// On returns the context of the device with the given index.
+func (cs *Contexts) On(index string) (*compute.Context, error) {
+	if cs.open[index] == nil {
 		d, err := devices.Best(devices.Matching(index))
 		if err != nil {
 			return nil, err
 		}
-		if cs[index], err = compute.NewContext(compute.WithDevices(d)); err != nil {
+		if cs.open[index], err = compute.NewContext(compute.WithDevices(d), compute.WithCache(cs.cache...)); err != nil {
 			return nil, err
 		}
 	}
-	return cs[index], nil
+	return cs.open[index], nil
 }
 
-func (cs compilers) handle(r request) (out Outcome) {
-	c, err := cs.open(r.Device)
+// Close closes them all.
+func (cs *Contexts) Close() (err error) {
+	for _, c := range cs.open {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+func (cs *Contexts) handle(r request) (out Outcome) {
+	c, err := cs.On(r.Device)
 	if err == nil {
 		start := time.Now()
 		err = store(c, r.Program, &out)
@@ -116,9 +129,9 @@ func store(c *compute.Context, p Program, out *Outcome) error {
 	if err != nil {
 		return err
 	}
-	out.Key, out.Log = program.Builds()[0].Key, program.Log()
+	out.Key = program.Builds()[0].Key
 	if err = program.Store(ctx); err == nil {
-		out.Origin = program.Origin().String()
+		out.Origin, out.Log = program.Origin().String(), program.Log()
 	}
 	return errors.Join(err, program.Close())
 }

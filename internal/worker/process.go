@@ -9,8 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
-	"sync"
 	"time"
 )
 
@@ -48,8 +46,7 @@ func (p *Process[Request, Reply]) Start() error {
 		return err
 	}
 	cmd := exec.Command(self, p.Args...)
-	cmd.Env = append(os.Environ(), "GOTRACEBACK=none") // Go's stacks would bury a compiler's last words
-	cmd.WaitDelay = time.Second                        // a driver's own children may hold stderr open
+	cmd.WaitDelay = time.Second // a driver's own children may hold stderr open
 	if cmd.Stderr = &p.output; p.Noise != nil {
 		cmd.Stderr = io.MultiWriter(&p.output, p.Noise)
 	}
@@ -129,27 +126,4 @@ func (p *Process[Request, Reply]) wait() *os.ProcessState {
 	defer time.AfterFunc(exitGrace, func() { _ = cmd.Process.Kill() }).Stop()
 	_ = cmd.Wait() // the state says it all
 	return cmd.ProcessState
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 4 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
-	t.text = t.text[max(len(t.text)-keep, 0):]
-	return len(p), nil
-}
-
-func (t *tail) take() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(string(t.text))
-	t.text = nil
-	return text
 }
