@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,7 +99,7 @@ func (p *peers) native(ctx context.Context, peer nativePeer, scratch string) ([]
 func (p *peers) python(ctx context.Context, script string, modules ...string) ([]string, error) {
 	imports := "import " + strings.Join(modules, ", ")
 	if log, err := exec.CommandContext(ctx, p.interpreter, "-c", imports).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%s: %w: %s", p.interpreter, err, firstError(string(log)))
+		return nil, fmt.Errorf("%s: %s", p.interpreter, cmp.Or(firstError(string(log)), err.Error()))
 	}
 	return []string{p.interpreter, "-c", script}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -89,10 +90,15 @@ func (j startupJob) writePictures() error {
 type startupPictures struct{ pixels, want, got []byte }
 
 func (p startupPictures) check() error {
-	if !bytes.Equal(p.got, p.want) {
-		return errors.New("the pixels differ from Go's")
+	if bytes.Equal(p.got, p.want) {
+		return nil
 	}
-	return nil
+	got, want := cl.Elements[uint32](p.got), cl.Elements[uint32](p.want)
+	i := 0
+	for got[i] == want[i] {
+		i++
+	}
+	return fmt.Errorf("sample %d of the picture is %v, but Go's is %v", i, math.Float32frombits(got[i]), math.Float32frombits(want[i]))
 }
 
 func init() { suites["startup-job"] = suite{run: runStartupJob} }
@@ -152,12 +158,13 @@ func (j startupJob) runClkit(ctx context.Context, pictures startupPictures) (res
 	}
 	result.First, result.Origin = time.Since(start), program.Origin().String()
 
-	if j.Mode == startupStore {
+	switch j.Mode {
+	case startupStore:
 		err = program.Store(ctx)
-	} else if j.Mode == startupAgain {
+	case startupAgain:
 		result.Again, result.AgainCalls, err = startupBuildAgain(ctx, c, source)
 	}
-	return result, errors.Join(err, in.Close(), out.Close(), program.Close())
+	return result, errors.Join(err, in.Close(), out.Close(), kernel.Close(), program.Close())
 }
 
 func startupBuildAgain(ctx context.Context, c *compute.Context, source compute.Source) (took time.Duration, calls int64, err error) {

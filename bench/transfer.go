@@ -44,7 +44,7 @@ var transferCases = []transferCase{
 // transferBench is what the cases share.
 type transferBench struct {
 	context *compute.Context
-	bare    *cl.Command // blocks, on the context's own queue
+	bare    *cl.Command // blocks
 	report  *report
 	limit   int // on sizes
 	rounds  int // 0 for each case's own
@@ -63,8 +63,14 @@ func runTransfer(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
+	// Not clkit's own queue: once its handle is out, clkit must allow for commands that it has not seen.
+	queue, err := cl.Context(c.Handle()).NewQueue(cl.Device(c.Device().Handle()), 0)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, queue.Release()) }()
 	b := transferBench{
-		context: c, bare: cl.NewCommand(cl.Queue(c.Queue().Handle())), rounds: *rounds,
+		context: c, bare: cl.NewCommand(queue), rounds: *rounds,
 		limit:  int(min(int64(*limit), c.Device().Limits().MaxBuffer)),
 		report: newReport("Transfers", c.Device().String(), "", "bare", "clkit", "clkit, cancellable"),
 	}
@@ -137,7 +143,7 @@ func (b transferBench) measure(ctx context.Context, tc transferCase) (err error)
 				src[at]++ // so that no page is right from an earlier round
 			}
 			took, err := timed(calls, uploads[i])
-			return took, errors.Join(err, b.bare.Queue.Finish())
+			return took, errors.Join(err, b.bare.Queue.Finish(), b.context.Queue().Finish(ctx))
 		}, func() (time.Duration, error) {
 			took, err := timed(calls, downloads[(i+1)%n])
 			if err == nil && !bytes.Equal(src, dst) {

@@ -40,7 +40,7 @@ func (b transferBench) measurePool(ctx context.Context) error {
 		return func() (time.Duration, error) {
 			start := time.Now()
 			_, err := timed(buffers, life)
-			err = errors.Join(err, c.Queue().Finish(background))
+			err = errors.Join(err, b.bare.Queue.Finish(), c.Queue().Finish(background))
 			return time.Since(start) / buffers, err
 		}
 	}
