@@ -69,5 +69,8 @@ func Gather[T any](q Query, err *error) T {
 // Values returns an answer that is an array of T.
 func Values[T any](q Query) ([]T, error) {
 	answer, err := q.Bytes()
+	if err == nil && len(answer)%SizeOf[T]() != 0 {
+		return nil, fmt.Errorf("%s: the answer has %d bytes, not a multiple of %d", q.function.name, len(answer), SizeOf[T]())
+	}
 	return Elements[T](answer), err
 }
