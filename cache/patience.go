@@ -102,7 +102,9 @@ func (p *patience) rearm() {
 		p.timer.Stop()
 	}
 	var first *wait
-	left := func(w *wait) time.Duration { return w.timeout - p.lost - time.Since(p.uncharged(w)) }
+	left := func(w *wait) time.Duration { // less a round trip, which keeps the giving up within the limit too
+		return w.timeout - w.timeout/roundTripShare - p.lost - time.Since(p.uncharged(w))
+	}
 	for w := range p.waits {
 		if first == nil || left(w) < left(first) {
 			first = w

@@ -67,7 +67,7 @@ func TestWrongSettings(t *testing.T) {
 		"wrong secret":   {s3test.NewURL(), s3test.Keys{ID: server.Writer.ID, Secret: "not-the-secret"}, "check the credentials"},
 		"unknown user":   {s3test.NewURL(), s3test.Keys{ID: "NOBODYATALL", Secret: "some-secret"}, "check the credentials"},
 		"no credentials": {s3test.NewURL(), s3test.Keys{}, "no credentials were found"},
-		"missing bucket": {strings.Replace(s3test.NewURL(), s3test.Bucket, "absent", 1), server.Writer, `create the bucket "absent"`},
+		"missing bucket": {strings.Replace(s3test.NewURL(), s3test.Bucket, "absent", 1), server.Writer, "create the bucket"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log logBuffer

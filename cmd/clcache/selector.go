@@ -14,12 +14,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/cache/s3"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/driver"
 )
 
 // cacheOptions apply wherever a command builds or transfers, in workers too.
-func cacheOptions() []cache.Option { return nil }
+func cacheOptions() []cache.Option { return []cache.Option{s3.FromEnv()} }
 
 // withCache makes a RunE of work that needs the cache, and no driver.
 func withCache(work func(cmd *cobra.Command, args []string, c *cache.Cache) error) func(*cobra.Command, []string) error {

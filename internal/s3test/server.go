@@ -35,10 +35,11 @@ type Server struct {
 	Endpoint       string
 	Writer, Reader Keys
 
-	dir    string
-	cmd    *exec.Cmd
-	log    bytes.Buffer
-	exited chan struct{}
+	dir     string
+	sockets []string // which SeaweedFS puts in /tmp whatever it is told
+	cmd     *exec.Cmd
+	log     bytes.Buffer
+	exited  chan struct{}
 }
 
 // Start runs the weed program and returns once it stores objects.
@@ -91,7 +92,11 @@ func (s *Server) prepare(weed string) error {
 			return err
 		}
 		defer func() { _ = l.Close() }() // only at the end, so that the ports differ
-		args = append(args, fmt.Sprintf("-%s=%d", flag, l.Addr().(*net.TCPAddr).Port))
+		port := l.Addr().(*net.TCPAddr).Port
+		args = append(args, fmt.Sprintf("-%s=%d", flag, port))
+		if service, found := strings.CutSuffix(flag, ".port.grpc"); found {
+			s.sockets = append(s.sockets, fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", service, port))
+		}
 		s.Endpoint = "http://" + l.Addr().String()
 	}
 	s.cmd = exec.Command(weed, args...)
@@ -134,6 +139,9 @@ func (s *Server) awaitBucket(ctx context.Context) error {
 func (s *Server) Stop() error {
 	_ = s.cmd.Process.Kill() // it may have exited
 	<-s.exited
+	for _, socket := range s.sockets {
+		_ = os.Remove(socket) // not every version makes them
+	}
 	return os.RemoveAll(s.dir)
 }
 
