@@ -41,11 +41,12 @@ func readKernels(c *compute.Context, unit *source.Unit) (kernels []*signature.Ke
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	for _, name := range set.Names() {
-		k, ok := set.Kernel(name)
-		if !ok {
-			k = &signature.Kernel{Name: name}
+		var k signature.Kernel
+		if described, ok := set.Kernel(name); ok {
+			k = *described
 		}
-		kernels = append(kernels, k)
+		k.Name = name // as written, whatever the driver calls it
+		kernels = append(kernels, &k)
 	}
 	return kernels, nil
 }

@@ -87,8 +87,8 @@ func TestAwkwardNames(t *testing.T) {
 	expect(t, out, 4)
 
 	mass := upload[float32](t, 0)
-	check(t, n.Weigh(ctx, one, mass, upload(t, sample.ShapesParticle{Mass: 6})))
-	expect(t, mass, 6)
+	check(t, n.Rotate(ctx, one, mass, upload(t, sample.ShapesParticle{Mass: 6}), sample.X2NamesLength{Min: 1}))
+	expect(t, mass, 7)
 }
 
 func TestKeyIsThatOfTheFile(t *testing.T) {

@@ -70,7 +70,7 @@ func (p Param) String() string {
 
 // Kernel is a kernel's signature. It is shared and must not be modified.
 type Kernel struct {
-	Name   string
+	Name   string // the driver's, which on PoCL may differ from that in Set.Names
 	Params []Param
 	// Known is false where the driver gave no argument information. Params then
 	// has the right length, and types of Kind Unknown, or is empty for a kernel

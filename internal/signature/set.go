@@ -21,21 +21,24 @@ type entry struct {
 	kernel       atomic.Pointer[Kernel]
 }
 
-// Names returns the kernels' names, sorted.
+// Names returns the kernels' names as the source has them, sorted.
 func (s *Set) Names() []string {
 	names := make([]string, len(s.entries))
 	for i := range s.entries {
-		names[i] = s.entries[i].name
+		names[i] = asWritten(s.entries[i].name)
 	}
+	slices.Sort(names)
 	return names
 }
 
 // Kernel returns a kernel's signature, the same one on every call. It reports
 // false if there is no such kernel or its record is damaged.
 func (s *Set) Kernel(name string) (*Kernel, bool) {
-	i := sort.Search(len(s.entries), func(i int) bool { return s.entries[i].name >= name })
-	if i == len(s.entries) || s.entries[i].name != name {
-		return nil, false
+	i, found := s.find(name)
+	if !found {
+		if i, found = s.find(poclPrefix + name); !found {
+			return nil, false
+		}
 	}
 	e := &s.entries[i]
 	if e.kernel.Load() == nil {
@@ -43,6 +46,10 @@ func (s *Set) Kernel(name string) (*Kernel, bool) {
 	}
 	k := e.kernel.Load()
 	return k, k != nil
+}
+
+func (s *Set) find(name string) (int, bool) {
+	return sort.Find(len(s.entries), func(i int) int { return strings.Compare(name, s.entries[i].name) })
 }
 
 // Encode returns the set in the form that the package comment describes.

@@ -445,22 +445,24 @@ func (prog *X2Names) LaunchReadByteKernel(queue *compute.Queue, grid compute.Ran
 	return queue.Launch(kernel, grid, out)
 }
 
-// Weigh runs the kernel weigh and waits for it.
-func (prog *X2Names) Weigh(ctx context.Context, grid compute.Range, out *compute.Buffer[float32], p *compute.Buffer[X2NamesParticle]) error {
-	kernel, err := prog.kernel("weigh")
+// It shares its names with built-in functions.
+//
+// Rotate runs the kernel rotate and waits for it.
+func (prog *X2Names) Rotate(ctx context.Context, grid compute.Range, dot *compute.Buffer[float32], p *compute.Buffer[X2NamesParticle], step X2NamesLength) error {
+	kernel, err := prog.kernel("rotate")
 	if err != nil {
 		return err
 	}
-	return kernel.Run(ctx, grid, out, p)
+	return kernel.Run(ctx, grid, dot, p, step)
 }
 
-// LaunchWeigh is [X2Names.Weigh] on any queue, and does not wait.
-func (prog *X2Names) LaunchWeigh(queue *compute.Queue, grid compute.Range, out *compute.Buffer[float32], p *compute.Buffer[X2NamesParticle]) (*compute.Event, error) {
-	kernel, err := prog.kernel("weigh")
+// LaunchRotate is [X2Names.Rotate] on any queue, and does not wait.
+func (prog *X2Names) LaunchRotate(queue *compute.Queue, grid compute.Range, dot *compute.Buffer[float32], p *compute.Buffer[X2NamesParticle], step X2NamesLength) (*compute.Event, error) {
+	kernel, err := prog.kernel("rotate")
 	if err != nil {
 		return nil, err
 	}
-	return queue.Launch(kernel, grid, out, p)
+	return queue.Launch(kernel, grid, dot, p, step)
 }
 
 func (prog *X2Names) kernel(name string) (*compute.Kernel, error) {
@@ -478,6 +480,11 @@ func (prog *X2Names) kernel(name string) (*compute.Kernel, error) {
 
 // X2NamesParticle is particle_t, as the device lays it out.
 type X2NamesParticle = ShapesParticle
+
+// X2NamesLength is struct length, as the device lays it out.
+type X2NamesLength struct {
+	Min float32
+}
 
 // X2NamesSource returns the program's source with its headers. The options follow
 // those that the bindings were generated with.
@@ -514,7 +521,10 @@ MARK(a_b, 4)
 MARK(aB, 5)
 MARK(read_byte, 6)
 
-kernel void weigh(global float* out, global const particle_t* p) { *out = p->mass; }
+struct length { float min; };
+
+// It shares its names with built-in functions.
+kernel void rotate(global float* dot, global const particle_t* p, struct length step) { *dot = p->mass + step.min; }
 `)},
 			"shared/types.h": {Data: []byte(`#pragma once
 

@@ -22,4 +22,7 @@ MARK(a_b, 4)
 MARK(aB, 5)
 MARK(read_byte, 6)
 
-kernel void weigh(global float* out, global const particle_t* p) { *out = p->mass; }
+struct length { float min; };
+
+// It shares its names with built-in functions.
+kernel void rotate(global float* dot, global const particle_t* p, struct length step) { *dot = p->mass + step.min; }
