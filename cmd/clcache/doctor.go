@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -43,9 +42,9 @@ func printFindings(w io.Writer, findings []doctor.Finding) {
 		return strings.ReplaceAll(safeLines(text), "\n", "\n"+strings.Repeat(" ", margin))
 	}
 	for _, f := range findings {
-		fmt.Fprintf(w, "%-9s%-11s%s\n", f.Status, f.Check, indented(f.Message))
+		printf(w, "%-9s%-11s%s\n", f.Status, f.Check, indented(f.Message))
 		if f.Fix != "" {
-			fmt.Fprintf(w, "%*s%s\n", margin, "fix: ", indented(f.Fix))
+			printf(w, "%*s%s\n", margin, "fix: ", indented(f.Fix))
 		}
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -97,7 +96,7 @@ func (l *listing) add(s summary) {
 		}
 		encoded, err := encodeJSON(s, "")
 		l.err = cmp.Or(l.err, err)
-		fmt.Fprint(l.w, separator, encoded)
+		printf(l.w, "%s%s", separator, encoded)
 	} else if l.page = append(l.page, s); len(l.page) == pageSize {
 		printEntries(l.w, l.page)
 		l.page = l.page[:0]
@@ -107,9 +106,9 @@ func (l *listing) add(s summary) {
 func (l *listing) finish() error {
 	switch {
 	case l.json && l.entries == 0:
-		fmt.Fprintln(l.w, "[]")
+		printLine(l.w, "[]")
 	case l.json:
-		fmt.Fprintln(l.w, "\n]")
+		printLine(l.w, "\n]")
 	case len(l.page) > 0:
 		printEntries(l.w, l.page)
 	}

@@ -97,8 +97,8 @@ func scriptJSON(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	// Both streams stay for the next check.
-	fmt.Fprint(ts.Stderr(), ts.ReadFile("stderr"))
-	fmt.Fprint(ts.Stdout(), text)
+	_, _ = fmt.Fprint(ts.Stderr(), ts.ReadFile("stderr"))
+	_, _ = fmt.Fprint(ts.Stdout(), text)
 }
 
 func valueAt(ts *testscript.TestScript, value any, path string) string {

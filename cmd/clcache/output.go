@@ -33,12 +33,16 @@ func report[T any](cmd *cobra.Command, value T, text func(w io.Writer)) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(w, encoded)
+		printLine(w, encoded)
 	} else {
 		text(w)
 	}
 	return w.Flush()
 }
+
+// printf and printLine write to a report's buffer, which keeps an error for its Flush.
+func printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+func printLine(w io.Writer, words ...string)         { printf(w, "%s\n", strings.Join(words, " ")) }
 
 // encodeJSON also escapes the control characters that JSON itself allows.
 func encodeJSON[T any](value T, indent string) (string, error) {
@@ -95,7 +99,7 @@ func (t table) row(cells ...string) {
 	for i, cell := range cells {
 		escaped[i] = safe(cell)
 	}
-	fmt.Fprintln(t.w, strings.TrimRight(strings.Join(escaped, "\t"), "\t"))
+	printLine(t.w, strings.TrimRight(strings.Join(escaped, "\t"), "\t"))
 }
 
 // flush leaves a write error to the bufio.Writer below, which keeps it.

@@ -26,10 +26,14 @@ func newProgress(total int) *progress {
 	return p
 }
 
-func (p *progress) add(r warmResult) {
+func (p *progress) add(r warmResult, noKernels bool) {
 	p.done++
 	if p.bar == nil {
 		fmt.Fprintf(os.Stderr, "[%d/%d] %s: %s in %s\n", p.done, p.total, safe(r.title()), r.verdict(), r.took())
+	}
+	if noKernels {
+		p.finish()
+		fmt.Fprintf(os.Stderr, "%s: warning: the program has no kernels\n", safe(r.title()))
 	}
 	if r.Error != "" {
 		p.finish()

@@ -105,5 +105,5 @@ func (r purgeReport) print(w io.Writer) {
 	if len(r.Selected) > 0 {
 		printEntries(w, r.Selected)
 	}
-	fmt.Fprintf(w, "%s %s (%s).\n", verb, count(r.Entries, "entry"), byteSize(r.Bytes))
+	printf(w, "%s %s (%s).\n", verb, count(r.Entries, "entry"), byteSize(r.Bytes))
 }

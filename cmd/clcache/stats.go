@@ -50,7 +50,7 @@ func statsCommand() *cobra.Command {
 				t.row("Time saved", roughly(s.Saved))
 				t.flush()
 				if s.Pending > 0 {
-					fmt.Fprintf(w, "\n%s will compile again at every start. Run: clcache warm --pending\n", count(s.Pending, "pending entry"))
+					printf(w, "\n%s will compile again at every start. Run: clcache warm --pending\n", count(s.Pending, "pending entry"))
 				}
 			})
 		}),

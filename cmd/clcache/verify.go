@@ -47,11 +47,11 @@ damage remains. A damaged entry never reaches a driver; it only costs a compile.
 
 func (r verifyReport) print(w io.Writer) {
 	for _, p := range r.Problems {
-		fmt.Fprintf(w, "%s: %s\n", safe(p.Path), safe(p.Err.Error()))
+		printf(w, "%s: %s\n", safe(p.Path), safe(p.Err.Error()))
 	}
 	if r.Repaired {
-		fmt.Fprintf(w, "Removed %s.\n", count(len(r.Problems), "damaged file"))
+		printf(w, "Removed %s.\n", count(len(r.Problems), "damaged file"))
 	} else if len(r.Problems) == 0 {
-		fmt.Fprintln(w, "No damage found.")
+		printLine(w, "No damage found.")
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 	"strings"
@@ -80,7 +79,7 @@ func (w *warmFlags) run(cmd *cobra.Command, paths []string, c *cache.Cache) erro
 	}
 
 	progress := newProgress(len(jobs))
-	outcomes := pool.Run(cmd.Context(), jobs, func(job warm.Job, out warm.Outcome) { progress.add(describeOutcome(job, out)) })
+	outcomes := pool.Run(cmd.Context(), jobs, func(job warm.Job, out warm.Outcome) { progress.add(describeOutcome(job, out), out.Empty) })
 	progress.finish()
 	results := make([]warmResult, len(jobs))
 	for i, job := range jobs {
@@ -140,7 +139,7 @@ func (r warmResult) took() string { return roughly(time.Duration(r.Seconds * flo
 
 func printWarmed(w io.Writer, results []warmResult) {
 	if len(results) == 0 {
-		fmt.Fprintln(w, "Nothing to warm.")
+		printLine(w, "Nothing to warm.")
 		return
 	}
 	t := newTable(w)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -87,19 +86,19 @@ func explain(ctx context.Context, c *compute.Context, job warm.Job) (compute.Ver
 
 func printExplained(w io.Writer, results []whyResult) {
 	for _, r := range results {
-		fmt.Fprintf(w, "%s on %s: ", safe(r.title()), safe(r.Device))
+		printf(w, "%s on %s: ", safe(r.title()), safe(r.Device))
 		switch {
 		case r.Error != "":
-			fmt.Fprintln(w, safe(r.Error))
+			printLine(w, safe(r.Error))
 		case r.Hit:
-			fmt.Fprintln(w, "hit, entry", r.ID[:shortIDLength])
+			printLine(w, "hit, entry", r.ID[:shortIDLength])
 		case r.Nearest != "":
-			fmt.Fprintln(w, "miss; the nearest entry is", r.Nearest[:shortIDLength])
+			printLine(w, "miss; the nearest entry is", r.Nearest[:shortIDLength])
 		default:
-			fmt.Fprintln(w, "miss")
+			printLine(w, "miss")
 		}
 		for _, reason := range r.Reasons {
-			fmt.Fprintln(w, " ", safe(reason))
+			printLine(w, " ", safe(reason))
 		}
 	}
 }

@@ -39,7 +39,9 @@ func Read(path string) ([]compute.Source, error) {
 	if err := toml.Unmarshal(document, &top); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
-			path = fmt.Sprintf("%s:%d", path, line)
+			// The line is quoted in ASCII, which shows a character that looks like another.
+			text := strings.Split(string(document), "\n")[line-1]
+			return nil, fmt.Errorf("%s:%d: %w, in %+.80q", path, line, err, strings.TrimSuffix(text, "\r"))
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -97,7 +99,7 @@ func (r *reader) programs(top value) {
 
 func (r *reader) program(v value) {
 	f := r.fields(v, "file", "name", "version", "options", "include", "defines")
-	if f["file"].data == nil {
+	if r.text(f["file"]) == "" {
 		r.fail(v, `the program has no file; add file = "NAME.cl"`)
 	}
 	s := compute.Source{File: r.path(f["file"], false), Name: r.text(f["name"]), Version: r.text(f["version"])}

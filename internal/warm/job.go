@@ -55,6 +55,7 @@ type Outcome struct {
 	Took    time.Duration
 	Error   string
 	Log     string // the compiler's output, or a dead worker's
+	Empty   bool   // the program is stored, but has no kernels
 	Refused bool   // the compiler found errors
 	Skipped bool   // the file turned out to be a header
 }
@@ -132,6 +133,7 @@ func store(c *compute.Context, p Program, out *Outcome) error {
 	out.Key = program.Builds()[0].Key
 	if err = program.Store(ctx); err == nil {
 		out.Origin, out.Log = program.Origin().String(), program.Log()
+		out.Empty = len(program.KernelNames()) == 0
 	}
 	return errors.Join(err, program.Close())
 }

@@ -98,7 +98,7 @@ func Recorded(ctx context.Context, c *cache.Cache, targets []*devices.Device, st
 		switch {
 		case stale && info.Superseded(present):
 			for i := range own {
-				if info.Superseded(own[i : i+1]) {
+				if info.Superseded(own[i:i+1]) && !replaced(c, info, own[i]) {
 					rebuild(i)
 				}
 			}
@@ -112,4 +112,12 @@ func Recorded(ctx context.Context, c *cache.Cache, targets []*devices.Device, st
 		}
 	}
 	return jobs, foreign, nil
+}
+
+// replaced reports whether a stale entry has a finished successor for f. Reading
+// the old one again would count as a use, and keep it from ever being purged.
+func replaced(c *cache.Cache, stale cache.Info, f cache.Fingerprint) bool {
+	stale.Inputs.Fingerprint = f
+	successor, err := c.Get(stale.Inputs.Key())
+	return err == nil && successor.State != cache.Pending && c.Mode() != cache.Refresh
 }
