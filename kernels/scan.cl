@@ -1,0 +1,42 @@
+// The scan for GPUs. A work-group holds its tile in registers while it learns what precedes it.
+#include "operator.h"
+
+typedef T S;
+typedef T W;
+#define COMBINE clkit_combine
+#include "prefix.h"
+
+KERNEL scan(global State *state, int recording, global T *dst, global const T *src, long n, T identity, int exclusive) {
+    local Shared shared;
+    long tile = take_tile(&shared, state);
+    dst += tile * TILE;
+    src += tile * TILE;
+    int count = min(n - tile * TILE, (long)TILE);
+
+    V x[STEPS];
+    if (count == TILE) {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) x[step] = CONST_VECTORS(src)[place(step)];
+    } else {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) x[step] = load_padded(src, place(step), count, identity);
+    }
+    T part[STEPS], carry;
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) {
+        part[step] = identity;
+        x[step] = scan_lanes(x[step], &part[step], exclusive);
+    }
+    T total = scan_tile(&shared, part, identity);
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) x[step] = prepend(part[step], x[step]);
+    if (!find_carry(&shared, state, recording, tile, total, identity, &carry)) return;
+
+    if (count == TILE) {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) VECTORS(dst)[place(step)] = prepend(carry, x[step]);
+    } else {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) store_part(dst, place(step), count, prepend(carry, x[step]));
+    }
+}

@@ -1,0 +1,103 @@
+// The scan for CPUs, in one pass over memory. Each core takes the next tile, publishes its
+// total, combines the totals before it in order, and scans the tile while it is still in the cache.
+#include "operator.h"
+
+// The state starts zeroed. Its first 16 words are the counter's. A total then takes a word
+// for each 16 bits, each with its own ready flag.
+#define WORDS ((int)(sizeof(T) + 1) / 2)
+#define READY 0x10000
+#define SLOT(tile) (state + 16 + (tile) * WORDS)
+
+// How often to ask for a total before working it out: its core may have been given to another process.
+#define PATIENCE 2000
+
+typedef union {
+    ushort words[WORDS];
+    T value;
+} Bits;
+
+static void publish(global uint *slot, T total) {
+    Bits x = {{0}};
+    x.value = total;
+    for (int k = 0; k < WORDS; k++) atomic_xchg(slot + k, READY | x.words[k]);
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+}
+
+// Sets *total if it has been published.
+static bool ask(global uint *slot, T *total) {
+    Bits x;
+    for (int k = 0; k < WORDS; k++) {
+        uint word = atomic_cmpxchg(slot + k, 0, 0);
+        if (!word) return false;
+        x.words[k] = word;
+    }
+    *total = x.value;
+    return true;
+}
+
+static T total_of(global const V *tile, T identity) {
+#ifdef LANEWISE
+    V a = identity, b = identity, c = identity, d = identity;
+    for (int j = 0; j < STEPS; j += 4) a += tile[j], b += tile[j + 1], c += tile[j + 2], d += tile[j + 3];
+    return fold((a + b) + (c + d));
+#else
+    T total = identity;
+    for (int j = 0; j < STEPS; j++) total = clkit_combine(total, fold(tile[j]));
+    return total;
+#endif
+}
+
+static T await(global uint *slot, global const V *tile, T identity) {
+    T total;
+    for (int tries = 0; tries < PATIENCE; tries++)
+        if (ask(slot, &total)) return total;
+    total = total_of(tile, identity);
+    // In place, the tile's owner may have begun to overwrite it, but only after publishing.
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    ask(slot, &total);
+    return total;
+}
+
+// Scans a vector that follows carry and then *running, all of whose lanes are equal.
+static V scan_vector(V x, T carry, V *running, int exclusive) {
+#ifdef LANEWISE
+    const V zero = 0;
+    x += (V)(zero.s0, x.s0, x.s12, x.s3456, x.s789a, x.sbcde);
+    x += (V)(zero.s01, x.s01, x.s2345, x.s6789, x.sabcd);
+    x += (V)(zero.s0123, x.s0123, x.s4567, x.s89ab);
+    x += (V)(zero.lo, x.lo);
+    V before = *running;
+    *running += x.sf;
+    if (exclusive) x = (V)(zero.s0, x.s0, x.s12, x.s3456, x.s789a, x.sbcde);
+    return carry + (before + x);
+#else
+    T last = (*running).s0;
+    x = scan_lanes(x, &last, exclusive);
+    *running = last;
+    return prepend(carry, x);
+#endif
+}
+
+KERNEL scan(global uint *state, global T *dst, global const T *src, long n, T identity, int exclusive) {
+    T carry = identity;
+    long combined = 0;
+    for (long tile = atomic_inc(state), next; tile * TILE < n; tile = next) {
+        global const V *from = CONST_VECTORS(src) + tile * STEPS;
+        global V *to = VECTORS(dst) + tile * STEPS;
+        int count = min(n - tile * TILE, (long)TILE);
+        if ((tile + 1) * TILE < n) publish(SLOT(tile), total_of(from, identity));
+        for (; combined < tile; combined++)
+            carry = clkit_combine(carry, await(SLOT(combined), CONST_VECTORS(src) + combined * STEPS, identity));
+
+        V running = identity;
+        int j = 0;
+        for (; j < count / LANES; j++) to[j] = scan_vector(from[j], carry, &running, exclusive);
+        T last = running.s0;
+        for (long i = tile * TILE + j * LANES; i < tile * TILE + count; i++) {
+            T before = last;
+            last = clkit_combine(last, src[i]);
+            dst[i] = clkit_combine(carry, exclusive ? before : last);
+        }
+        next = atomic_inc(state);
+    }
+}
