@@ -33,14 +33,23 @@ func TestBufferTransfers(t *testing.T) {
 }
 
 func TestWriteHasEndedWhenItReturns(t *testing.T) {
-	ctx, c := context.Background(), testenv.Context(t)
-	q := must(c.NewQueue())(t)
-	for i := range int32(300) {
-		b := must(compute.Upload(ctx, c, []int32{i}))(t)
-		sameElements(t, must(b.Download(ctx))(t), []int32{i})
-		check(t, b.Write(ctx, []int32{-i}))
-		sameElements(t, must(b.Download(ctx, compute.On(q)))(t), []int32{-i})
-		check(t, b.Close())
+	r := newRig(t)
+	k, other := r.kernel("add"), must(r.NewQueue())(t)
+	// Drivers buffer small writes, and move large ones in pieces of which the last may lag.
+	for n, rounds := range map[int]int32{items: 300, 1 << 13: 50, 1 << 18: 10} {
+		for i := range rounds {
+			ctx := []context.Context{t.Context(), context.Background()}[i%2]
+			b := must(compute.Upload(ctx, r.Context, counting(n, i)))(t)
+			tail := must(b.Slice(n-items, n))(t)
+			addOne := func(first int32) {
+				check(t, other.Enqueue(k, compute.Grid(items).Offset(n-items), b, 1))
+				sameElements(t, must(tail.Download(ctx, compute.On(other)))(t), counting(items, first+int32(n-items)+1))
+			}
+			addOne(i)
+			check(t, b.Write(ctx, counting(n, -i)))
+			addOne(-i)
+			check(t, b.Close())
+		}
 	}
 }
 

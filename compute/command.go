@@ -80,14 +80,9 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 	q := e.queue
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()
+	// A blocking write may return before it has ended, and another queue would then see the old content.
 	quiet := e.silent || e.blocking && e.core.traits.BlockingIsComplete
 	cmd.Blocking, cmd.Signal = e.blocking, !quiet || e.core.profiler != nil
-	// A blocking write may return once the driver has a copy of the data, as
-	// Intel's does, and another queue would then see the old content. The wait
-	// for its real end is chosen as in Kernel.Run.
-	if e.blocking && e.upload && q.device.UnifiedMemory() {
-		cmd.Blocking, cmd.Signal = false, true
-	}
 
 	err := q.checkEvents(after)
 	borrowed := 0
@@ -105,9 +100,6 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 		if isShortage(err) && e.core.reclaim() {
 			err = e.enqueue(cmd, enqueue)
 		}
-	}
-	if err == nil && e.blocking && e.upload && !cmd.Signal {
-		err = q.handle.Finish()
 	}
 	if err != nil {
 		return classifyShortage(err)

@@ -20,7 +20,6 @@ type Event struct {
 	name     string
 	category category
 	blocking bool // the enqueue itself waits
-	upload   bool // a write from the host
 	silent   bool // the driver makes no event, which on NVIDIA costs as much as a launch
 	user     bool // a user event of other code, which may fail or never end
 	bytes    int

@@ -93,7 +93,7 @@ func (img *Image[T]) hostTransfer(dir direction, data []T, opts []TransferOption
 	if want := s.samples(region); len(data) != want || inHost != (Position{}) {
 		return nil, invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
 	}
-	t.host, t.upload = cl.Bytes(data), dir == toDevice
+	t.host = cl.Bytes(data)
 	t.bytes = len(t.host)
 	t.enqueue = func(cmd *cl.Command) error {
 		if dir == toHost {

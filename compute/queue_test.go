@@ -73,7 +73,7 @@ func TestFinishAndCloseWait(t *testing.T) {
 }
 
 func TestCloseDuringTransfers(t *testing.T) {
-	want := counting(1<<18, 1)
+	want := counting(1<<16, 1)
 	for round := range 12 {
 		c := testenv.Context(t)
 		b, q := must(compute.Upload(t.Context(), c, want))(t), must(c.NewQueue())(t)

@@ -16,6 +16,9 @@ import (
 )
 
 func TestSignalsStayWithGo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a driver and compiles in another process")
+	}
 	early, late := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(early, syscall.SIGUSR1) // in the child, before the driver starts
 	defer signal.Stop(early)

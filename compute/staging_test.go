@@ -2,6 +2,7 @@ package compute_test
 
 import (
 	"context"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -12,9 +13,17 @@ import (
 	"github.com/clkit/clkit/internal/testenv"
 )
 
-func TestStagedTransfers(t *testing.T) {
-	ctx, c := t.Context(), testenv.Context(t)
+func stagingContext(t *testing.T) *compute.Context {
+	if testenv.Is(t, testenv.Oclgrind) && os.Getenv("OCLGRIND_DATA_RACES") != "" {
+		t.Skip("the simulator's race detector is slow on large buffers, and no kernel runs here")
+	}
+	c := testenv.Context(t)
 	c.StageAlways()
+	return c
+}
+
+func TestStagedTransfers(t *testing.T) {
+	ctx, c := t.Context(), stagingContext(t)
 	for _, bytes := range []int{compute.StagingThreshold, compute.StagingThreshold + 3*compute.StagingChunk/2 + 4} {
 		n := bytes / 4
 		whole := must(compute.NewBuffer[int32](c, n+2))(t)
@@ -42,8 +51,7 @@ func TestStagedTransfers(t *testing.T) {
 }
 
 func TestStagingUnderCancelAndClose(t *testing.T) {
-	c := testenv.Context(t)
-	c.StageAlways()
+	c := stagingContext(t)
 	want := counting(compute.StagingThreshold/4, 1)
 	b, got := must(compute.Upload(t.Context(), c, want))(t), make([]int32, len(want))
 	for delay := range 4 {

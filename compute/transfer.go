@@ -44,7 +44,6 @@ type transfer struct {
 	on       *queue
 	memories [2]*memory
 	host     []byte
-	upload   bool
 	bytes    int // 0 if there is nothing to do
 	enqueue  func(*cl.Command) error
 	staged   func(context.Context) error // nil unless it pays
@@ -74,7 +73,7 @@ func newTransfer(name string, m *memory, opts []TransferOption) (*transfer, erro
 // prepare makes the transfer's event, which holds all that it uses.
 func (t *transfer) prepare(q *queue, blocking bool) (*Event, error) {
 	e := q.newEvent(t.name, categoryTransfer)
-	e.blocking, e.upload, e.bytes = blocking, t.upload, t.bytes
+	e.blocking, e.bytes = blocking, t.bytes
 	err := e.holdHost(t.host)
 	for _, m := range t.memories {
 		if m != nil && err == nil {
@@ -209,7 +208,7 @@ func (b *Buffer[T]) hostTransfer(dir direction, data []T, opts []TransferOption)
 		return nil, err
 	}
 	v, host := &b.view, cl.Bytes(data)
-	t.host, t.upload = host, dir == toDevice
+	t.host = host
 	if t.rect != nil {
 		return t, t.planHostRect(dir, v, cl.SizeOf[T]())
 	}
