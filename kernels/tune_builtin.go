@@ -103,9 +103,14 @@ func workloadBuffer[T any](ctx context.Context, w *workbench, data []T) (*comput
 
 // expectBuffer returns a check that b holds want.
 func expectBuffer[T comparable](b *compute.Buffer[T], want []T) func(context.Context) error {
+	return expectDerived(b, want, func(got []T) []T { return got })
+}
+
+// expectDerived returns a check that derive makes want of what b holds.
+func expectDerived[T any, D comparable](b *compute.Buffer[T], want []D, derive func([]T) []D) func(context.Context) error {
 	return func(ctx context.Context) error {
 		got, err := b.Download(ctx)
-		if err == nil && !slices.Equal(got, want) {
+		if err == nil && !slices.Equal(derive(got), want) {
 			err = errors.New("the result differs from the host's")
 		}
 		return err
