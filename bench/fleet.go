@@ -72,18 +72,27 @@ func runFleet(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	f.server = &s3test.Server{Endpoint: *endpoint, Writer: s3test.Keys{ID: os.Getenv("AWS_ACCESS_KEY_ID"), Secret: os.Getenv("AWS_SECRET_ACCESS_KEY")}}
+	var starting errgroup.Group // the server idles through its start, so the compiles go on beside it
 	if *endpoint == "" {
-		if f.server, err = s3test.Start(ctx, *weed); err != nil {
+		starting.Go(func() (err error) {
+			f.server, err = s3test.Start(ctx, *weed)
 			return err
-		}
-		defer func() { err = errors.Join(err, f.server.Stop()) }()
+		})
+		defer func() {
+			if starting.Wait() == nil {
+				err = errors.Join(err, f.server.Stop())
+			}
+		}()
 	}
 
 	f.report = newReport(fmt.Sprintf("A fleet with %d of darktable's programs, with %d cores,", len(f.files), runtime.NumCPU()), f.device.String(), "", "measured")
 	defer f.report.print() // after a failure too, since the runs are costly
 	url := f.newURL()
-	compile, err := f.publish(ctx, url, min(*workers, len(f.files)))
-	if err != nil {
+	compile, err := f.compile(ctx, min(*workers, len(f.files)))
+	if err := errors.Join(err, starting.Wait()); err != nil {
+		return err
+	}
+	if err := f.publish(ctx, url); err != nil {
 		return err
 	}
 	return errors.Join(f.freshMachines(ctx, url, compile, *pattern == "*.cl"), f.crowd(ctx, url, *processes), f.faults(ctx), f.longPull(ctx, *entries))
@@ -127,8 +136,8 @@ func (f *fleet) openPublisher(dir, url string) (*cache.Cache, error) {
 	}))
 }
 
-// publish compiles every program, exports a bundle and pushes to url. It returns what the compiles came to.
-func (f *fleet) publish(ctx context.Context, url string, workers int) (total fleetResult, err error) {
+// compile builds and stores every program, and returns what that came to.
+func (f *fleet) compile(ctx context.Context, workers int) (total fleetResult, err error) {
 	showProgress("compiling in %d processes", workers)
 	files := slices.Clone(f.files)
 	slices.SortFunc(files, func(a, b string) int { return cmp.Compare(fleetFileSize(b), fleetFileSize(a)) })
@@ -150,23 +159,27 @@ func (f *fleet) publish(ctx context.Context, url string, workers int) (total fle
 		total.Compiling, total.Kernels = total.Compiling+r.Compiling, total.Kernels+r.Kernels
 	}
 	f.report.row(fmt.Sprintf("from source: sum of the compiles, -j %d", workers), formatTime(total.Compiling))
+	return total, nil
+}
 
+// publish exports a bundle of what was compiled, and pushes it to url.
+func (f *fleet) publish(ctx context.Context, url string) (err error) {
 	c, err := f.openPublisher(f.path("built"), url)
 	if err != nil {
-		return total, err
+		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	bundle, err := os.Create(f.path("bundle"))
 	if err != nil {
-		return total, err
+		return err
 	}
 	exported, err := c.Export(ctx, bundle, nil)
 	if err := errors.Join(err, bundle.Close()); err != nil {
-		return total, err
+		return err
 	}
-	f.report.row("signed bundle", fmt.Sprintf("%d entries, %d kernels, %s", exported.Entries, total.Kernels, humanize.Bytes(uint64(exported.Bytes))))
+	f.report.row("signed bundle", fmt.Sprintf("%d entries, %s", exported.Entries, humanize.Bytes(uint64(exported.Bytes))))
 	_, err = c.Push(ctx, nil)
-	return total, err
+	return err
 }
 
 func fleetFileSize(path string) int64 {

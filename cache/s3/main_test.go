@@ -18,9 +18,6 @@ import (
 	"github.com/clkit/clkit/internal/testenv"
 )
 
-// child is the body of a process that a test starts with CLKIT_TEST_CHILD set.
-var child func(args []string) error
-
 func TestMain(m *testing.M) {
 	if os.Getenv("CLKIT_TEST_CHILD") != "" {
 		if err := child(os.Args[1:]); err != nil {
@@ -42,8 +39,9 @@ var patient = cache.RemoteTimeout(2 * time.Minute)
 
 var (
 	signer  = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
+	public  = signer.Public().(ed25519.PublicKey)
 	signing = cache.SignWith(signer)
-	trust   = cache.Trust(signer.Public().(ed25519.PublicKey))
+	trust   = cache.Trust(public)
 )
 
 func ok(t testing.TB, err error) {

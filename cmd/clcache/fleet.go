@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -45,16 +44,16 @@ func reportTransfer(cmd *cobra.Command, verb string, done cache.Transferred, fai
 		return failure
 	}
 	return errors.Join(failure, report(cmd, done, func(w io.Writer) {
-		fmt.Fprintf(w, "%s %s (%s) and %s", verb, count(done.Entries, "entry"), byteSize(done.Bytes), count(done.Names, "name"))
+		printf(w, "%s %s (%s) and %s", verb, count(done.Entries, "entry"), byteSize(done.Bytes), count(done.Names, "name"))
 		if done.Present > 0 {
-			fmt.Fprintf(w, "; %d already there", done.Present)
+			printf(w, "; %d already there", done.Present)
 		}
 		if done.Refused > 0 {
-			fmt.Fprintf(w, "; %d refused", done.Refused)
+			printf(w, "; %d refused", done.Refused)
 		}
-		fmt.Fprintln(w, ".")
+		printLine(w, ".")
 		if done.Pending > 0 {
-			fmt.Fprintf(w, "Left out %s; finish with: clcache warm --pending\n", count(done.Pending, "pending entry"))
+			printf(w, "Left out %s; finish with: clcache warm --pending\n", count(done.Pending, "pending entry"))
 		}
 	}))
 }

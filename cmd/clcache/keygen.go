@@ -43,9 +43,9 @@ Whoever holds NAME.key can run code on every machine that trusts NAME.pub.`,
 				return errors.Join(err, os.Remove(r.PrivateKeyFile))
 			}
 			return report(cmd, r, func(w io.Writer) {
-				fmt.Fprintf(w, "Made the signer %s.\n", r.Signer)
-				fmt.Fprintf(w, "Keep %s secret, and name it in CLKIT_SIGNING_KEY where kernels are built.\n", safe(r.PrivateKeyFile))
-				fmt.Fprintf(w, "Name %s in CLKIT_TRUSTED_KEYS where they are used.\n", safe(r.PublicKeyFile))
+				printf(w, "Made the signer %s.\n", r.Signer)
+				printf(w, "Keep %s secret, and name it in CLKIT_SIGNING_KEY where kernels are built.\n", safe(r.PrivateKeyFile))
+				printf(w, "Name %s in CLKIT_TRUSTED_KEYS where they are used.\n", safe(r.PublicKeyFile))
 			})
 		},
 	}

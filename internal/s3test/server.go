@@ -42,7 +42,8 @@ type Server struct {
 	exited  chan struct{}
 }
 
-// Start runs the weed program and returns once it stores objects.
+// Start runs the weed program and returns once it stores objects, which takes
+// about 15 idle seconds.
 func Start(ctx context.Context, weed string) (_ *Server, err error) {
 	s := &Server{Writer: Keys{rand.Text(), rand.Text()}, Reader: Keys{rand.Text(), rand.Text()}, exited: make(chan struct{})}
 	if s.dir, err = os.MkdirTemp("", "clkit-s3-"); err != nil {
@@ -82,7 +83,7 @@ func (s *Server) prepare(weed string) error {
 	}
 	args := []string{
 		"-logtostderr", "server", "-dir=.", "-ip=" + loopback, "-ip.bind=" + loopback, "-master.peers=none",
-		"-master.telemetry=false", "-master.volumeSizeLimitMB=512", "-volume.max=32", "-volume.minFreeSpace=0",
+		"-master.telemetry=false", "-master.volumeSizeLimitMB=2048", "-volume.max=32", "-volume.minFreeSpace=0",
 		"-filer", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=users.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.iam=false",
 	}
@@ -120,10 +121,15 @@ func (s *Server) awaitBucket(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	write := func() error {
+		_, err := client.PutObject(ctx, Bucket, "ready", strings.NewReader("1"), 1, minio.PutObjectOptions{})
+		return err
+	}
 	for {
 		_ = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // the write below is the test
-		if _, err = client.PutObject(ctx, Bucket, "ready", strings.NewReader("1"), 1, minio.PutObjectOptions{}); err == nil {
-			return nil
+		// A new server takes one write at once, and holds the next until it has warmed up.
+		if err = write(); err == nil {
+			return write()
 		}
 		select {
 		case <-time.After(50 * time.Millisecond):
