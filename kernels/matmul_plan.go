@@ -71,18 +71,18 @@ func matmulGPU(t target, e element, large bool) tunable {
 	case async || e.size <= 4: // wider sums would not fit every GPU's registers
 		rows, cols, itemCols, depth = 128, 128, 8, 8
 	}
-	for rows > itemRows && rows/itemRows*cols/itemCols > t.matrixGroup() {
+	for rows > itemRows && rows/itemRows*cols/itemCols > t.groupUpTo(256) {
 		rows /= 2
 	}
 	for depth > 2 && int64(2*depth*(rows+cols)*e.size) > t.limits.LocalMemory {
 		depth /= 2
 	}
 	return tunable{name, base, []Param{
-		matrixParam("DEPTH", depth, 8, 16, 32),
-		matrixParam("ITEM_ROWS", itemRows, 4, 8, 16),
-		matrixParam("ITEM_COLS", itemCols, 4, 8, 16),
-		matrixParam("TILE_ROWS", rows, 64, 128, 256),
-		matrixParam("TILE_COLS", cols, 64, 128, 256),
+		tuneParam("DEPTH", depth, 8, 16, 32),
+		tuneParam("ITEM_ROWS", itemRows, 4, 8, 16),
+		tuneParam("ITEM_COLS", itemCols, 4, 8, 16),
+		tuneParam("TILE_ROWS", rows, 64, 128, 256),
+		tuneParam("TILE_COLS", cols, 64, 128, 256),
 	}}
 }
 
@@ -103,10 +103,10 @@ func matmulCPU(t target, e element) tunable {
 	}
 	base := program{file: "matmul_cpu.cl", options: fmt.Sprintf("-DT=%s -DWIDTH=%d", wrappingType(e), t.matmulWidth(e))}
 	return tunable{"matrix product", base, []Param{
-		matrixParam("ROWS", rows, 4, 6, 8, 12),
-		matrixParam("VECTORS", 2, 1, 3, 4),
-		matrixParam("DEPTH", 512, 128, 256, 1024),
-		matrixParam("PANELS", 8, 4, 16),
+		tuneParam("ROWS", rows, 4, 6, 8, 12),
+		tuneParam("VECTORS", 2, 1, 3, 4),
+		tuneParam("DEPTH", 512, 128, 256, 1024),
+		tuneParam("PANELS", 8, 4, 16),
 	}}
 }
 

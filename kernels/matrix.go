@@ -91,14 +91,3 @@ func wrappingType(e element) string {
 
 // matrixRound rounds n up to a multiple.
 func matrixRound(n, multiple int) int { return ceilDiv(n, multiple) * multiple }
-
-// matrixParam lists the default and then the other values.
-func matrixParam(name string, first int, values ...int) Param {
-	p := Param{name, []int{first}}
-	for _, v := range values {
-		if v != first {
-			p.Values = append(p.Values, v)
-		}
-	}
-	return p
-}

@@ -76,7 +76,7 @@ func (c *call) randomBlocks(kind randomKind, e element, dst compute.AnyBuffer, s
 
 // randomProgram also returns the size of a work-group, and the blocks that one makes.
 func randomProgram(t target, kind randomKind, e element) (p program, group, blocks int) {
-	group, lanes, passes := t.matrixGroup(), 1, 4
+	group, lanes, passes := t.groupUpTo(256), 1, 4
 	if t.path == cpuPath {
 		group, lanes, passes = 1, 16, 64
 	}

@@ -55,21 +55,16 @@ func transposeTunable(t target, e element) tunable {
 	options := "-DT=" + matrixBits(e)
 	if t.path == cpuPath {
 		// No tile is narrower than a panel of the matrix product.
-		return tunable{"transpose", program{file: "transpose_cpu.cl", options: options}, []Param{matrixParam("TILE", 64, 128, 256)}}
+		return tunable{"transpose", program{file: "transpose_cpu.cl", options: options}, []Param{tuneParam("TILE", 64, 128, 256)}}
 	}
-	group, tile := t.matrixGroup(), 64
+	group, tile := t.groupUpTo(256), 64
 	for tile > group || int64(tile*(tile+1)*e.size) > t.limits.LocalMemory {
 		tile /= 2
 	}
 	return tunable{"transpose", program{file: "transpose_gpu.cl", options: options}, []Param{
-		matrixParam("TILE", tile, 16, 32, 64),
-		matrixParam("LINES", min(group/tile, tile), 2, 4, 8, 16),
+		tuneParam("TILE", tile, 16, 32, 64),
+		tuneParam("LINES", min(group/tile, tile), 2, 4, 8, 16),
 	}}
-}
-
-// matrixGroup returns the largest power of two up to 256 that the device takes as a work-group.
-func (t target) matrixGroup() int {
-	return 1 << (bits.Len(uint(min(256, t.limits.MaxWorkGroup, t.limits.MaxWorkItems[0]))) - 1)
 }
 
 var _ = builtin(func(t target) (list []program) {

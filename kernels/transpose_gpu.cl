@@ -11,7 +11,7 @@ void transpose(TRANSPOSE_PARAMETERS) {
     local T tile[TILE][TILE + 1]; // the odd length spreads a column over the banks
     const uint across = (padded_cols + TILE - 1) / TILE;
     const long top = (long)((uint)get_group_id(0) / across) * TILE, left = (long)((uint)get_group_id(0) % across) * TILE;
-    const int x = get_local_id(0), y = get_local_id(1);
+    const int x = get_local_id(0), y = get_local_id(1); // Intel miscompiles this with one dimension and a division
 
     // The tile is read as it lies in the source.
     const bool turned = col_step != 1;

@@ -21,6 +21,17 @@ type tunable struct {
 	params []Param // each becomes -DNAME=VALUE
 }
 
+// tuneParam lists the default and then the other values.
+func tuneParam(name string, first int, values ...int) Param {
+	p := Param{name, []int{first}}
+	for _, v := range values {
+		if v != first {
+			p.Values = append(p.Values, v)
+		}
+	}
+	return p
+}
+
 func (t tunable) with(choice Choice) program {
 	p := t.base
 	p.options = strings.TrimSpace(p.options + " " + strings.Join(choice.Options(), " "))
@@ -40,8 +51,13 @@ type tunedProgram struct {
 	choice Choice
 }
 
-// tunableID is the key of a call's tunedProgram: in the context.Context while
-// that candidate is on trial, and otherwise in builtinChoices.
+// A builtinTrial puts a candidate in the place of the winner, for one call.
+type builtinTrial struct {
+	choice Choice
+	used   bool
+}
+
+// tunableID is the key of a builtinTrial in a context.Context, and of a tunedProgram in builtinChoices.
 type tunableID struct {
 	name   string
 	base   program
@@ -58,8 +74,9 @@ func builtinChoices(ctx context.Context, c *compute.Context) (*sync.Map, error) 
 // tuned returns t's program and parameters for this call: the stored winner's, or else the defaults.
 func (c *call) tuned(t tunable) (program, Choice) {
 	id := t.id(c.target)
-	if candidate, ok := c.ctx.Value(id).(Choice); ok {
-		return t.with(candidate), candidate
+	if trial, ok := c.ctx.Value(id).(*builtinTrial); ok {
+		trial.used = true
+		return t.with(trial.choice), trial.choice
 	}
 	choices, err := builtinChoices(c.ctx, c.context)
 	if err != nil {
@@ -126,6 +143,13 @@ func tunes(family func(target) []workload) struct{} {
 	return struct{}{}
 }
 
+func workloadsFor(t target) (list []workload) {
+	for _, family := range workloads {
+		list = append(list, family(t)...)
+	}
+	return list
+}
+
 // TuneBuiltin tunes this package's algorithms for c's first device, sharing the
 // budget among them; zero means a minute. Later calls in c use the winners, and
 // so do contexts opened later on the same cache, in any process. As with [Tune],
@@ -139,10 +163,7 @@ func TuneBuiltin(ctx context.Context, c *compute.Context, budget time.Duration) 
 		return fmt.Errorf("kernels.TuneBuiltin: %w", err)
 	}
 	deadline, on := time.Now().Add(cmp.Or(budget, time.Minute)), targetOf(c.Device())
-	var list []workload
-	for _, family := range workloads {
-		list = append(list, family(on)...)
-	}
+	list := workloadsFor(on)
 	for i, w := range list {
 		result, err := w.tune(ctx, c, on, time.Until(deadline)/time.Duration(len(list)-i))
 		if err != nil {
@@ -166,7 +187,7 @@ func (w workload) tune(ctx context.Context, c *compute.Context, on target, budge
 	t := w.tuning()
 	t.Budget, t.Reset, t.Check = max(budget-time.Since(start), 1), bench.reset, bench.check
 	t.Run = func(ctx context.Context, _ *compute.Program, choice Choice) error {
-		return bench.run(context.WithValue(ctx, w.id(on), choice))
+		return bench.run(context.WithValue(ctx, w.id(on), &builtinTrial{choice: choice}))
 	}
 	return tune(ctx, c, t)
 }
