@@ -72,7 +72,7 @@ func TestMatMulTypes(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		ctx := t.Context()
 		matmulCompare(t, c, matmulOn[int16](ctx, path), shapes...)
-		if testenv.Is(t, testenv.PoCL) || testing.Short() {
+		if compilesFewTypes(t, c, path) {
 			return
 		}
 		matmulCompare(t, c, matmulOn[float64](ctx, path), shapes...)

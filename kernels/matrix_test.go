@@ -146,10 +146,22 @@ func hugeMatrixContext(t *testing.T) *compute.Context {
 	if os.Getenv("CLKIT_TEST_HUGE") == "" {
 		t.Skip("CLKIT_TEST_HUGE is not set")
 	}
-	return sharedContext(t)
+	c := sharedContext(t)
+	if most := c.Device().Limits().MaxBuffer; most < 1<<33 {
+		t.Skipf("a buffer holds only %d bytes", most)
+	}
+	return c
 }
 
-// matrixSizes returns few for the simulator, and otherwise many.
+// compilesFewTypes reports whether to spare compiles: on PoCL, and off a real device's own path.
+func compilesFewTypes(t *testing.T, c *compute.Context, path Option) bool {
+	t.Helper()
+	var s settings
+	path(&s)
+	return testing.Short() || testenv.Is(t, testenv.PoCL) || s.path != targetOf(c.Device()).path && !testenv.Is(t, testenv.Oclgrind)
+}
+
+// matrixSizes returns few for the simulator, and otherwise more as well.
 func matrixSizes[T any](t *testing.T, few []T, more ...T) []T {
 	t.Helper()
 	if testenv.Is(t, testenv.Oclgrind) || testing.Short() {

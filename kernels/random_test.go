@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/testenv"
 )
 
 // The known answers for philox4x32 with 10 rounds, from tests/kat_vectors of
@@ -110,7 +109,7 @@ func TestRandom(t *testing.T) {
 		randomCompare(t, c, path, few, 0, Random[int32], philoxBits[int32])
 		randomCompare(t, c, path, few, 0, Uniform[float64], philoxUniform[float64])
 		randomCompare(t, c, path, few, 0.5e-5, Normal[float32], philoxNormal[float32])
-		if testenv.Is(t, testenv.PoCL) || testing.Short() {
+		if compilesFewTypes(t, c, path) {
 			return
 		}
 		randomCompare(t, c, path, few, 0, Random[int8], philoxBits[int8])
@@ -140,12 +139,13 @@ func TestNormalIsNormal(t *testing.T) {
 }
 
 func TestRandomHuge(t *testing.T) {
-	const n = 1<<32 + 1001
+	n := 1 << 16 // not a constant, which would not compile where an int has 32 bits
+	n = n*n + 1001
 	out := must(compute.NewBuffer[uint8](hugeMatrixContext(t), n))(t)
 	defer out.Close()
 	g := Philox{Seed: 9, Offset: 3}
 	check(t, Random(t.Context(), out, g))
-	for _, start := range []int{0, 1<<31 - 1000, n - 2000} {
+	for _, start := range []int{0, n/2 - 1000, n - 2000} {
 		for i, got := range must(must(out.Slice(start, start+2000))(t).Download(t.Context()))(t) {
 			if want := philoxBits[uint8](g, start+i); got != want {
 				t.Fatalf("element %d is %d, want %d", start+i, got, want)

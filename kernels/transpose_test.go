@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/testenv"
 )
 
 func transposeCompare[T Number](t *testing.T, c *compute.Context, path Option, shapes ...[2]int) {
@@ -37,7 +36,7 @@ func TestTranspose(t *testing.T) {
 		transposeCompare[int32](t, c, path, shapes...)
 		few := [][2]int{{17, 9}, {9, 67}, {10, 16}}
 		transposeCompare[int16](t, c, path, few...)
-		if !testenv.Is(t, testenv.PoCL) {
+		if !compilesFewTypes(t, c, path) {
 			transposeCompare[uint8](t, c, path, few...)
 			transposeCompare[float64](t, c, path, few...)
 		}
