@@ -29,7 +29,7 @@ func recipeTunables(t target) map[string]recipeTunable {
 			tuneParam("TUNED_GROUP", r.group, max(r.group/2, 1)),
 		}}, r.tiling}
 	}
-	offer("map", recipe{file: "map.cl", element: e, expr: "x", tiling: t.mapTiling(e.size)}, x, 1, 2, 4)
+	offer("map", recipe{file: "map.cl", element: e, expr: "x", tiling: t.mapTiling(e.size)}, x)
 	offer("reduce", t.reduceRecipe(e, add, "x", x), x, 2, 4, 8)
 	offer("scan", t.scanRecipe(e, add), nil, 4, 6, 8, 12)
 	offer("filter", t.filterRecipe("x", x), x, 2, 4, 8)
