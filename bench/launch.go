@@ -65,6 +65,7 @@ var launchModes = []struct{ mode, name string }{
 	{"flush", "C, an event and clFlush for each"},
 	{"plain", "C, no event"},
 	{"event", "C, an event for each, no clFlush"},
+	{"wait", "C, an event and a wait for each"},
 }
 
 func runLaunch(ctx context.Context, args []string) (err error) {
@@ -153,7 +154,7 @@ func launchWays(cancellable context.Context, total *compute.Buffer[uint32]) ([]l
 	q := c.Queue()
 	return []launchWay{
 		{"Kernel.Run", func(v uint32) error { return k.Run(background, compute.Grid(1), total, v, launchFactor) }, 0},
-		{"Kernel.Run, cancellable", func(v uint32) error { return k.Run(cancellable, compute.Grid(1), total, v, launchFactor) }, 0},
+		{"Kernel.Run, cancellable", func(v uint32) error { return k.Run(cancellable, compute.Grid(1), total, v, launchFactor) }, 4},
 		{"Queue.Launch", func(v uint32) error {
 			_, err := q.Launch(k, compute.Grid(1), total, v, launchFactor)
 			return err

@@ -75,5 +75,6 @@ func (j startupJob) buildBare(c cl.Context, device cl.Device) (cl.Program, error
 	if err != nil {
 		return 0, err
 	}
-	return program, program.Build(device, "-w -I "+j.Include)
+	_, err = program.Build(device, "-w -I "+j.Include)
+	return program, err
 }

@@ -64,15 +64,15 @@ func (k *kernelInstance) bind(e *Event, args []any) error {
 			err = k.set(cmd, e, i, arg, &localRoom)
 		}
 		if err != nil {
-			return k.argumentError(i, t, err)
+			return k.argumentError(e.name, i, t, err)
 		}
 	}
 	return nil
 }
 
-func (k *kernelInstance) argumentError(i int, t reflect.Type, err error) error {
+func (k *kernelInstance) argumentError(kernel string, i int, t reflect.Type, err error) error {
 	p := &k.signature.Params[i]
-	e := &ArgumentError{Kernel: k.signature.Name, Position: i, Name: p.Name, Want: p.String(), Got: "nil", Err: err}
+	e := &ArgumentError{Kernel: kernel, Position: i, Name: p.Name, Want: p.String(), Got: "nil", Err: err}
 	if !k.signature.Known {
 		e.Want = "a type that the driver does not tell"
 	}

@@ -178,12 +178,18 @@ func TestBadSources(t *testing.T) {
 func TestLogAndSignaturesSurviveAHit(t *testing.T) {
 	u := newCacheUser(t)
 	code := "typedef int number;\n#warning careful\nkernel void answer(global number *out) { out[0] = 4; }\n"
-	u.warm(compute.Source{File: saveFile(t, filepath.Join(t.TempDir(), "here.cl"), code)})
+	first, file := u.open(), saveFile(t, filepath.Join(t.TempDir(), "here.cl"), code)
+	log := must(first.Build(t.Context(), compute.Source{File: file}))(t).Log()
+	check(t, first.Close())
+	// NVIDIA logs only its last stage, which has warnings of its own.
+	if log == "" || !strings.Contains(log, file+":2:") && !testenv.Is(t, testenv.NVIDIA) {
+		t.Errorf("log after a compile: %q", log)
+	}
 
 	c, moved := u.open(), saveFile(t, filepath.Join(t.TempDir(), "there.cl"), code)
 	p := must(c.Build(t.Context(), compute.Source{File: moved}))(t)
 	u.expect(c, p, compute.FromDisk, 4)
-	if !strings.Contains(p.Log(), moved+":2:") || !strings.Contains(c.BuildLog(), "careful") {
+	if p.Log() != strings.ReplaceAll(log, file, moved) || !strings.Contains(c.BuildLog(), p.Log()) {
 		t.Errorf("log after a hit: %q", p.Log())
 	}
 	k := must(p.Kernel("answer"))(t)
@@ -192,6 +198,26 @@ func TestLogAndSignaturesSurviveAHit(t *testing.T) {
 	}
 	if err := k.Run(t.Context(), compute.Grid(1), must(compute.NewBuffer[float32](c, 1))(t)); !errors.Is(err, compute.ErrInvalid) {
 		t.Errorf("floats for a typedef of int: %v", err)
+	}
+}
+
+func TestOddKernelLists(t *testing.T) {
+	u := newCacheUser(t)
+	for code, want := range map[string][]string{
+		"int helper(void) { return 1; }":             nil,
+		answerCode("kernel void idle(void) {}", "1"): {"answer", "idle"},
+	} {
+		u.warm(compute.Source{Code: code})
+		p := must(u.open().Build(t.Context(), compute.Source{Code: code}))(t)
+		if !slices.Equal(p.KernelNames(), want) || want != nil && p.Origin() != compute.FromDisk {
+			t.Errorf("%v from %v, want %v", p.KernelNames(), p.Origin(), want)
+		}
+		if want != nil {
+			check(t, must(p.Kernel("idle"))(t).Run(t.Context(), compute.Grid(1)))
+			if got := must(p.Kernel("answer"))(t).Params(); got[0].Name != "out" {
+				t.Errorf("the other kernel's parameters: %v", got)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 
@@ -9,8 +10,11 @@ import (
 
 // newEvent starts a command. The caller adds what it holds, then calls submit or abandon.
 func (q *queue) newEvent(name string, category category) *Event {
-	e := &Event{core: q.core, queue: q, list: &q.events, name: name, category: category}
-	e.held = e.inline[:0]
+	return q.initEvent(new(Event), name, category)
+}
+
+func (q *queue) initEvent(e *Event, name string, category category) *Event {
+	e.core, e.queue, e.list, e.name, e.category, e.held = q.core, q, &q.events, name, category, e.inline[:0]
 	return e
 }
 
@@ -136,6 +140,26 @@ func (e *Event) enqueue(cmd *cl.Command, enqueue func(*cl.Command) error) error 
 		e.list.addSilent(e)
 	}
 	return nil
+}
+
+// inSteps makes one command of several that step enqueues, each waiting for the one before.
+func inSteps(cmd *cl.Command, step func() (more bool, err error)) error {
+	var previous cl.Event
+	for {
+		more, err := step()
+		if previous != 0 {
+			if err != nil { // no event will hold the memory for the earlier steps, and a retry starts afresh
+				err, cmd.Wait = errors.Join(err, previous.Wait()), cmd.Wait[:0]
+			}
+			err = errors.Join(err, previous.Release())
+		}
+		if err != nil || !more {
+			return err
+		}
+		if previous = cmd.Event; previous != 0 {
+			cmd.Wait = append(cmd.Wait[:0], previous)
+		}
+	}
 }
 
 // borrowFor adds the event to cmd's wait list. Its handle stays valid until giveBack.

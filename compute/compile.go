@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/signature"
 	"github.com/clkit/clkit/internal/source"
 	"github.com/clkit/clkit/internal/spirv"
@@ -49,31 +50,25 @@ type compileFailure struct {
 func (f *compileFailure) Error() string { return f.err.Error() }
 
 func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program, log string, err error) {
-	code, flags := "", r.flags()
-	if spirv.Is(text) {
-		if formats, _ := d.id.Info(cl.DeviceILVersion).Text(); formats == "" {
-			return 0, "", unsupported(d, "SPIR-V")
+	if !spirv.Is(text) {
+		code, flags := r.forDriver(text)
+		handle, log, err = driver.Compile(c.handle, d.id, code, flags)
+		log = source.NeutralLog(log, code)
+	} else if formats, _ := d.id.Info(cl.DeviceILVersion).Text(); formats == "" {
+		return 0, "", unsupported(d, "SPIR-V")
+	} else if handle, err = c.handle.ProgramFromIL([]byte(text)); err == nil {
+		if log, err = handle.Build(d.id, r.flags()); err != nil {
+			c.report(handle.Release())
 		}
-		handle, err = c.handle.ProgramFromIL([]byte(text))
-	} else {
-		code, flags = r.forDriver(text)
-		handle, err = c.handle.ProgramFromSource(code)
 	}
-	if err != nil {
-		return 0, "", fmt.Errorf("handing %s to %v: %w", r.label, d, err)
+	if err == nil {
+		return handle, log, nil
 	}
-	err = handle.Build(d.id, flags)
-	log, _ = handle.BuildInfo(d.id, cl.ProgramBuildLog).Text()
-	log = source.NeutralLog(log, code)
-	if err != nil {
-		c.report(handle.Release())
-		if cl.HasCode(err, cl.InvalidBuildOptions, cl.InvalidValue) {
-			err = fmt.Errorf("options %q: %w", r.flags(), err)
-		}
-		c.builds.note(d, r, log)
-		return 0, "", &compileFailure{log, err}
+	if flags := r.flags(); flags != "" && cl.HasCode(err, cl.InvalidBuildOptions, cl.InvalidValue) {
+		err = fmt.Errorf("options %q: %w", flags, err)
 	}
-	return handle, log, nil
+	c.builds.note(d, r, log)
+	return 0, "", &compileFailure{log, err}
 }
 
 // forCaller turns a compile failure, which callers may share, into r's own error.

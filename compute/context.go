@@ -82,9 +82,11 @@ func NewContext(opts ...Option) (*Context, error) {
 	if err := checkProperties(cfg.properties); err != nil {
 		return nil, err
 	}
-	handle, err := cl.Platform(cfg.devices[0].Platform().Handle()).NewContext(ids, cfg.properties)
+	first := cfg.devices[0]
+	go driver.For(first.Platform().Name()).Preload(first.DriverVersion())
+	handle, err := cl.Platform(first.Platform().Handle()).NewContext(ids, cfg.properties)
 	if err != nil {
-		return nil, fmt.Errorf("opening %v: %w", cfg.devices[0], err)
+		return nil, fmt.Errorf("opening %v: %w", first, err)
 	}
 	return newContext(handle, cfg)
 }

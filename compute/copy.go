@@ -2,7 +2,6 @@ package compute
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/bits"
 
@@ -84,34 +83,18 @@ func (b *Buffer[T]) fillTransfer(value T, opts []TransferOption) (*transfer, err
 	return t, nil
 }
 
-// fillByDoubling sets the first element in pieces that OpenCL takes as patterns,
-// then copies what is done. Each step waits for the one before.
+// fillByDoubling sets the first element in pieces that OpenCL takes as patterns, then copies what is done.
 func fillByDoubling(cmd *cl.Command, v *view, pattern []byte) error {
-	handle := v.memory.handle
-	var previous cl.Event
-	for done := 0; done < v.size; {
-		var err error
-		at := v.offset + done
+	handle, done := v.memory.handle, 0
+	return inSteps(cmd, func() (more bool, err error) {
+		at, n := v.offset+done, min(done, v.size-done)
 		if done < len(pattern) {
-			n := 1 << min(bits.Len(uint(len(pattern)-done))-1, bits.TrailingZeros(uint(at|maxPattern)))
+			n = 1 << min(bits.Len(uint(len(pattern)-done))-1, bits.TrailingZeros(uint(at|maxPattern)))
 			err = cmd.Fill(handle, at, n, pattern[done:done+n])
-			done += n
 		} else {
-			n := min(done, v.size-done)
 			err = cmd.Copy(handle, at, handle, v.offset, n)
-			done += n
 		}
-		if previous != 0 {
-			if err != nil { // no event will hold the buffer for the earlier steps, and a retry starts afresh
-				err, cmd.Wait = errors.Join(err, previous.Wait()), cmd.Wait[:0]
-			}
-			err = errors.Join(err, previous.Release())
-		}
-		if err != nil {
-			return err
-		}
-		previous = cmd.Event
-		cmd.Wait = append(cmd.Wait[:0], previous)
-	}
-	return nil
+		done += n
+		return done < v.size, err
+	})
 }

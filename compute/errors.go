@@ -42,7 +42,7 @@ func (e *BuildError) Error() string {
 
 func (e *BuildError) summary() string {
 	for line := range strings.Lines(e.Log) {
-		if strings.Contains(strings.ToLower(line), "error:") {
+		if words := strings.ToLower(strings.ReplaceAll(line, " ", "")); strings.Contains(words, "error:") || strings.Contains(words, "fatal:") {
 			return strings.TrimSpace(line)
 		}
 	}

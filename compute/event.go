@@ -29,7 +29,7 @@ type Event struct {
 
 	// What the command uses. Inline room spares a launch a second allocation.
 	held   []*resource
-	inline [8]*resource
+	inline [6]*resource
 	pinner *runtime.Pinner
 
 	ending sync.Mutex // held until an ended command has let go of what it used
@@ -216,6 +216,13 @@ func (e *Event) poll() bool {
 	}
 	e.end(err)
 	return true
+}
+
+// settle ends the command without asking the driver.
+func (e *Event) settle(failure error) {
+	_, _ = e.borrow()
+	defer e.giveBack()
+	e.end(failure)
 }
 
 // end records the outcome and lets go of what the command held. The caller has borrowed any handle.

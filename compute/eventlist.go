@@ -102,6 +102,12 @@ func (l *eventList) remove(e *Event, failure error) {
 	l.sweepAt = min(l.sweepAt, 2*l.count)
 }
 
+func (l *eventList) empty() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.count+l.silent == 0
+}
+
 func (l *eventList) oldest() *Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -150,11 +156,34 @@ func (l *eventList) tidy(waited bool) {
 
 // pollOldest removes commands up to the first that has not ended, and returns that.
 func (l *eventList) pollOldest() *Event {
+	for l.skipRun() {
+	}
 	e := l.oldest()
 	for e != nil && e.poll() {
 		e = l.oldest()
 	}
 	return e
+}
+
+// skipRun ends a run of the oldest commands by asking only about the last,
+// where the driver allows. Each question costs a tenth of a launch.
+func (l *eventList) skipRun() bool {
+	var run [16]*Event
+	n := 0
+	l.mu.Lock()
+	if e := l.first; l.count >= len(run) && e.queue != nil && e.queue.inOrder() && e.core.traits.FailuresStick {
+		for ; n < len(run); n, e = n+1, e.next {
+			run[n] = e
+		}
+	}
+	l.mu.Unlock()
+	if n == 0 || !run[n-1].poll() || run[n-1].outcome() != nil {
+		return false
+	}
+	for _, e := range run {
+		e.settle(nil)
+	}
+	return true
 }
 
 // poll removes every command that has ended.
@@ -178,8 +207,6 @@ func (l *eventList) waitForAll() {
 func (l *eventList) forget() {
 	l.poll()
 	for _, e := range l.snapshot() {
-		_, _ = e.borrow()
-		e.end(closed("context"))
-		e.giveBack()
+		e.settle(closed("context"))
 	}
 }

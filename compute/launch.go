@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/clkit/clkit/internal/cl"
 )
@@ -24,7 +25,7 @@ func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
 	switch {
 	case err != nil:
 		return err
-	case e.silent:
+	case e == nil:
 		return q.queue.finishSilent(k.name)
 	}
 	return e.Wait(ctx)
@@ -47,6 +48,10 @@ func (q *Queue) Enqueue(k *Kernel, grid Range, args ...any) error {
 // maxSilent bounds how long closed buffers stay held by commands that nobody waits for.
 const maxSilent = 256
 
+// silentEvents reuses the records of launches without an event, which nothing refers to afterwards.
+var silentEvents = sync.Pool{New: func() any { return new(Event) }}
+
+// launch returns no event if silent is set and the queue can do without one.
 func (q *Queue) launch(k *Kernel, grid *Range, args []any, silent bool) (*Event, error) {
 	if q == nil || q.queue == nil {
 		return nil, closed("queue")
@@ -54,14 +59,24 @@ func (q *Queue) launch(k *Kernel, grid *Range, args []any, silent bool) (*Event,
 	if k == nil || k.life == nil {
 		return nil, closed("kernel")
 	}
-	e := q.queue.newEvent(k.name, categoryKernel)
-	e.silent = silent && q.queue.inOrder() && e.core.profiler == nil && len(grid.after) == 0 && e.list.silentCount() < maxSilent
+	var e *Event
+	if own := q.queue; silent && own.inOrder() && own.core.profiler == nil && len(grid.after) == 0 && own.events.silentCount() < maxSilent {
+		e = own.initEvent(silentEvents.Get().(*Event), k.name, categoryKernel)
+		e.silent = true
+	} else {
+		e = own.newEvent(k.name, categoryKernel)
+	}
 	err := k.launch(e, grid, args)
 	runtime.KeepAlive(q)
 	runtime.KeepAlive(k)
 	runtime.KeepAlive(args)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case e.silent:
+		*e = Event{}
+		silentEvents.Put(e)
+		return nil, nil
 	}
 	return e, nil
 }

@@ -34,7 +34,7 @@ func TestWrappedObjects(t *testing.T) {
 
 	c := must(compute.WrapContext(uintptr(rawContext)))(t)
 	refused(t, failureOf(compute.WrapProgram(c, uintptr(rawProgram))), compute.ErrInvalid, "not built")
-	check(t, rawProgram.Build(id, "-cl-kernel-arg-info"))
+	must(rawProgram.Build(id, "-cl-kernel-arg-info"))(t)
 	q, y := must(compute.WrapQueue(c, uintptr(rawQueue)))(t), must(compute.WrapBuffer[int32](c, uintptr(rawBuffer)))(t)
 	p := must(compute.WrapProgram(c, uintptr(rawProgram)))(t)
 	referencesReach(t, rawQueue.Info(queueReferences), 2)

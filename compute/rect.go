@@ -110,15 +110,40 @@ func (t *transfer) planRect(dst, src side, elementSize int) (to, from cl.Box, re
 	return to, from, region, nil
 }
 
+// enqueueRect enqueues a box whole or else row by row. NVIDIA refuses a box whose
+// last row the buffer does not hold to its full pitch, and PoCL sees overlaps in a single row.
+func enqueueRect(cmd *cl.Command, to, from cl.Box, region [3]int, whole func() error, row func(to, from int) error) error {
+	rows := region[1] * region[2]
+	if rows > 1 {
+		if err := whole(); !cl.HasCode(err, cl.InvalidValue) {
+			return err
+		}
+	}
+	next := 0
+	return inSteps(cmd, func() (bool, error) {
+		y, z := next%region[1], next/region[1]
+		next++
+		return next < rows, row(startOf(to)+y*to.RowPitch+z*to.SlicePitch, startOf(from)+y*from.RowPitch+z*from.SlicePitch)
+	})
+}
+
 func (t *transfer) planHostRect(dir direction, v *view, elementSize int) error {
-	inBuffer, inHost := side{v.offset, v.size}, side{0, len(t.host)}
+	inBuffer, inHost, handle := side{v.offset, v.size}, side{0, len(t.host)}, v.memory.handle
 	if dir == toHost {
 		to, from, region, err := t.planRect(inHost, inBuffer, elementSize)
-		t.enqueue = func(cmd *cl.Command) error { return cmd.ReadRect(v.memory.handle, from, t.host, to, region) }
+		t.enqueue = func(cmd *cl.Command) error {
+			return enqueueRect(cmd, to, from, region,
+				func() error { return cmd.ReadRect(handle, from, t.host, to, region) },
+				func(to, from int) error { return cmd.Read(handle, from, t.host[to:][:region[0]]) })
+		}
 		return err
 	}
 	to, from, region, err := t.planRect(inBuffer, inHost, elementSize)
-	t.enqueue = func(cmd *cl.Command) error { return cmd.WriteRect(v.memory.handle, to, t.host, from, region) }
+	t.enqueue = func(cmd *cl.Command) error {
+		return enqueueRect(cmd, to, from, region,
+			func() error { return cmd.WriteRect(handle, to, t.host, from, region) },
+			func(to, from int) error { return cmd.Write(handle, to, t.host[from:][:region[0]]) })
+	}
 	return err
 }
 
@@ -138,10 +163,9 @@ func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
 		}
 	}
 	t.enqueue = func(cmd *cl.Command) error {
-		if region[1] == 1 && region[2] == 1 { // PoCL sees an overlap in rows that have none
-			return cmd.Copy(dst.memory.handle, startOf(to), src.memory.handle, startOf(from), region[0])
-		}
-		return cmd.CopyRect(dst.memory.handle, to, src.memory.handle, from, region)
+		return enqueueRect(cmd, to, from, region,
+			func() error { return cmd.CopyRect(dst.memory.handle, to, src.memory.handle, from, region) },
+			func(to, from int) error { return cmd.Copy(dst.memory.handle, to, src.memory.handle, from, region[0]) })
 	}
 	return err
 }

@@ -155,11 +155,9 @@ func (r *recipe) source() (string, error) {
 // forDriver returns what the compiler gets for the recipe's text.
 func (r *recipe) forDriver(text string) (code, flags string) {
 	if r.unit != nil {
-		code, flags = r.unit.ForDriver()
-	} else {
-		code, flags = source.ForDriver(text, r.inputs.Options)
+		return r.unit.ForDriver()
 	}
-	return code, strings.TrimSpace(flags + " -cl-kernel-arg-info")
+	return source.ForDriver(text, r.inputs.Options)
 }
 
 // flags returns the options for loading the recipe's binary.

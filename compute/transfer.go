@@ -153,16 +153,19 @@ func (b *Buffer[T]) Download(ctx context.Context, opts ...TransferOption) ([]T, 
 
 // Read copies the buffer into dst, which has the same length.
 func (b *Buffer[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	t, err := b.hostTransfer(toHost, dst, opts)
-	if err != nil {
-		return err
-	}
-	return t.finish(ctx)
+	return b.transferNow(ctx, toHost, dst, opts)
 }
 
 // Write copies src, which has the same length, into the buffer.
 func (b *Buffer[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
-	t, err := b.hostTransfer(toDevice, src, opts)
+	return b.transferNow(ctx, toDevice, src, opts)
+}
+
+func (b *Buffer[T]) transferNow(ctx context.Context, dir direction, data []T, opts []TransferOption) error {
+	if len(opts) == 0 && b.bytes().transferQuickly(ctx, dir, cl.Bytes(data)) {
+		return nil
+	}
+	t, err := b.hostTransfer(dir, data, opts)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ int clSetKernelArg(handle, unsigned, size_t, const void *);
 int clEnqueueNDRangeKernel(handle, handle, unsigned, const size_t *, const size_t *, const size_t *, unsigned, const handle *, handle *);
 int clEnqueueReadBuffer(handle, handle, unsigned, size_t, size_t, void *, unsigned, const handle *, handle *);
 int clEnqueueWriteBuffer(handle, handle, unsigned, size_t, size_t, const void *, unsigned, const handle *, handle *);
+int clWaitForEvents(unsigned, const handle *);
 int clReleaseEvent(handle);
 int clFlush(handle);
 int clFinish(handle);
@@ -80,7 +81,8 @@ int main(int argc, char **argv) {
 
     char mode[16];
     for (unsigned count; scanf("%15s %u", mode, &count) == 2;) {
-        const int finish = !strcmp(mode, "finish"), flush = !strcmp(mode, "flush"), signal = flush || !strcmp(mode, "event");
+        const int finish = !strcmp(mode, "finish"), wait = !strcmp(mode, "wait");
+        const int flush = wait || !strcmp(mode, "flush"), signal = flush || !strcmp(mode, "event");
         const size_t one = 1;
         uint32_t total = 0;
         CHECK(clEnqueueWriteBuffer(queue, buffer, 1, 0, sizeof total, &total, 0, NULL, NULL));
@@ -90,6 +92,7 @@ int main(int argc, char **argv) {
             CHECK(clSetKernelArg(kernel, 1, sizeof value, &value));
             CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, signal ? &event : NULL));
             if (flush) CHECK(clFlush(queue));
+            if (wait) CHECK(clWaitForEvents(1, &event));
             if (signal) CHECK(clReleaseEvent(event));
             if (finish) CHECK(clFinish(queue));
         }

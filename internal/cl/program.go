@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -16,7 +17,8 @@ const (
 	ProgramDevices     = 0x1163
 	programBinarySizes = 0x1165
 	programBinaries    = 0x1166
-	ProgramKernelNames = 0x1168
+	programNumKernels  = 0x1167
+	programKernelNames = 0x1168
 	ProgramBuildStatus = 0x1181
 	ProgramBuildLog    = 0x1183
 )
@@ -53,8 +55,14 @@ func (c Context) ProgramFromIL(module []byte) (Program, error) {
 	return Program(handle), err
 }
 
-// Build builds the program for one device and waits for that.
-func (p Program) Build(d Device, options string) error {
+// Build builds the program for one device, waits for that and returns the log.
+func (p Program) Build(d Device, options string) (log string, err error) {
+	err = p.build(d, options)
+	log, _ = p.BuildInfo(d, ProgramBuildLog).Text()
+	return log, err
+}
+
+func (p Program) build(d Device, options string) error {
 	return buildProgram.call(uintptr(p), 1, uintptr(unsafe.Pointer(&d)), uintptr(first(cString(options))), 0, 0)
 }
 
@@ -64,7 +72,7 @@ func (c Context) LoadProgram(d Device, binary []byte, options string) (Program, 
 	if err != nil {
 		return 0, err
 	}
-	if err := p.Build(d, options); err != nil {
+	if err := p.build(d, options); err != nil {
 		return 0, errors.Join(err, p.Release())
 	}
 	return p, nil
@@ -82,6 +90,20 @@ func (p Program) Info(param uint32) Query { return query(getProgramInfo, uintptr
 // BuildInfo asks clGetProgramBuildInfo.
 func (p Program) BuildInfo(d Device, param uint32) Query {
 	return query(getProgramBuildInfo, uintptr(p), uintptr(d), uintptr(param))
+}
+
+// KernelNames lists a built program's kernels, sorted.
+func (p Program) KernelNames() ([]string, error) {
+	// NVIDIA crashes when asked for the names of none.
+	if count, err := Value[uintptr](p.Info(programNumKernels)); err != nil || count == 0 {
+		return nil, err
+	}
+	list, err := p.Info(programKernelNames).Text()
+	names := strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ' ' })
+	// Machine code linked by CUDA also lists the library routines that its kernels call.
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "__cuda_") })
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
 // Binary exports the program as built for d. It is never empty.

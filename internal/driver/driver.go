@@ -18,6 +18,9 @@ type Traits struct {
 	// BlockingIsComplete is set where a blocking write is known to have reached
 	// the device on return. Intel's has only taken a copy, as OpenCL 1.2 allows.
 	BlockingIsComplete bool
+	// FailuresStick is set where a failed command fails all later ones on its
+	// queue, so that one success vouches for those before it.
+	FailuresStick bool
 	// SingleThreaded is set where concurrent calls crash the driver.
 	SingleThreaded bool
 	// Nickname is what people call the platform, where its name does not say so.
@@ -25,6 +28,10 @@ type Traits struct {
 	// NoDeviceHint says what to try when the platform shows no device.
 	NoDeviceHint string
 
+	// compilerLibrary, with the driver's version after it, is opened by the first program, even a binary.
+	compilerLibrary string
+	// functionsGuard is the guard of a header that declares only the built-in functions.
+	functionsGuard string
 	// settings are the prefixes of the variables that change the generated code.
 	settings []string
 }
@@ -36,9 +43,10 @@ func For(platform string) Traits {
 		return Traits{
 			// Kernels take 120 to 750 ms each. Programs small enough for the
 			// estimate to matter have kernels near the low end.
-			ExportCost:   200 * time.Millisecond,
-			Nickname:     "PoCL",
-			NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
+			ExportCost:     200 * time.Millisecond,
+			functionsGuard: "_OPENCL_H_",
+			Nickname:       "PoCL",
+			NoDeviceHint:   "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
 			settings: []string{
 				"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",
 				"POCL_FULL_REPLICATION_THRESHOLD", "POCL_WILOOPS_", "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_IGNORE_CL_STD",
@@ -46,7 +54,7 @@ func For(platform string) Traits {
 			},
 		}
 	case strings.Contains(platform, "NVIDIA"):
-		return Traits{ExportsPTX: true, BlockingIsComplete: true}
+		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
 	case strings.Contains(platform, "Intel"):
 		return Traits{settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",

@@ -47,21 +47,26 @@ func Link(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags stri
 	return code, errors.Join(sameKernels(d, original, linked), linked.Release())
 }
 
+// localMemorySlack is what a source build may count beyond the kernel's own
+// local memory: one byte, rounded up to the widest alignment.
+const localMemorySlack = 128
+
 func sameKernels(d cl.Device, original, linked cl.Program) error {
-	want, err := shapes(d, original)
+	names, err := original.KernelNames()
 	if err != nil {
 		return err
 	}
-	got, err := shapes(d, linked)
-	if err != nil {
-		return err
-	}
-	if len(got) != len(want) {
-		return fmt.Errorf("the linked code has %d kernels, not %d", len(got), len(want))
-	}
-	for name, shape := range want {
-		if got[name] != shape {
-			return fmt.Errorf("kernel %s is %+v when linked, not %+v", name, got[name], shape)
+	for _, name := range names {
+		want, wantErr := shapeOf(d, original, name)
+		got, gotErr := shapeOf(d, linked, name)
+		if err := errors.Join(wantErr, gotErr); err != nil {
+			return fmt.Errorf("kernel %s: %w", name, err)
+		}
+		if want.localMemory-got.localMemory <= localMemorySlack {
+			got.localMemory = want.localMemory
+		}
+		if got != want {
+			return fmt.Errorf("kernel %s is %+v when linked, not %+v", name, got, want)
 		}
 	}
 	return nil
@@ -75,26 +80,16 @@ type shape struct {
 	localMemory   uint64
 }
 
-func shapes(d cl.Device, p cl.Program) (map[string]shape, error) {
-	names, err := p.Info(cl.ProgramKernelNames).Text()
+func shapeOf(d cl.Device, p cl.Program, name string) (shape, error) {
+	k, err := p.NewKernel(name)
 	if err != nil {
-		return nil, err
+		return shape{}, err
 	}
-	all := map[string]shape{}
-	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ';' }) {
-		k, err := p.NewKernel(name)
-		if err != nil {
-			return nil, err
-		}
-		all[name] = shape{
-			arguments:     cl.Gather[uint32](k.Info(cl.KernelNumArgs), &err),
-			maxGroup:      cl.Gather[uintptr](k.WorkGroupInfo(d, cl.KernelWorkGroupSize), &err),
-			requiredGroup: cl.Gather[[3]uintptr](k.WorkGroupInfo(d, cl.KernelCompileGroupSize), &err),
-			localMemory:   cl.Gather[uint64](k.WorkGroupInfo(d, cl.KernelLocalMemSize), &err),
-		}
-		if err := errors.Join(err, k.Release()); err != nil {
-			return nil, err
-		}
+	s := shape{
+		arguments:     cl.Gather[uint32](k.Info(cl.KernelNumArgs), &err),
+		maxGroup:      cl.Gather[uintptr](k.WorkGroupInfo(d, cl.KernelWorkGroupSize), &err),
+		requiredGroup: cl.Gather[[3]uintptr](k.WorkGroupInfo(d, cl.KernelCompileGroupSize), &err),
+		localMemory:   cl.Gather[uint64](k.WorkGroupInfo(d, cl.KernelLocalMemSize), &err),
 	}
-	return all, nil
+	return s, errors.Join(err, k.Release())
 }

@@ -3,10 +3,10 @@ package gen
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/signature"
 	"github.com/clkit/clkit/internal/source"
 )
@@ -16,19 +16,9 @@ import (
 func readKernels(c *compute.Context, unit *source.Unit) (kernels []*signature.Kernel, err error) {
 	context, device := cl.Context(c.Handle()), cl.Device(c.Device().Handle())
 	code, flags := unit.ForDriver()
-	flags = strings.TrimSpace(flags + " -cl-kernel-arg-info")
 	file := unit.Files[0].Path
-	program, err := context.ProgramFromSource(code)
+	program, log, err := driver.Compile(context, device, code, flags)
 	if err != nil {
-		return nil, fmt.Errorf("handing %s to %v: %w", file, c.Device(), err)
-	}
-	defer func() {
-		if releaseErr := program.Release(); releaseErr != nil {
-			err = errors.Join(err, releaseErr)
-		}
-	}()
-	if err := program.Build(device, flags); err != nil {
-		log, _ := program.BuildInfo(device, cl.ProgramBuildLog).Text()
 		var paths []string
 		for _, f := range unit.Files {
 			paths = append(paths, f.Path)
@@ -36,6 +26,7 @@ func readKernels(c *compute.Context, unit *source.Unit) (kernels []*signature.Ke
 		log = source.MapLog(source.NeutralLog(log, code), paths)
 		return nil, &compute.BuildError{Program: file, Device: c.Device(), Log: log, Err: err}
 	}
+	defer func() { err = errors.Join(err, program.Release()) }()
 	set, err := signature.Read(context, device, program, code, flags)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

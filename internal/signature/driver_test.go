@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // findDevice picks the first GPU, or else the first device.
@@ -76,18 +77,16 @@ func newCompiler(t *testing.T, flags string) compiler {
 			t.Errorf("%d driver objects were not released", left)
 		}
 	})
-	return compiler{c, d, strings.TrimSpace("-cl-kernel-arg-info " + flags)}
+	return compiler{c, d, flags}
 }
 
 func build(t *testing.T, c compiler, code string) cl.Program {
 	t.Helper()
-	p, err := c.context.ProgramFromSource(code)
-	must(t, err)
-	t.Cleanup(func() { must(t, p.Release()) })
-	if err := p.Build(c.device, c.flags); err != nil {
-		log, _ := p.BuildInfo(c.device, cl.ProgramBuildLog).Text()
+	p, log, err := driver.Compile(c.context, c.device, code, c.flags)
+	if err != nil {
 		t.Fatalf("%v\n%s", err, log)
 	}
+	t.Cleanup(func() { must(t, p.Release()) })
 	return p
 }
 

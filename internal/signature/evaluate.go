@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // paramsPerCarrier keeps a kernel's pointers within half of the 1024 bytes of
@@ -28,20 +29,6 @@ func probeFlags(flags string) string {
 	return strings.TrimSpace(strings.Join(words, " ") + " -w")
 }
 
-// leanFlags spares PoCL its header of built-in functions, which takes 140 of
-// the 160 ms of any small build. Types and constants come from other headers;
-// this one adds a single macro that a source might test.
-func leanFlags(d cl.Device, code string) string {
-	platform, err := cl.Value[cl.Platform](d.Info(cl.DevicePlatform))
-	if err != nil || strings.Contains(code, "cl_khr_depth_images") || strings.Contains(code, "_OPENCL_H_") {
-		return ""
-	}
-	if name, err := platform.Info(cl.PlatformName).Text(); err != nil || name != "Portable Computing Language" {
-		return ""
-	}
-	return " -D_OPENCL_H_"
-}
-
 // evaluate compiles a probe and returns its constants. With carriers it first
 // tries to read them from the types of kernel parameters, because a launch
 // makes PoCL generate code, which costs more than the compile.
@@ -50,15 +37,11 @@ func (c compiler) evaluate(p *probe, carriers bool) (_ []int, err error) {
 	if carriers {
 		code += carrierKernels(p.slots)
 	}
-	program, err := c.context.ProgramFromSource(code)
+	program, log, err := driver.Compile(c.context, c.device, code, probeFlags(c.flags))
 	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, program.Release()) }()
-	if err := program.Build(c.device, probeFlags(c.flags)); err != nil {
-		log, _ := program.BuildInfo(c.device, cl.ProgramBuildLog).Text()
 		return nil, fmt.Errorf("%w\n%s", err, log)
 	}
+	defer func() { err = errors.Join(err, program.Release()) }()
 	if carriers {
 		if values, err := readCarriers(program, p.slots); err == nil && values[0] == checkValue {
 			return values, nil

@@ -16,7 +16,7 @@ const (
 )
 
 // Read asks the driver for the signatures of p's kernels. code and flags are
-// what p was built from for d, and flags include -cl-kernel-arg-info. With no
+// what [driver.Compile] built p from for d. With no
 // code, as for a binary or SPIR-V, or if the probe fails, types that are not
 // built in stay Unknown.
 func Read(c cl.Context, d cl.Device, p cl.Program, code, flags string) (*Set, error) {
@@ -41,16 +41,14 @@ func Read(c cl.Context, d cl.Device, p cl.Program, code, flags string) (*Set, er
 }
 
 func kernelNames(d cl.Device, p cl.Program) ([]string, error) {
-	list, err := p.Info(cl.ProgramKernelNames).Text()
+	names, err := p.KernelNames()
 	if cl.HasCode(err, invalidExecutable) {
 		// Intel says this of a program that was built but has no kernels.
 		if status, statusErr := cl.Value[int32](p.BuildInfo(d, cl.ProgramBuildStatus)); statusErr == nil && status == buildSuccess {
 			return nil, nil
 		}
 	}
-	names := strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ' ' })
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return names, err
 }
 
 func readKernel(d cl.Device, p cl.Program, name string) (_ *Kernel, _ []unresolved, err error) {

@@ -175,8 +175,13 @@ func TestWithoutCodeTypedefsStayUnknown(t *testing.T) {
 
 func TestWithoutArgumentInfo(t *testing.T) {
 	c := newCompiler(t, "")
-	c.flags = "-w"
-	s := read(t, c, "kernel void k(global float* a, int b) {}")
+	p, err := c.context.ProgramFromSource("kernel void k(global float* a, int b) {}")
+	must(t, err)
+	defer func() { must(t, p.Release()) }()
+	_, err = p.Build(c.device, "")
+	must(t, err)
+	s, err := Read(c.context, c.device, p, "", "")
+	must(t, err)
 	if k, ok := s.Kernel("k"); !ok || len(k.Params) != 2 {
 		t.Fatalf("k is %+v", k)
 	} else if k.Known { // some drivers tell without being asked

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // attempt is one way to probe a source.
@@ -74,7 +76,7 @@ func (c compiler) answer(a attempt, code string, questions []question) (map[ques
 	}
 	p := newProbe(a.outline(code, words), questions)
 	if a.lean {
-		c.flags += leanFlags(c.device, code)
+		c.flags += driver.Of(c.device).TypesOnlyFlags(code)
 	}
 	values, err := c.evaluate(p, a.carriers)
 	if err != nil {

@@ -1,0 +1,69 @@
+package driver
+
+import (
+	"errors"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/dl"
+)
+
+// Of returns the traits of a device's driver.
+func Of(d cl.Device) Traits {
+	platform, err := cl.Value[cl.Platform](d.Info(cl.DevicePlatform))
+	if err != nil {
+		return Traits{}
+	}
+	name, _ := platform.Info(cl.PlatformName).Text()
+	return For(name)
+}
+
+// Compile builds OpenCL C for one device, with its parameters described. It returns the log either way.
+func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string, error) {
+	p, err := c.ProgramFromSource(code)
+	if err != nil {
+		return 0, "", err
+	}
+	log, err := p.Build(d, strings.TrimSpace(flags+" -cl-kernel-arg-info"))
+	if err == nil {
+		return p, log, nil
+	}
+	if Of(d).ExportsPTX && strings.Contains(log, "Parsing error near '}'") {
+		if mended, err := mendPTX(c, d, p, flags); err == nil {
+			warnings, _, _ := strings.Cut(log, "ptxas")
+			return mended, strings.TrimSpace(warnings), p.Release()
+		}
+	}
+	return 0, log, errors.Join(err, p.Release())
+}
+
+// mendPTX gets round NVIDIA's description of a kernel without parameters, whose
+// empty lists its own assembler refuses. A value that nothing reads fills them.
+func mendPTX(c cl.Context, d cl.Device, failed cl.Program, flags string) (cl.Program, error) {
+	ptx, err := failed.Binary(d)
+	if err != nil {
+		return 0, err
+	}
+	emptyList := regexp.MustCompile(`(\.metadata \d+ \{\s*"cl_kernel_arg_\w+")(\s*})`)
+	return c.LoadProgram(d, emptyList.ReplaceAll(ptx, []byte(`$1, ""$2`)), flags)
+}
+
+// TypesOnlyFlags returns flags, each after a space, that speed up a build of
+// code that calls no function. On PoCL their header takes 140 of the 160 ms of
+// any small build, and adds a single macro that a source might test.
+func (t Traits) TypesOnlyFlags(code string) string {
+	if t.functionsGuard == "" || strings.Contains(code, t.functionsGuard) || strings.Contains(code, "cl_khr_depth_images") {
+		return ""
+	}
+	return " -D" + t.functionsGuard
+}
+
+// Preload opens the library that the first program would wait for, which is half
+// of a cache hit on NVIDIA. Run it while the context is being made.
+func (t Traits) Preload(driverVersion string) {
+	if t.compilerLibrary != "" && runtime.GOOS == "linux" {
+		_, _ = dl.Open(t.compilerLibrary + driverVersion) // the driver has its own way if this fails
+	}
+}
