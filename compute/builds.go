@@ -42,6 +42,7 @@ type buildID struct {
 type buildTable struct {
 	flights    singleflight.Group
 	background sync.WaitGroup // work on entries that Close waits for
+	loadedAny  atomic.Bool
 
 	mu      sync.Mutex
 	byID    map[buildID]*build

@@ -3,6 +3,7 @@ package compute
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/cl"
@@ -19,22 +20,15 @@ func (c *core) load(d *device, r *recipe, entry *cache.Entry, origin Origin) (*b
 	if err != nil {
 		return nil, err
 	}
-	loadPart := func(part cache.Part) (cl.Program, error) {
-		binary, err := entry.Part(part)
-		if err != nil || len(binary) == 0 {
-			return 0, errors.Join(fmt.Errorf("no usable %s", part), err)
-		}
-		return c.handle.LoadProgram(d.id, binary, r.flags())
-	}
 	var handle cl.Program
 	if entry.Has(cache.PartMachineCode) {
-		if handle, err = loadPart(cache.PartMachineCode); err != nil {
+		if handle, err = c.loadPart(d, r, entry, cache.PartMachineCode); err != nil {
 			entry = withoutMachineCode(entry, err)
 			_ = c.cache.Replace(entry) // the cache warns
 		}
 	}
 	if handle == 0 {
-		if handle, err = loadPart(cache.PartBinary); err != nil {
+		if handle, err = c.loadPart(d, r, entry, cache.PartBinary); err != nil {
 			return nil, err
 		}
 	}
@@ -43,6 +37,21 @@ func (c *core) load(d *device, r *recipe, entry *cache.Entry, origin Origin) (*b
 	// A bundle's promise is that nothing compiles, so only a missing link is made up for.
 	b.stored = origin != FromBundle || b.awaitsLink()
 	return b, nil
+}
+
+func (c *core) loadPart(d *device, r *recipe, entry *cache.Entry, part cache.Part) (cl.Program, error) {
+	var binary []byte
+	var err error
+	var decompressing sync.WaitGroup
+	decompressing.Go(func() { binary, err = entry.Part(part) })
+	if !c.builds.loadedAny.Swap(true) {
+		defer cl.ReserveHeap(c.traits.LoadHeap * int(entry.RawSize))()
+	}
+	decompressing.Wait()
+	if err != nil || len(binary) == 0 {
+		return 0, errors.Join(fmt.Errorf("no usable %s", part), err)
+	}
+	return c.handle.LoadProgram(d.id, binary, r.flags())
 }
 
 func decodeSignatures(entry *cache.Entry) (*signature.Set, error) {

@@ -12,6 +12,9 @@ type Traits struct {
 	// compiles every kernel. Such a binary also holds the work-group variants
 	// that have run, and a program object keeps its first one.
 	ExportCost time.Duration
+	// LoadHeap is about how many bytes of C heap loading takes for each byte of
+	// an entry, where readying them ahead was measured to pay.
+	LoadHeap int
 	// ExportsPTX is set where the binary is compiled again on every load,
 	// unless Link has made machine code of it.
 	ExportsPTX bool
@@ -44,6 +47,7 @@ func For(platform string) Traits {
 			// Kernels take 120 to 750 ms each. Programs small enough for the
 			// estimate to matter have kernels near the low end.
 			ExportCost:     200 * time.Millisecond,
+			LoadHeap:       2,
 			functionsGuard: "_OPENCL_H_",
 			Nickname:       "PoCL",
 			NoDeviceHint:   "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
@@ -56,7 +60,7 @@ func For(platform string) Traits {
 	case strings.Contains(platform, "NVIDIA"):
 		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
 	case strings.Contains(platform, "Intel"):
-		return Traits{settings: []string{
+		return Traits{LoadHeap: 8, settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 			"InjectApiBuildOptions", "InjectInternalBuildOptions",
 		}}
