@@ -4,8 +4,9 @@ PACKAGES ?= ./...
 
 .PHONY: test demo driver dist api
 
+# -count=1 because Go cannot tell that the driver has changed.
 test: driver
-	go test $(TESTFLAGS) $(PACKAGES)
+	go test -count=1 $(TESTFLAGS) $(PACKAGES)
 
 demo: driver
 	go run ./examples/demo
