@@ -6,6 +6,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
@@ -39,6 +40,7 @@ func (b *kernelBench) measurePeer(ctx context.Context, peer *kernelPeer, jobs []
 	}
 	for i, job := range jobs {
 		b.times[peer.name][job] = times[i]
+		fmt.Fprintf(os.Stderr, "%s of %d by %s: %s\n", job.name, job.n, peer.name, formatTime(times[i]))
 	}
 	return nil
 }

@@ -78,15 +78,26 @@ func (trial streamTrial) prepare(ctx context.Context, c *compute.Context, n int)
 	return trial(ctx, s), errors.Join(errX, errY)
 }
 
-// checkY compares y with what want gives for each index in turn.
-func (s stream) checkY(ctx context.Context, tolerance float64, want func(i int) float64) error {
-	got, err := s.y.Download(ctx)
-	for i := 0; err == nil && i < len(got); i++ {
-		if w := want(i); !(math.Abs(float64(got[i])-w) <= tolerance*w) {
-			err = fmt.Errorf("element %d is %v, want %v", i, got[i], w)
+// checkY compares the first n elements of y with what want gives for each index in turn.
+// It reads them in pieces, since fresh memory for all of them takes longer than the rest.
+func (s stream) checkY(ctx context.Context, n int, tolerance float64, want func(i int) float64) error {
+	room := make([]float32, min(n, 1<<22))
+	for start := 0; start < n; start += len(room) {
+		got := room[:min(len(room), n-start)]
+		piece, err := s.y.Slice(start, start+len(got))
+		if err == nil {
+			err = piece.Read(ctx, got)
+		}
+		if err != nil {
+			return err
+		}
+		for i, v := range got {
+			if w := want(start + i); !(math.Abs(float64(v)-w) <= tolerance*w) {
+				return fmt.Errorf("element %d is %v, want %v", start+i, v, w)
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // checkScratch judges what the calls have left in the pool. Small inputs need a fixed few kilobytes.
@@ -101,7 +112,7 @@ func saxpyTrial(ctx context.Context, s stream) kernelTrial {
 	call := func() error { return kernels.Map(ctx, s.y, "a*x + y", kernels.Args{"a": 2.0, "x": s.x, "y": s.y}) }
 	return kernelTrial{call: call, check: func() error {
 		return errors.Join(s.y.Write(ctx, s.hostY), call(),
-			s.checkY(ctx, 1e-7, func(i int) float64 { return 2*float64(s.hostX[i]) + float64(s.hostY[i]) }))
+			s.checkY(ctx, s.y.Len(), 1e-7, func(i int) float64 { return 2*float64(s.hostX[i]) + float64(s.hostY[i]) }))
 	}}
 }
 
@@ -138,7 +149,7 @@ func scanTrial(ctx context.Context, s stream) kernelTrial {
 		check: func() error {
 			total := 0.0
 			return errors.Join(s.checkScratch(),
-				s.checkY(ctx, 1e-5, func(i int) float64 { total += float64(s.hostX[i]); return total }))
+				s.checkY(ctx, s.y.Len(), 1e-5, func(i int) float64 { total += float64(s.hostX[i]); return total }))
 		},
 	}
 }
@@ -151,10 +162,19 @@ func filterTrial(ctx context.Context, s stream) kernelTrial {
 			return err
 		},
 		check: func() error {
-			got, err := s.y.Download(ctx)
-			want := slices.DeleteFunc(slices.Clone(s.hostX), func(x float32) bool { return x <= 0.5 })
-			if err == nil && !slices.Equal(got[:kept], want) {
-				err = errors.New("wrong result")
+			rest := s.hostX
+			above := func(x float32) bool { return x > 0.5 }
+			err := s.checkY(ctx, kept, 0, func(int) float64 {
+				i := slices.IndexFunc(rest, above)
+				if i < 0 {
+					return math.NaN()
+				}
+				x := rest[i]
+				rest = rest[i+1:]
+				return float64(x)
+			})
+			if err == nil && slices.ContainsFunc(rest, above) {
+				err = errors.New("too few are kept")
 			}
 			return err
 		},
@@ -164,7 +184,7 @@ func filterTrial(ctx context.Context, s stream) kernelTrial {
 var deviceCopy = streamTrial(func(ctx context.Context, s stream) kernelTrial {
 	return kernelTrial{
 		call:  func() error { return s.y.CopyFrom(context.WithoutCancel(ctx), s.x) }, // the cheapest wait
-		check: func() error { return s.checkY(ctx, 0, func(i int) float64 { return float64(s.hostX[i]) }) },
+		check: func() error { return s.checkY(ctx, s.y.Len(), 0, func(i int) float64 { return float64(s.hostX[i]) }) },
 	}
 }).prepare
 

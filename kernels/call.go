@@ -149,8 +149,17 @@ func scratch[T any](c *call, n int) (*compute.Buffer[T], error) {
 
 // download waits for the commands so far and returns b's elements.
 func download[T any](c *call, b *compute.Buffer[T]) ([]T, error) {
-	data, err := b.Download(c.ctx, c.next()...)
+	opts := c.next()
 	c.after, c.busy = nil, false
+	if !c.device.UnifiedMemory() {
+		return b.Download(c.ctx, opts...)
+	}
+	// The memory is not the caller's, so the read may outlive the call, and need not be waited for twice.
+	data := make([]T, b.Len())
+	read, err := b.StartRead(data, opts...)
+	if err == nil {
+		err = read.Wait(c.ctx)
+	}
 	return data, err
 }
 

@@ -1,4 +1,4 @@
-// A work-group packs the elements that it keeps of a tile in local memory, and then writes them in one run.
+// The filter for GPUs. A work-group packs what it keeps of a tile in local memory, and then writes it in one run.
 // The first argument, p0, is the source.
 #include "lanes.h"
 
@@ -7,18 +7,11 @@ typedef ulong W;
 #define COMBINE(a, b) ((a) + (b))
 #include "prefix.h"
 
-#if GROUP > 1
 #define EACH_STEP _Pragma("unroll") for (int step = 0; step < STEPS; step++)
-#else
-#define EACH_STEP for (int step = 0; step < STEPS; step++)
-#endif
 
 // A bit for each lane of the j-th vector that is to be kept.
 static uint kept_lanes(long j PARAMETERS) {
-    union {
-        JOIN(int, LANES) all;
-        int at[LANES];
-    } keep = {values_at(j ARGUMENTS)};
+    Verdicts keep = {values_at(j ARGUMENTS)};
     uint bits = 0;
 #pragma unroll
     for (int k = 0; k < LANES; k++) bits |= keep.at[k] << k;
@@ -35,17 +28,15 @@ static uint kept_lanes_before(long j, long n PARAMETERS) {
 static void pack(local T *to, V v, uint bits) {
     Lanes x = {v};
 #pragma unroll
-    for (int k = 0; k < LANES; k++) {
-        // A lone work-item spares itself the branch, and overwrites what it does not keep.
-        if (GROUP == 1 || bits >> k & 1) *to = x.at[k];
-        to += bits >> k & 1;
-    }
+    for (int k = 0; k < LANES; k++)
+        if (bits >> k & 1) *to++ = x.at[k];
 }
 
 KERNEL filter(global State *state, int recording, global long *kept, global T *dst, long room, long n PARAMETERS) {
     local Shared shared;
     local T packed[TILE];
     long tile = take_tile(&shared, state), first = tile * (TILE / LANES);
+    fetch_ahead(p0, tile, n);
 
     V x[STEPS];
     uint bits[STEPS], part[STEPS];
@@ -60,11 +51,13 @@ KERNEL filter(global State *state, int recording, global long *kept, global T *d
     }
     EACH_STEP part[step] = popcount(bits[step]);
     uint total = scan_tile(&shared, part, 0);
-    if (!recording) EACH_STEP pack(packed + part[step], x[step], bits[step]);
-    ulong carry;
-    if (!find_carry(&shared, state, recording, tile, total, 0, &carry)) return;
+    if (!share_total(state, recording, tile, total)) return;
+    EACH_STEP pack(packed + part[step], x[step], bits[step]);
+    ulong carry = find_carry(&shared, state, tile, total, 0);
 
     int count = clamp(room - (long)carry, 0L, (long)total);
-    for (int k = get_local_id(0); k < count; k += GROUP) dst[carry + k] = packed[k];
+    dst += carry;
+#pragma unroll 4
+    for (int k = get_local_id(0); k < count; k += GROUP) dst[k] = packed[k];
     if (tile == get_num_groups(0) - 1 && get_local_id(0) == 0) *kept = carry + total;
 }

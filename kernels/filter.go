@@ -85,8 +85,7 @@ func (t target) filterRecipe(predicate string, operands []operand) recipe {
 	e := operands[0].element
 	r := t.prefixRecipe("filter.cl", e, widest(e, operands))
 	if t.path == cpuPath {
-		const tileBytes = 16 << 10 // half the local memory that every device has
-		r.tiling = tiling{1, tileBytes / max(4, e.size) / cpuLanes, cpuLanes}
+		r.file, r.tiling = "filter_cpu.cl", tiling{1, 256, cpuLanes}
 	}
 	r.expr, r.predicate = predicate, true
 	return r

@@ -12,7 +12,7 @@ static ulong bin_of(T x, T lo, Scale scale, long bins) {
     ulong offset = (ulong)x - (ulong)lo;
     if (sizeof(T) < 8) {
         ulong narrow = (uint)offset; // needs only 64 bits of fraction
-        return narrow * scale.s0 + (narrow * (scale.s1 >> 32) + (narrow * (uint)scale.s1 >> 32) >> 32);
+        return narrow * scale.s0 + ((narrow * (scale.s1 >> 32) + (narrow * (uint)scale.s1 >> 32)) >> 32);
     }
     ulong middle = offset * scale.s1;
     return offset * scale.s0 + mul_hi(offset, scale.s1) + (middle + mul_hi(offset, scale.s2) < middle);

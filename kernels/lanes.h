@@ -12,12 +12,29 @@
 #define SYNC()
 #endif
 
+// Hints for CPUs, on the compilers that are known to take them. FETCH may point anywhere.
+#if GROUP == 1 && (defined(__x86_64__) || defined(__aarch64__) || defined(__INTEL_LLVM_COMPILER))
+#define FETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
+#define STORE_UNCACHED(p, v) __builtin_nontemporal_store(v, p)
+#else
+#define FETCH(p)
+#define STORE_UNCACHED(p, v) (*(p) = (v))
+#endif
+// How many vectors ahead to fetch.
+#define AHEAD 128
+
 #if LANES > 1
 typedef JOIN(T, LANES) V;
 typedef union {
     V all;
     T at[LANES];
 } Lanes;
+
+// A predicate's results.
+typedef union {
+    JOIN(int, LANES) all;
+    int at[LANES];
+} Verdicts;
 
 #define VECTORS(p) ((global V *)(p))
 #define CONST_VECTORS(p) ((global const V *)(p))

@@ -7,9 +7,11 @@
 // and gets:
 //
 //   take_tile    the tile that this work-group is to do
+//   fetch_ahead  a hint to bring a later tile of the source into the cache
 //   place        which vector of the tile this work-item takes at a step
 //   scan_tile    turns each vector's total into what precedes it in the tile, and returns the tile's total
-//   find_carry   what precedes the tile, or false if this launch is only to record totals
+//   share_total  tells later tiles the total, and returns false if this launch is only to record it
+//   find_carry   what precedes the tile; it is also a barrier
 #pragma once
 #include "lanes.h"
 
@@ -25,6 +27,8 @@ typedef struct {
 
 static long take_tile(local Shared *shared, global State *state) { return get_group_id(0); }
 
+static void fetch_ahead(global const T *src, long tile, long n) {}
+
 static int place(int step) { return get_local_id(0) * STEPS + step; }
 
 static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
@@ -34,7 +38,6 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
         part[step] = total;
         total = next;
     }
-#if GROUP > 1
     int item = get_local_id(0);
     shared->items[item] = total;
     SYNC();
@@ -46,18 +49,16 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
     }
     S before = item > 0 ? shared->items[item - 1] : identity;
     for (int step = 0; step < STEPS; step++) part[step] = COMBINE(before, part[step]);
-    total = shared->items[GROUP - 1];
-#endif
-    return total;
+    return shared->items[GROUP - 1];
 }
 
-static bool find_carry(local Shared *shared, global State *state, int recording, long tile, W total, W identity, W *carry) {
-    if (recording) {
-        if (get_local_id(0) == 0) state[tile] = total;
-        return false;
-    }
-    *carry = tile > 0 ? state[tile] : identity;
+static bool share_total(global State *state, int recording, long tile, W total) {
+    if (recording && get_local_id(0) == 0) state[tile] = total;
+    return !recording;
+}
+
+static W find_carry(local Shared *shared, global State *state, long tile, W total, W identity) {
     SYNC();
-    return true;
+    return tile > 0 ? state[tile] : identity;
 }
 #endif

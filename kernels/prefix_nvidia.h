@@ -34,7 +34,7 @@ typedef struct {
         BITS(type) x = {.words = {0}};                                                                   \
         x.value = value;                                                                                 \
         for (int k = 0; k < WORDS(type); k++)                                                            \
-            asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x.words[k]) : "r"(lane));        \
+            __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x.words[k]) : "r"(lane));    \
         return x.value;                                                                                  \
     }                                                                                                    \
     static type type##_scan(type value) {                                                                \
@@ -52,6 +52,14 @@ static long take_tile(local Shared *shared, global State *state) {
     if (get_local_id(0) == 0) shared->tile = atomic_inc((global uint *)state);
     SYNC();
     return shared->tile;
+}
+
+// Keeps memory busy while groups wait for each other. The distance is a tenth of a large GPU's L2 cache.
+static void fetch_ahead(global const T *src, long tile, long n) {
+    const int line = 128 / sizeof(T);
+    long i = tile * TILE + (4 << 20) / sizeof(T) + get_local_id(0) * line;
+    for (int k = get_local_id(0) * line; k < TILE && i < n; k += GROUP * line, i += GROUP * line)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(src + i));
 }
 
 static int place(int step) { return (WARP * STEPS + step) * 32 + LANE; }
@@ -87,7 +95,7 @@ static void publish(global State *slot, W total) {
     BITS(W) x = {.words = {0}};
     x.value = total;
     for (int k = 0; k < WORDS(W); k++)
-        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"(READY | x.words[k]));
+        __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"(READY | x.words[k]));
 }
 
 static W await(global State *slot) {
@@ -96,13 +104,11 @@ static W await(global State *slot) {
         ready = READY;
         for (int k = 0; k < WORDS(W); k++) {
             ulong word;
-            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(slot + k));
+            __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(slot + k));
             ready &= word;
             x.words[k] = word;
         }
-#ifdef NAP
-        if (!ready) asm volatile("nanosleep.u32 %0;" ::"r"(NAP));
-#endif
+        if (!ready) __asm__ volatile("nanosleep.u32 100;");
     }
     return x.value;
 }
@@ -115,8 +121,12 @@ static W window(global State *state, uint tile, int level, W identity) {
     return W_from(W_scan(total), 31);
 }
 
-static bool find_carry(local Shared *shared, global State *state, int recording, uint tile, W total, W identity, W *carry) {
+static bool share_total(global State *state, int recording, uint tile, W total) {
     if (get_local_id(0) == 0) publish(slot(state, 0, tile), total);
+    return true;
+}
+
+static W find_carry(local Shared *shared, global State *state, uint tile, W total, W identity) {
     for (int level = WARP; level < LEVELS; level += WARPS) {
         // The last tile under a node publishes that node's total, which needs the lower windows too.
         bool last = (tile + 1) % (32u << 5 * level) == 0;
@@ -131,8 +141,8 @@ static bool find_carry(local Shared *shared, global State *state, int recording,
         }
     }
     SYNC();
-    *carry = identity;
+    W carry = identity;
 #pragma unroll
-    for (int level = LEVELS - 1; level >= 0; level--) *carry = COMBINE(*carry, shared->levels[level]);
-    return true;
+    for (int level = LEVELS - 1; level >= 0; level--) carry = COMBINE(carry, shared->levels[level]);
+    return carry;
 }

@@ -49,6 +49,7 @@ func widest(e element, operands []operand) int {
 //	clkit_combine(a, b)      the operator, if any
 //	value_at(i ARGUMENTS)    the expression at an index, if any; a kernel takes its PARAMETERS
 //	values_at(j ARGUMENTS)   the same for the j-th vector
+//	FETCH_INPUTS(j)          a hint that this vector is needed soon
 //
 // The caller's text comes before all macros, so that it can use their names.
 type recipe struct {
@@ -148,7 +149,7 @@ func (r recipe) writeValues(s *strings.Builder, operands []operand) {
 		// Filters evaluate twice, and must get the same answer.
 		s.WriteString("#pragma OPENCL FP_CONTRACT OFF\n")
 	}
-	var names, params, args, loads, scalar string
+	var names, params, args, loads, fetches, scalar string
 	lanes := make([]string, r.lanes)
 	for lane := range lanes {
 		lanes[lane] = fmt.Sprintf("clkit_value(j * %d + %d", r.lanes, lane)
@@ -163,6 +164,7 @@ func (r recipe) writeValues(s *strings.Builder, operands []operand) {
 		case bufferOperand:
 			params, args, scalar = params+", global const "+o.element.name+" *"+p, args+", "+p, scalar+", "+p+"[i]"
 			loads += fmt.Sprintf("%s%d v%d = ((global const %[1]s%[2]d *)p%[3]d)[j];\n", o.element.name, r.lanes, k)
+			fetches += fmt.Sprintf(" FETCH(%s + (j) * LANES);", p)
 			at = func(lane int) string { return fmt.Sprintf("v%d.s%x", k, lane) }
 		case previousOperand:
 			scalar += ", p0[i - (i > 0)]"
@@ -178,7 +180,7 @@ func (r recipe) writeValues(s *strings.Builder, operands []operand) {
 		}
 	}
 	writeFunction(s, result, "clkit_value", "const long i"+names, r.exprName(), r.expr, suffix)
-	fmt.Fprintf(s, "#define PARAMETERS %s\n#define ARGUMENTS %s\n", params, args)
+	fmt.Fprintf(s, "#define PARAMETERS %s\n#define ARGUMENTS %s\n#define FETCH_INPUTS(j)%s\n", params, args, fetches)
 	fmt.Fprintf(s, "static %s value_at(long i PARAMETERS) { return clkit_value(i%s); }\n", result, scalar)
 	if r.lanes > 1 {
 		fmt.Fprintf(s, "static %s%d values_at(long j PARAMETERS) {\n%sreturn (%[1]s%[2]d)(%[4]s));\n}\n",

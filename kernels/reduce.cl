@@ -23,6 +23,8 @@ static T reduce_item(long first, int tiles, long n, T identity PARAMETERS) {
 #pragma unroll
 #endif
             for (int step = 0; step < STEPS; step += 2) {
+                FETCH_INPUTS(j + step + AHEAD);
+                FETCH_INPUTS(j + step + AHEAD + 1);
                 even = combine_lanes(even, values_at(j + step * GROUP ARGUMENTS));
                 odd = combine_lanes(odd, values_at(j + (step + 1) * GROUP ARGUMENTS));
             }

@@ -9,6 +9,7 @@ typedef T W;
 KERNEL scan(global State *state, int recording, global T *dst, global const T *src, long n, T identity, int exclusive) {
     local Shared shared;
     long tile = take_tile(&shared, state);
+    fetch_ahead(src, tile, n);
     dst += tile * TILE;
     src += tile * TILE;
     int count = min(n - tile * TILE, (long)TILE);
@@ -21,16 +22,17 @@ KERNEL scan(global State *state, int recording, global T *dst, global const T *s
 #pragma unroll
         for (int step = 0; step < STEPS; step++) x[step] = load_padded(src, place(step), count, identity);
     }
-    T part[STEPS], carry;
+    T part[STEPS];
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
         part[step] = identity;
         x[step] = scan_lanes(x[step], &part[step], exclusive);
     }
     T total = scan_tile(&shared, part, identity);
+    if (!share_total(state, recording, tile, total)) return;
 #pragma unroll
     for (int step = 0; step < STEPS; step++) x[step] = prepend(part[step], x[step]);
-    if (!find_carry(&shared, state, recording, tile, total, identity, &carry)) return;
+    T carry = find_carry(&shared, state, tile, total, identity);
 
     if (count == TILE) {
 #pragma unroll

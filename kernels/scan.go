@@ -74,7 +74,7 @@ func (t target) prefixRecipe(file string, e element, size int) recipe {
 	return r
 }
 
-// launchWithCarries runs a kernel that uses prefix.h, and whose tiles' totals combine by op.
+// launchWithCarries runs a kernel that takes its state as prefix.h does, and whose tiles' totals combine by op.
 func launchWithCarries[W Number](c *call, p program, name string, t tiling, tiles int, op Op[W], args ...any) error {
 	launch := func(state compute.AnyBuffer, recording bool) error {
 		return c.launch(p, name, t.grid(tiles), append([]any{state, kernelFlag(recording)}, args...)...)

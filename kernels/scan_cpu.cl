@@ -58,18 +58,24 @@ static T await(global uint *slot, global const V *tile, T identity) {
     return total;
 }
 
+#ifdef LANEWISE
+// These move the lanes up and bring in zeros, in a form that compiles to one shuffle.
+static V up1(V x) { return x = x.s00123456789abcde, x.s0 = 0, x; }
+static V up2(V x) { return x = x.s000123456789abcd, x.s0 = x.s1 = 0, x; }
+static V up4(V x) { return x = x.s00000123456789ab, x.s0 = x.s1 = x.s2 = x.s3 = 0, x; }
+static V up8(V x) { return x = x.s0000000001234567, x.s0 = x.s1 = x.s2 = x.s3 = x.s4 = x.s5 = x.s6 = x.s7 = 0, x; }
+#endif
+
 // Scans a vector that follows carry and then *running, all of whose lanes are equal.
 static V scan_vector(V x, T carry, V *running, int exclusive) {
 #ifdef LANEWISE
-    const V zero = 0;
-    x += (V)(zero.s0, x.s0, x.s12, x.s3456, x.s789a, x.sbcde);
-    x += (V)(zero.s01, x.s01, x.s2345, x.s6789, x.sabcd);
-    x += (V)(zero.s0123, x.s0123, x.s4567, x.s89ab);
-    x += (V)(zero.lo, x.lo);
+    x += up1(x);
+    x += up2(x);
+    x += up4(x);
+    x += up8(x);
     V before = *running;
     *running += x.sf;
-    if (exclusive) x = (V)(zero.s0, x.s0, x.s12, x.s3456, x.s789a, x.sbcde);
-    return carry + (before + x);
+    return carry + (before + (exclusive ? up1(x) : x));
 #else
     T last = (*running).s0;
     x = scan_lanes(x, &last, exclusive);
@@ -81,6 +87,8 @@ static V scan_vector(V x, T carry, V *running, int exclusive) {
 KERNEL scan(global uint *state, global T *dst, global const T *src, long n, T identity, int exclusive) {
     T carry = identity;
     long combined = 0;
+    // Results that would not stay in the cache go past it, which saves reading the lines that they replace.
+    bool uncached = dst != src && n * sizeof(T) >= 16 << 20;
     for (long tile = atomic_inc(state), next; tile * TILE < n; tile = next) {
         global const V *from = CONST_VECTORS(src) + tile * STEPS;
         global V *to = VECTORS(dst) + tile * STEPS;
@@ -90,14 +98,24 @@ KERNEL scan(global uint *state, global T *dst, global const T *src, long n, T id
             carry = clkit_combine(carry, await(SLOT(combined), CONST_VECTORS(src) + combined * STEPS, identity));
 
         V running = identity;
+        // The next tile arrives while this one leaves.
+        next = atomic_inc(state);
+        global const V *coming = CONST_VECTORS(src) + next * STEPS;
         int j = 0;
-        for (; j < count / LANES; j++) to[j] = scan_vector(from[j], carry, &running, exclusive);
+        for (; uncached && j < count / LANES; j++) {
+            FETCH(coming + j);
+            STORE_UNCACHED(to + j, scan_vector(from[j], carry, &running, exclusive));
+        }
+        for (; j < count / LANES; j++) {
+            FETCH(coming + j);
+            to[j] = scan_vector(from[j], carry, &running, exclusive);
+        }
         T last = running.s0;
         for (long i = tile * TILE + j * LANES; i < tile * TILE + count; i++) {
             T before = last;
             last = clkit_combine(last, src[i]);
             dst[i] = clkit_combine(carry, exclusive ? before : last);
         }
-        next = atomic_inc(state);
     }
+    atomic_inc(state); // drains the uncached stores
 }

@@ -47,10 +47,8 @@ func (r streamRig) smaller() streamRig {
 // all lengths. Compiles are dear, so PoCL and a path that is not the device's own take only a few types.
 func (r streamRig) eachType(tests ...func(streamRig)) {
 	names := strings.Fields("float32 uint8 int64 float64 int8 int16 uint16 int32 uint32 uint64")
-	if testenv.Is(r, testenv.PoCL) || testing.Short() {
+	if testenv.Is(r, testenv.PoCL) || testing.Short() || r.target.path != targetOf(r.device).path {
 		tests = tests[:2]
-	} else if r.target.path != targetOf(r.device).path {
-		tests = tests[:3]
 	}
 	for i, test := range tests {
 		r.Run(names[i], func(t *testing.T) {

@@ -54,7 +54,7 @@ static bool sum(Timer &timer, size_t n) {
 static bool dot(Timer &timer, size_t n) {
     Uniform x(timer, n), y(timer, n);
     float got;
-    timer([&] { bc::transform_reduce(x.begin(), x.end(), y.begin(), &got, bc::multiplies<float>(), bc::plus<float>(), timer.queue); });
+    timer([&] { got = bc::inner_product(x.begin(), x.end(), y.begin(), 0.0f, timer.queue); });
     return near(got, std::inner_product(x.host.begin(), x.host.end(), y.host.begin(), 0.0));
 }
 

@@ -44,7 +44,8 @@ using Case = std::function<bool(Timer &, size_t n)>;
 inline int serve(int argc, char **argv, const std::map<std::string, Case> &cases) {
     for (auto &device : bc::system::devices()) {
         if (boost::trim_copy(device.platform().name()) != argv[1] || boost::trim_copy(device.name()) != argv[2]) continue;
-        Timer timer{bc::command_queue(bc::context(device), device), std::stod(argv[3])};
+        bc::context context(device); // on Intel a queue does not keep its context alive
+        Timer timer{bc::command_queue(context, device), std::stod(argv[3])};
         for (int i = 4; i + 1 < argc; i += 2) {
             if (!cases.at(argv[i])(timer, std::stoull(argv[i + 1]))) {
                 std::cerr << argv[i] << " of " << argv[i + 1] << ": wrong result\n";

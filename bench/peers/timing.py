@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 PLATFORM, DEVICE = sys.argv[1:3]
+_contexts: list[object] = []  # on Intel a queue does not keep its context alive
 
 
 @dataclass
@@ -22,7 +23,8 @@ def opencl_queue():  # -> pyopencl.CommandQueue
 
     platform = next(p for p in pyopencl.get_platforms() if p.name.strip() == PLATFORM)
     device = next(d for d in platform.get_devices() if d.name.strip() == DEVICE)
-    return pyopencl.CommandQueue(pyopencl.Context([device]))
+    _contexts.append(pyopencl.Context([device]))
+    return pyopencl.CommandQueue(_contexts[-1])
 
 
 def serve(cases: dict[str, Callable[[int], Trial]], wait: Callable[[], object]) -> None:
