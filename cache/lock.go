@@ -120,7 +120,7 @@ func (c *Cache) tryLock(path string) (*fileLock, error) {
 		return err
 	})
 	if !locked {
-		if _, cannotOpen := err.(*fs.PathError); err != nil && !cannotOpen && canRemoveOpenFiles {
+		if _, cannotOpen := err.(*fs.PathError); err != nil && !cannotOpen && canRemoveOpenFiles { //nolint:errorlint // only an unwrapped one is from the open
 			_ = os.Remove(path) // the file system has no locks, so nobody holds it
 		}
 		return nil, err

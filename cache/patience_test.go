@@ -4,12 +4,20 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 )
 
-// These tests run on synctest's clock, which moves only while everything waits.
+// inBubble runs test on synctest's clock, which moves only while everything waits.
+// A zstd coder made in a bubble is fatal outside it, so the shared encoder is made
+// first, and test must not decompress.
+func inBubble(t *testing.T, test func(*testing.T)) {
+	_, err := compress([]byte{0})
+	ok(t, err)
+	synctest.Test(t, test)
+}
 
 func delay(d time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
@@ -31,10 +39,15 @@ func TestTheProcessLosesOneTimeout(t *testing.T) {
 		"deaf":          func(context.Context) error { time.Sleep(time.Minute); return errors.New("down") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			inBubble(t, func(t *testing.T) {
 				var log logBuffer
 				s, start := storeOf(t, variant("A", "v1", Binary)), time.Now()
-				s.hook = hook
+				s.hook = func(ctx context.Context) error {
+					if time.Since(start) > restPeriod {
+						return nil // it has recovered
+					}
+					return hook(ctx)
+				}
 				var caches [3]*Cache
 				var all sync.WaitGroup
 				for i := range caches {
@@ -59,15 +72,16 @@ func TestTheProcessLosesOneTimeout(t *testing.T) {
 				equal(t, "warnings", log.warnings(), 1)
 
 				time.Sleep(restPeriod + time.Second)
-				s.hook = context.Context.Err
-				wantName(t, caches[0], "A", "v1 for A", TierRemote)
+				_, tier, err := caches[0].Lookup(t.Context(), variant("A", "v1", Binary).Inputs)
+				ok(t, err)
+				equal(t, "tier after the rest", tier, TierRemote)
 			})
 		})
 	}
 }
 
 func TestCloseWaitsWithinTheSameTimeout(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
 		var log logBuffer
 		s, start := newStore(), time.Now()
 		s.hook = delay(2 * time.Second)
@@ -84,16 +98,18 @@ func TestCloseWaitsWithinTheSameTimeout(t *testing.T) {
 }
 
 func TestAUsefulRemoteIsKept(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
 		e := variant("A", "v1", Binary)
 		s := storeOf(t, e)
 		c := open(t, Remote(s), trustUs, ReadOnly)
-		s.hook = delay(50 * time.Millisecond)
+		var latency atomic.Int64
+		s.hook = func(ctx context.Context) error { return delay(time.Duration(latency.Load()))(ctx) }
+		latency.Store(int64(50 * time.Millisecond))
 		for n := range 200 {
 			_, _, err := c.Lookup(t.Context(), sampleInputs(n))
 			wantErr(t, err, ErrMiss)
 		}
-		s.hook = delay(e.CompileTime / 2)
+		latency.Store(int64(e.CompileTime / 2))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		_, _, err := c.Lookup(ctx, e.Inputs)
