@@ -138,7 +138,8 @@ func TestCompileErrorNamesTheUsersLine(t *testing.T) {
 	c := u.open()
 	_, err := c.Build(t.Context(), compute.Source{File: file, Name: "broken", Options: []string{"-DA", "-DB"}})
 	failure, ok := errors.AsType[*compute.BuildError](err)
-	if _, fromDriver := errors.AsType[*compute.DriverError](err); !ok || !fromDriver {
+	status, fromDriver := errors.AsType[*compute.DriverError](err)
+	if !ok || !fromDriver || *status != (compute.DriverError{Call: "clBuildProgram", Code: cl.BuildFailure}) {
 		t.Fatalf("got %v", err)
 	}
 	if line := err.Error(); strings.Contains(line, "\n") || !strings.Contains(line, header+":4:") {
@@ -263,10 +264,10 @@ func TestCancelledBuildReturnsWhileItsWorkGoesOn(t *testing.T) {
 }
 
 func TestCloseDuringACancelledCompile(t *testing.T) {
-	for _, prelude := range []string{"", "constant char stamp[] = __DATE__;"} {
+	for _, prelude := range []string{testenv.SlowToCompile(), testenv.SlowToCompile() + "constant char stamp[] = __DATE__;"} {
 		c := testenv.Context(t, compute.WithCache(cache.Off))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		_, err := c.Build(ctx, compute.Source{Code: answerCode(prelude, fmt.Sprint(time.Now().Nanosecond()))})
+		_, err := c.Build(ctx, compute.Source{Code: answerCode(prelude, "1")})
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)

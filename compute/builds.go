@@ -27,10 +27,11 @@ type build struct {
 	launched    atomic.Bool
 	lastUsed    uint64 // guarded by the table
 
-	storing  sync.Mutex
-	entry    *cache.Entry
-	stored   bool // the entry is in the cache, and worth improving there
-	exported bool // the handle has given its binary, or came from one
+	storing     sync.Mutex
+	entry       *cache.Entry
+	stored      bool // the entry is in the cache, and worth improving there
+	mustReplace bool // what is on disk was rejected, or is being refreshed
+	exported    bool // the handle has given its binary, or came from one
 }
 
 type buildID struct {

@@ -54,7 +54,7 @@ func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program
 		code, flags := r.forDriver(text)
 		handle, log, err = driver.Compile(c.handle, d.id, code, flags)
 		log = source.NeutralLog(log, code)
-	} else if formats, _ := d.id.Info(cl.DeviceILVersion).Text(); formats == "" {
+	} else if !d.takesSPIRV() {
 		return 0, "", unsupported(d, "SPIR-V")
 	} else if handle, err = c.handle.ProgramFromIL([]byte(text)); err == nil {
 		if log, err = handle.Build(d.id, r.flags()); err != nil {
@@ -69,6 +69,12 @@ func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program
 	}
 	c.builds.note(d, r, log)
 	return 0, "", &compileFailure{log, err}
+}
+
+// takesSPIRV leaves out cl_khr_il_program before OpenCL 2.1, which answers the same query but has another call.
+func (d *device) takesSPIRV() bool {
+	formats, _ := d.id.Info(cl.DeviceILVersion).Text()
+	return formats != "" && d.Platform().Version() >= "OpenCL 2.1"
 }
 
 // forCaller turns a compile failure, which callers may share, into r's own error.

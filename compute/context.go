@@ -130,6 +130,9 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 		handle: handle, cache: store, logger: cfg.logger, logResources: cfg.logResources,
 		traits: driver.For(cfg.devices[0].Platform().Name()),
 	}
+	if co.traits.SingleThreaded {
+		cl.Serialize()
+	}
 	co.resource = co.open("context", 0, co.release)
 	co.lifetime, co.cancel = context.WithCancel(context.Background())
 	if cfg.profiling {

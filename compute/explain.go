@@ -54,7 +54,7 @@ type Verdict struct {
 func (v Verdict) Hit() bool { return len(v.Reasons) == 0 }
 
 // Why compares src with the nearest entry in the cache, for each device, and
-// names what differs. It builds nothing.
+// names what differs. It builds nothing, but looks in every tier as a build does.
 func (c *Context) Why(ctx context.Context, src Source) ([]Verdict, error) {
 	r, err := src.resolve()
 	if err != nil {
@@ -72,6 +72,11 @@ func (c *Context) Why(ctx context.Context, src Source) ([]Verdict, error) {
 		v.Key = inputs.Key()
 		if v.Explanation, err = c.core.cache.Explain(ctx, r.label, inputs); err != nil {
 			return nil, err
+		}
+		if !v.Hit() && c.core.cache.Mode() != cache.Refresh { // Explain sees only the directory
+			if e, _, err := c.core.cache.Lookup(ctx, inputs); err == nil && e.State != cache.Pending {
+				v.Explanation = cache.Explanation{Nearest: v.Key}
+			}
 		}
 	}
 	return verdicts, nil

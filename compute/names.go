@@ -8,10 +8,13 @@ import (
 	"github.com/clkit/clkit/internal/source"
 )
 
-// Load returns the program that was last built under ref, without its source
-// files. The caller's bundles are asked first. Where the entry is pending or the
-// driver has changed, it compiles the source that was recorded.
-// An unknown ref gives [ErrNotFound].
+// Load returns a program without its source files. For each device it is the
+// one last built under ref on that device or, failing that, on any. So raise the
+// version, or build on every device, when the source changes. The caller's
+// bundles are asked first.
+//
+// Where the entry is pending or the driver has changed, Load compiles the source
+// that was recorded. An unknown ref gives [ErrNotFound].
 func (c *Context) Load(ctx context.Context, ref Ref) (*Program, error) {
 	options, err := source.ParseOptions(ref.Options)
 	if err != nil {
@@ -76,12 +79,8 @@ func (c *core) remember(ref cache.Ref, b *build) {
 	if ref.Name == "" {
 		return
 	}
-	recorded := false
-	if b.uncacheable != "" {
-		_ = c.cache.Forget(ref, b.device.fingerprint) // the cache warns
-	} else {
-		recorded = c.cache.Record(ref, b.recipe.inputsFor(b.device)) == nil && c.writable()
-	}
+	// A build that is not cached is recorded too, so that the name cannot lead to older code.
+	recorded := c.cache.Record(ref, b.recipe.inputsFor(b.device)) == nil && c.writable() && b.uncacheable == ""
 	t := &c.builds
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -39,6 +39,28 @@ func TestLoadFollowsTheLatestBuild(t *testing.T) {
 	}
 }
 
+func TestStoreDoesNotMoveANameBack(t *testing.T) {
+	u := newCacheUser(t)
+	old := must(u.open().Build(t.Context(), compute.Source{Code: answerCode("", "1"), Name: "n"}))(t)
+	u.warm(compute.Source{Code: answerCode("", "2"), Name: "n"})
+	check(t, old.Store(t.Context()))
+	u.load(compute.Ref{Name: "n"}, compute.FromDisk, 2)
+}
+
+func TestLayerServesUntilTheNameMovesOn(t *testing.T) {
+	baked, u, src := newCacheUser(t), newCacheUser(t), compute.Source{Code: answerCode("", "1"), Name: "n"}
+	baked.warm(src)
+	c := u.open(cache.Layer(baked.dir))
+	if v := must(c.Why(t.Context(), src))(t)[0]; !v.Hit() {
+		t.Errorf("why: %v", v)
+	}
+	u.expect(c, must(c.Load(t.Context(), compute.Ref{Name: "n"}))(t), compute.FromDisk, 1)
+	must(c.Build(t.Context(), compute.Source{Code: answerCode("", "sizeof(__DATE__)"), Name: "n"}))(t)
+	if _, err := u.open(cache.Layer(baked.dir)).Load(t.Context(), compute.Ref{Name: "n"}); !errors.Is(err, compute.ErrNotFound) {
+		t.Errorf("after a build that cannot be cached: %v", err)
+	}
+}
+
 func TestFileNamesAreNotForLoad(t *testing.T) {
 	u := newCacheUser(t)
 	e := u.warm(compute.Source{File: saveFile(t, filepath.Join(t.TempDir(), "kernels.cl"), answerCode("", "1"))})

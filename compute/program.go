@@ -11,7 +11,7 @@ import (
 	"github.com/clkit/clkit/internal/source"
 )
 
-// Origin says where a program came from. Costlier origins are greater.
+// Origin says where a program came from.
 type Origin int
 
 // The origins. A program made from a raw binary or a handle counts as FromMemory.

@@ -2,7 +2,6 @@ package compute
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -34,10 +33,15 @@ func (p part) store() error {
 	}
 	p.storing.Lock()
 	defer p.storing.Unlock()
-	if err := p.improve(true); err != nil {
+	c, inputs := p.core, p.recipe.inputsFor(p.device)
+	if err := p.improve(context.Background(), true); err != nil {
 		return err
 	}
-	return p.core.cache.Record(p.recipe.ref, p.entry.Inputs)
+	// A purge takes the name with it, but a later build has the better claim.
+	if _, err := c.cache.Resolve(p.recipe.ref, inputs.Fingerprint); err == nil {
+		return nil
+	}
+	return c.cache.Record(p.recipe.ref, inputs)
 }
 
 func (c *core) writable() bool {
@@ -59,6 +63,7 @@ func (b *build) describe(text string, took time.Duration) *cache.Entry {
 // storeFirst writes as much of a new build's entry as does not delay its first result.
 func (b *build) storeFirst(replace bool) {
 	c := b.core
+	b.mustReplace = replace
 	if !c.writable() || b.stored && c.traits.ExportCost > 0 {
 		return
 	}
@@ -67,11 +72,7 @@ func (b *build) storeFirst(replace bool) {
 			c.logger.Warn("clkit: the program will be compiled again next time", "program", b.recipe.label, "error", err)
 		}
 	}
-	write := c.cache.Put
-	if replace {
-		write = c.cache.Replace
-	}
-	b.stored = write(b.entry) == nil // the cache warns
+	_ = b.write() // the cache warns
 }
 
 // hasNewVariants reports whether launches may have compiled code that a new export would hold.
@@ -141,18 +142,29 @@ func withoutMachineCode(e *cache.Entry, trouble error) *cache.Entry {
 	return e
 }
 
-// improve takes the entry as far as the driver allows and writes it. With
-// refresh, the variants that have run here are added even to a ready entry. The
-// caller holds b.storing.
-func (b *build) improve(refresh bool) error {
+// improve takes the entry as far as the driver allows and writes it, unless
+// patience ends while another process works on it. With insist, it also tries a
+// failed link again, and adds the variants that have run here to a ready entry.
+// The caller holds b.storing.
+func (b *build) improve(patience context.Context, insist bool) error {
 	c, key := b.core, b.entry.Key
-	unlock, _ := c.cache.Lock(context.Background(), key)
+	unlock, err := c.cache.Lock(patience, key)
+	if err != nil {
+		return err
+	}
 	defer unlock()
-	onDisk, _ := c.cache.Get(key)
+	var onDisk *cache.Entry
+	if !b.mustReplace {
+		onDisk, _ = c.cache.Get(key)
+	}
 	if onDisk != nil && onDisk.State >= b.entry.State {
 		b.entry = onDisk // another process may have done the work
 	}
-	needsBinary := b.entry.State == cache.Pending || b.hasNewVariants() && (refresh || b.entry.State == cache.Binary)
+	if insist && b.entry.Note != "" && c.writable() {
+		b.entry = b.entry.Clone()
+		b.entry.Note = ""
+	}
+	needsBinary := b.entry.State == cache.Pending || b.hasNewVariants() && (insist || b.entry.State == cache.Binary)
 	if b.entry == onDisk && !needsBinary && !b.awaitsLink() {
 		return nil
 	}
@@ -167,10 +179,22 @@ func (b *build) improve(refresh bool) error {
 	if b.awaitsLink() {
 		b.link()
 	}
-	err := c.cache.Put(b.entry)
-	b.stored = err == nil
+	return b.write()
+}
+
+func (b *build) write() error {
+	write := b.core.cache.Put
+	if b.mustReplace {
+		write = b.core.cache.Replace
+	}
+	err := write(b.entry)
+	b.stored, b.mustReplace = err == nil, b.mustReplace && err != nil
 	return err
 }
+
+// quietPatience is how long work that nobody asked for waits for a key's lock.
+// Whoever holds it for longer is doing the same work.
+const quietPatience = time.Second
 
 // improveQuietly is improve for work that no caller asked for. It leaves the
 // entry alone while Store works on it, which Close need not wait for.
@@ -182,7 +206,9 @@ func (b *build) improveQuietly() {
 	if !b.stored || !b.core.writable() || !b.awaitsLink() && !b.worthExporting() {
 		return
 	}
-	if err := b.improve(false); err != nil && !errors.Is(err, ErrUncacheable) {
+	patience, cancel := context.WithTimeout(context.Background(), quietPatience)
+	defer cancel()
+	if err := b.improve(patience, false); err != nil {
 		b.core.logger.Debug("clkit: the cache entry stays unfinished", "program", b.recipe.label, "error", err)
 	}
 }

@@ -44,6 +44,10 @@ func TestRejectedBinaryIsReplaced(t *testing.T) {
 	e.SetPart(cache.PartMachineCode, nil)
 	e.SetPart(cache.PartBinary, []byte(strings.Repeat("no driver takes this. ", 100)))
 	u.replaceEntry(e)
+	p := must(u.open(cache.ReadOnly).Build(t.Context(), src))(t)
+	if err := p.Store(t.Context()); !errors.Is(err, compute.ErrUncacheable) || strings.Contains(string(must(p.Binaries(t.Context()))(t)[0]), "no driver") {
+		t.Errorf("the rejected entry came back; Store: %v", err)
+	}
 	u.build(src, compute.Compiled, 1)
 	u.build(src, compute.FromDisk, 1)
 }
@@ -94,6 +98,18 @@ func TestStoreRestoresAPurgedEntry(t *testing.T) {
 	check(t, os.RemoveAll(u.dir))
 	check(t, p.Store(t.Context()))
 	u.load(compute.Ref{Name: "n"}, compute.FromDisk, 1)
+}
+
+func TestCloseLeavesALockedEntryToItsHolder(t *testing.T) {
+	onlyOnPlatform(t, testenv.PoCL)
+	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "1")}
+	c := u.open()
+	key := must(c.Build(t.Context(), src))(t).Builds()[0].Key
+	defer must(u.open().Cache().Lock(t.Context(), key))(t)()
+	check(t, c.Close())
+	if e := u.entryOf(src); e.State != cache.Pending {
+		t.Errorf("Close outwaited the holder, and the entry is %v", e.State)
+	}
 }
 
 func TestMemoryHoldsABoundedNumberOfPrograms(t *testing.T) {

@@ -102,9 +102,6 @@ func describePlatform(handle cl.Platform, index int) *Platform {
 		version:    text(cl.PlatformVersion),
 		extensions: sortedWords(text(cl.PlatformExtensions)),
 	}
-	if driver.For(p.name).SingleThreaded {
-		cl.Serialize()
-	}
 	var handles []cl.Device
 	handles, p.failure = handle.Devices()
 	for i, deviceHandle := range handles {

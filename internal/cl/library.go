@@ -32,6 +32,9 @@ func Load(name string) error {
 		}
 		return nil
 	}
+	if SizeOf[uintptr]() < 8 { // a cl_bitfield is passed as one word
+		return fmt.Errorf("clkit needs a 64-bit process: %w", errors.ErrUnsupported)
+	}
 	candidates, prefix := systemLibraries(), ""
 	if name != "" {
 		candidates = []string{name}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -144,14 +143,8 @@ func answering(value int32) request {
 	return request{Code: fmt.Sprintf("kernel void answer(global int *out) { out[0] = %d; }", value)}
 }
 
-// slowly makes the preprocessor expand a million macros first, which no driver's own cache spares it.
 func slowly(q request) request {
-	var macros strings.Builder
-	macros.WriteString("#define M0\n")
-	for i := range 20 {
-		fmt.Fprintf(&macros, "#define M%d M%d M%d\n", i+1, i, i)
-	}
-	q.Code = macros.String() + "M20\n" + q.Code
+	q.Code = testenv.SlowToCompile() + q.Code
 	return q
 }
 

@@ -101,6 +101,17 @@ func Context(t testing.TB, opts ...compute.Option) *compute.Context {
 // because it would not trust one made under a umask that lets the group write.
 func CacheDir(t testing.TB) string { return filepath.Join(t.TempDir(), "cache") }
 
+// SlowToCompile returns lines that make the preprocessor expand a million
+// macros to nothing, which no driver's own cache spares it.
+func SlowToCompile() string {
+	var code strings.Builder
+	code.WriteString("#define M0\n")
+	for i := range 20 {
+		fmt.Fprintf(&code, "#define M%d M%d M%d\n", i+1, i, i)
+	}
+	return code.String() + "M20\n"
+}
+
 // The platforms that Is tells apart.
 const (
 	PoCL     = "Portable Computing Language"
