@@ -57,6 +57,7 @@ func filterInto[T Number](c *call, dst *compute.Buffer[T], n int, predicate stri
 		}
 	}
 	r := c.filterRecipe(predicate, operands)
+	r = c.tunedRecipe(r, operands)
 	p, err := c.prepare(r, operands)
 	if err != nil {
 		return 0, err

@@ -26,6 +26,7 @@ func Map[T Number](ctx context.Context, dst *compute.Buffer[T], expr string, arg
 			return err
 		}
 		r := recipe{file: "map.cl", element: e, expr: expr, tiling: c.mapTiling(widest(e, operands))}
+		r = c.tunedRecipe(r, operands)
 		p, err := c.prepare(r, operands)
 		if err != nil {
 			return err

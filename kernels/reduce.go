@@ -101,7 +101,7 @@ func (r reduction[T]) all(n int, expr string, operands []operand) (T, error) {
 
 // pass reduces each span of consecutive values to one total. There is always at least one.
 func (r reduction[T]) pass(n int, expr string, operands []operand) (totals *compute.Buffer[T], span int, err error) {
-	plan := r.reduceRecipe(elementOf[T](), r.op, expr, operands)
+	plan := r.tunedRecipe(r.reduceRecipe(elementOf[T](), r.op, expr, operands), operands)
 	p, err := r.prepare(plan, operands)
 	if err != nil {
 		return nil, 0, err

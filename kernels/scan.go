@@ -36,6 +36,7 @@ func runScan[T Number](ctx context.Context, name string, dst, src *compute.Buffe
 
 func enqueueScan[T Number](c *call, dst, src *compute.Buffer[T], op Op[T], exclusive bool) error {
 	r := c.scanRecipe(elementOf[T](), op.operator())
+	r = c.tunedRecipe(r, nil)
 	p, err := c.prepare(r, nil)
 	if err != nil {
 		return err
