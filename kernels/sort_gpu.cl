@@ -101,6 +101,13 @@ static inline KEY last_digit_key(uint shift) {
 #define PADDED(slot) ((slot) + (slot) / 32)
 static inline uint padded(uint slot) { return PADDED(slot); }
 
+// Wide values pass through local memory in halves, so that they do not halve the tile.
+#if ITEMS % 2
+#error ITEMS must be even
+#endif
+#define ROUNDS (sizeof(VALUE) == 8 && sizeof(KEY) < 8 ? 2 : 1)
+#define WINDOW PADDED(TILE / ROUNDS)
+
 // Slots and digits wait packed into zeroed words, since registers limit how many groups run at once.
 static inline void put_bits(uint *words, uint i, uint width, uint x) { words[i * width / 32] = opaque(words[i * width / 32] + (x << i * width % 32)); }
 static inline uint get_bits(const uint *words, uint i, uint width) { return opaque(words[i * width / 32]) >> i * width % 32 & ((1u << width) - 1); }
@@ -111,7 +118,7 @@ kernel GROUPED void scatter(global uchar *key_bytes_out, global uchar *value_byt
 	local union {
 		Ranking ranking;
 		KEY keys[PADDED(TILE)];
-		VALUE values[PADDED(TILE)];
+		VALUE values[WINDOW];
 	} shared;
 	local Ranking *ranking = &shared.ranking;
 	local ulong moves[BINS]; // from a slot of the tile to its place in the output
@@ -169,12 +176,15 @@ kernel GROUPED void scatter(global uchar *key_bytes_out, global uchar *value_byt
 			if ((int)(j * GROUP) < left) keys_out[move + j * GROUP] = key;
 			if (PAIRS) put_bits(digits, j, 8, d);
 		}
-		if (PAIRS) {
-			barrier(CLK_LOCAL_MEM_FENCE);
-			EACH_ITEM(j) shared.values[get_bits(taken, j, 16)] = values[j];
+		UNROLL for (uint round = 0; round < PAIRS * ROUNDS; round++) {
 			barrier(CLK_LOCAL_MEM_FENCE);
 			EACH_ITEM(j) {
-				VALUE value = shared.values[PADDED(id) + j * PADDED(GROUP)];
+				uint at = get_bits(taken, j, 16) - round * WINDOW;
+				if (ROUNDS == 1 || at < WINDOW) shared.values[at] = values[j];
+			}
+			barrier(CLK_LOCAL_MEM_FENCE);
+			UNROLL for (uint i = 0, j = round * ITEMS / ROUNDS; i < ITEMS / ROUNDS; i++, j++) {
+				VALUE value = shared.values[PADDED(id) + i * PADDED(GROUP)];
 				ulong move = moves[get_bits(digits, j, 8)];
 				if ((int)(j * GROUP) < left) values_out[move + j * GROUP] = value;
 			}

@@ -48,7 +48,6 @@ func sortLeastBlockLen(key element, valueSize int) int {
 func sortTunable(t target, key element, valueSize int) (_ tunable, ok bool) {
 	p := sortProgram("sort_gpu.cl", key, valueSize)
 	p.options += fmt.Sprint(" -DLEAST_BLOCK=", sortLeastBlockLen(key, valueSize))
-	wide := max(key.size, valueSize) == 8
 
 	// Large tiles leave in long runs, which is what counts. NVIDIA's fill its 48 KiB.
 	groups, items := []int{512, 384, 256}, []int{20, 16, 24, 32}
@@ -56,11 +55,13 @@ func sortTunable(t target, key element, valueSize int) (_ tunable, ok bool) {
 	case t.path == cpuPath:
 		return tunable{}, false
 	case t.path == gpuPath:
-		if groups, items = sortPortableGroups(t), []int{16, 8, 12, 24}; wide {
+		if groups, items = sortPortableGroups(t), []int{16, 8, 12, 24}; key.size == 8 {
 			items = []int{8, 4, 12, 16}
 		}
-	case wide:
+	case key.size == 8:
 		items = []int{10, 8, 14, 20}
+	case valueSize == 8:
+		groups, items = []int{256, 384, 512}, []int{32, 16, 20, 24}
 	case valueSize > 0:
 		groups, items = []int{384, 256, 512}, []int{24, 16, 20, 32}
 	}

@@ -76,6 +76,12 @@ static inline void sync_warp(void) { __asm__ volatile("bar.warp.sync -1;" ::: "m
 
 // fresh_digit is digit_of, computed again each time to spare a register for each key.
 static inline uint fresh_digit(KEY key, uint shift) {
+#ifdef FLOAT_KEYS
+	// Adding a zero that the compilers cannot see through keeps them from saving the image too.
+	uint zero;
+	__asm__ volatile("shr.u32 %0, %1, 8;" : "=r"(zero) : "r"(shift));
+	key += zero;
+#endif
 	ulong bits = ordered(key);
 	uint d;
 	if (sizeof(KEY) == 8)
