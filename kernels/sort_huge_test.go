@@ -34,7 +34,7 @@ func TestSortHuge(t *testing.T) {
 	ctx, c := t.Context(), sharedContext(t)
 	defer c.TrimPool()
 	p := must(c.Build(ctx, compute.Source{Code: sortHugeSource}))(t)
-	defer p.Close()
+	t.Cleanup(func() { check(t, p.Close()) })
 	launch := func(t *testing.T, name string, args ...any) {
 		check(t, must(p.Kernel(name))(t).Run(ctx, compute.Grid(1<<20), append(args, uint64(n))...))
 	}

@@ -243,7 +243,7 @@ func TestSortSlicesOnAnotherQueue(t *testing.T) {
 		q, err = c.NewQueue()
 	}
 	check(t, err)
-	defer q.Close()
+	t.Cleanup(func() { check(t, q.Close()) })
 
 	start, n := c.Device().Limits().Alignment/4, sortSize(t, 40009, 70)
 	second := ceilDiv(start+n+1, start) * start
@@ -266,7 +266,7 @@ func TestSortRefusesBadInput(t *testing.T) {
 	data := sortRandom[uint32](100)
 	keys, other, longer := upload(t, c, data), upload(t, c, data), upload(t, c, make([]uint32, 101))
 	readOnly := must(compute.Upload(ctx, c, data, compute.ReadOnly))(t)
-	defer readOnly.Close()
+	t.Cleanup(func() { check(t, readOnly.Close()) })
 	closed := upload(t, c, data)
 	check(t, closed.Close())
 	unaligned := must(longer.Slice(1, 101))(t)
