@@ -101,13 +101,15 @@ func (f *cacheFixture) hit() (time.Duration, error) {
 }
 
 // store makes the calls of a Build that misses. It then removes the entry, so that their number stays.
+// Each store moves one name, for the same reason.
 func (f *cacheFixture) store() (time.Duration, error) {
-	entry, ref, _ := cacheProgram(f.entries + rand.IntN(1<<30))
+	entry, _, _ := cacheProgram(f.entries + rand.IntN(1<<30))
+	ref := cache.Ref{Name: "bench/stored"}
 	key := entry.Inputs.Key()
 	took, err := timed(1, func() error {
 		return f.use(func(c *cache.Cache) error {
 			if _, err := c.Get(key); err == nil {
-				return fmt.Errorf("%s is there before it is stored", ref.Name)
+				return fmt.Errorf("%s is there before it is stored", entry.Label)
 			}
 			unlock, err := c.Lock(context.Background(), key)
 			if err != nil {
@@ -120,7 +122,7 @@ func (f *cacheFixture) store() (time.Duration, error) {
 	})
 	return took, errors.Join(err, f.use(func(c *cache.Cache) error {
 		_, err := c.Get(key)
-		return errors.Join(err, c.Forget(ref, entry.Inputs.Fingerprint), os.Remove(c.Path(key)))
+		return errors.Join(err, os.Remove(c.Path(key)))
 	}))
 }
 

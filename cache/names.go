@@ -14,7 +14,8 @@ import (
 // maxRecordSize is far above any real name with its options.
 const maxRecordSize = 1 << 20
 
-// A Ref asks for a program by name, without its source.
+// A Ref asks for a program by name, without its source. Options are compared as
+// they are: compute spells each definition -DNAME=VALUE and leaves out -I.
 type Ref struct {
 	Name    string   `json:"name"`
 	Version string   `json:"version"`
@@ -88,7 +89,8 @@ func (c *Cache) readRecord(id Digest, check fileCheck) (record, error) {
 
 // Record makes r lead to the entry for in. Call it after every successful build,
 // hits included: it writes only what has changed. A record that it cannot update
-// it tries to remove. It does nothing in modes Off and ReadOnly, or for a Ref
+// it tries to remove. Record a build that is not cached too, so that the name
+// does not lead to older code. It does nothing in modes Off and ReadOnly, or for a Ref
 // with no name. With a [Remote], a change is uploaded once its entry is finished.
 func (c *Cache) Record(r Ref, in Inputs) error {
 	changed, err := c.record(r, in)
@@ -144,25 +146,6 @@ func (c *Cache) updateRecord(rec record, check fileCheck) (changed bool, err err
 func (c *Cache) hasEntry(k Key) bool {
 	_, err := os.Lstat(c.Path(k))
 	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// Forget removes r's record for f and the record of its latest build. Call it
-// when r was built without caching, so that the name does not lead to older
-// code. It does nothing in modes Off and ReadOnly.
-func (c *Cache) Forget(r Ref, f Fingerprint) error {
-	if !c.mode.writes() || c.dir == "" {
-		return nil
-	}
-	_, err := c.trustDir()
-	if err == nil {
-		err = errors.Join(
-			remove(c.path(recordFolder, recordID(r, f.Digest()))),
-			remove(c.path(recordFolder, recordID(r, anyDevice))))
-	}
-	if ignoreMissing(err) != nil {
-		return c.writeFailed(err)
-	}
-	return nil
 }
 
 // Resolve returns the key that r was last recorded with on f. Failing that, or

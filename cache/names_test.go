@@ -36,10 +36,7 @@ func TestRecordsFollowBuilds(t *testing.T) {
 	resolves(unknown, edited)
 	resolves(b.Fingerprint, b)
 
-	ok(t, c.Forget(ref, a.Fingerprint))
-	_, err := c.Resolve(ref, a.Fingerprint)
-	wantErr(t, err, ErrMiss)
-	_, err = c.Resolve(Ref{Name: ref.Name, Options: ref.Options}, b.Fingerprint)
+	_, err := c.Resolve(Ref{Name: ref.Name, Options: ref.Options}, b.Fingerprint)
 	wantErr(t, err, ErrMiss)
 }
 

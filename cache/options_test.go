@@ -93,7 +93,6 @@ func useWithoutWriting(t *testing.T, c *Cache) {
 	t.Helper()
 	_, err := c.Resolve(sampleRef(1), Fingerprint{})
 	wantErr(t, err, ErrMiss)
-	ok(t, c.Forget(sampleRef(1), Fingerprint{}))
 	_, err = c.Stats(t.Context())
 	ok(t, err)
 	_, err = c.Purge(t.Context(), all)

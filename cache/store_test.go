@@ -92,7 +92,6 @@ func TestModesThatDoNotWrite(t *testing.T) {
 	for _, mode := range []Mode{Off, ReadOnly} {
 		other := open(t, Dir(c.Dir()), mode)
 		build(t, other, 2)
-		ok(t, other.Forget(sampleRef(1), sampleInputs(1).Fingerprint))
 		other.CountMiss()
 		unlock, err := other.Lock(t.Context(), sampleKey(1))
 		ok(t, err)

@@ -168,7 +168,8 @@ func (c *core) addDevice(description *devices.Device) (*device, error) {
 // Close waits for the queued commands, finishes the cache entries that are
 // worth it, and closes all that was made in the context. It does not wait for
 // a compile whose caller has given up, nor for a user event: commands that
-// still follow one fail with [ErrClosed].
+// still follow one fail with [ErrClosed]. (Oclgrind takes one call at a time, so
+// there it does wait for the compile.)
 func (c *Context) Close() error {
 	if c == nil || c.core == nil {
 		return nil
