@@ -28,7 +28,7 @@ func valuesFrom[T Number](lo, hi T) *big.Int {
 
 func binOf[T Number](x, lo, hi T, bins int) int {
 	if elementOf[T]().float {
-		return min(int(T((x-lo)*(T(bins)/(hi-lo)))), bins-1)
+		return min(int((x-lo)*(T(bins)/(hi-lo))), bins-1)
 	}
 	bin := new(big.Int).Sub(bigOf(x), bigOf(lo))
 	return int(bin.Div(bin.Mul(bin, big.NewInt(int64(bins))), valuesFrom(lo, hi)).Int64())

@@ -20,8 +20,8 @@ func TestStreamsHuge(t *testing.T) {
 	}
 	length := n // not a constant, which would not compile where an int has 32 bits
 	x, y := must(compute.NewBuffer[uint8](c, int(length)))(t), must(compute.NewBuffer[uint8](c, int(length)))(t)
-	defer x.Close()
-	defer y.Close()
+	defer func() { check(t, x.Close()) }()
+	defer func() { check(t, y.Close()) }()
 	last := func(b *compute.Buffer[uint8], end int) []uint8 {
 		return must(must(b.Slice(end-3, end))(t).Download(ctx))(t)
 	}
