@@ -12,6 +12,12 @@ linters:
     - unconvert
     - usestdlibvars
     - wastedassign
+  exclusions:
+    rules:
+      # Examples close as users do.
+      - path: example_test\.go$
+        linters: [errcheck]
+        source: "defer .*\\.Close\\(\\)"
 formatters:
   enable:
     - gofmt

@@ -39,6 +39,7 @@ type core struct {
 	builds   buildTable
 	pool     pool
 	staging  staging
+	bouncer  bouncer
 	mappings mappingTable
 	profiler *profiler // nil unless profiling
 	imported eventList // events of other code
@@ -197,7 +198,7 @@ func (c *core) shutDown() error {
 // release runs once nothing in the context is in use.
 func (c *core) release() error {
 	c.imported.forget() // any that were wrapped while the context was closing
-	err := errors.Join(c.staging.release(), c.pool.trim())
+	err := errors.Join(c.staging.release(), c.bouncer.release(), c.pool.trim())
 	for _, d := range c.devices {
 		err = errors.Join(err, d.service.close())
 	}

@@ -114,8 +114,8 @@ func (e *Event) outcome() error {
 }
 
 // spinTime is how long a wait that can be cancelled polls a discrete device.
-// It covers short kernels, which a hand-over between goroutines would slow down.
-const spinTime = 200 * time.Microsecond
+// Past it, a hand-over between goroutines adds under 1%. NVIDIA's own wait polls too.
+const spinTime = 2 * time.Millisecond
 
 // spin reports whether the command ends very soon.
 func (e *Event) spin() bool {

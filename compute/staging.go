@@ -32,8 +32,10 @@ type staging struct {
 	chunks [][2]*pinned
 }
 
+func (c *core) gainsFromPinning(d *device) bool { return !d.UnifiedMemory() || c.staging.always }
+
 func (c *core) worthStaging(d *device, host []byte) bool {
-	return len(host) >= stagingThreshold && (!d.UnifiedMemory() || c.staging.always) && c.mappings.containing(host) == nil
+	return len(host) >= stagingThreshold && c.gainsFromPinning(d) && c.mappings.containing(host) == nil
 }
 
 func (s *staging) release() (err error) {

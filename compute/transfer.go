@@ -47,6 +47,7 @@ type transfer struct {
 	bytes    int // 0 if there is nothing to do
 	enqueue  func(*cl.Command) error
 	staged   func(context.Context) error // nil unless it pays
+	small    *view                       // what a read takes, if it fits a bounce slot
 }
 
 func newTransfer(name string, m *memory, opts []TransferOption) (*transfer, error) {
@@ -116,6 +117,11 @@ func (t *transfer) finish(ctx context.Context) error {
 	}
 	q, after := t.on, t.after
 	if t.host != nil && (ctx.Done() != nil || t.staged != nil || len(after) > 0 || q.mustPostpone(nil)) {
+		if t.small != nil && !q.idle() {
+			if done, err := t.bounce(ctx, t.small); done {
+				return err
+			}
+		}
 		if err := q.reach(ctx, after); err != nil {
 			return err
 		}
@@ -222,6 +228,8 @@ func (b *Buffer[T]) hostTransfer(dir direction, data []T, opts []TransferOption)
 	t.enqueue = func(cmd *cl.Command) error { return dir.enqueue(cmd, v.memory.handle, v.offset, host) }
 	if co, d := t.on.core, t.on.device; co.worthStaging(d, host) {
 		t.staged = func(ctx context.Context) error { return co.stage(ctx, d, dir, v.memory.handle, v.offset, host) }
+	} else if dir == toHost && t.bytes > 0 && t.bytes <= bounceSize && co.gainsFromPinning(d) {
+		t.small = v
 	}
 	return t, nil
 }

@@ -2,7 +2,9 @@ package kernels
 
 import (
 	"embed"
+	"io/fs"
 	"strings"
+	"testing/fstest"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
@@ -21,9 +23,21 @@ type program struct {
 func (p program) source() compute.Source {
 	s := compute.Source{FS: files, File: p.file, Options: strings.Fields(p.options)}
 	if p.prelude != "" {
-		s.File, s.Code = "", p.prelude+"\n#include \""+p.file+"\"\n"
+		// A file and not Code, so that listings have a name for it.
+		s.File = "clkit-" + p.file
+		s.FS = besideFiles{fstest.MapFS{s.File: {Data: []byte(p.prelude + "\n#include \"" + p.file + "\"\n")}}}
 	}
 	return s
+}
+
+// besideFiles is the package's files, and generated ones beside them.
+type besideFiles struct{ generated fstest.MapFS }
+
+func (b besideFiles) Open(name string) (fs.File, error) {
+	if b.generated[name] != nil {
+		return b.generated.Open(name)
+	}
+	return files.Open(name)
 }
 
 type kernelID struct {

@@ -1,0 +1,81 @@
+package compute
+
+import (
+	"context"
+	"sync"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// A small read behind other commands, such as that of a sum, goes to a slot of
+// pinned memory on its own queue. That spares a discrete device the round trip
+// of first waiting for the queue, and a cancelled read lands harmlessly in the slot.
+const (
+	bounceSize  = 1 << 10
+	bounceSlots = 64
+)
+
+type bouncer struct {
+	once   sync.Once
+	pinned *pinned // nil if there is none to be had
+	free   chan []byte
+}
+
+// take returns a free slot, or nil.
+func (b *bouncer) take(c *core) []byte {
+	b.once.Do(func() {
+		if b.pinned, _ = c.newPinned(bounceSize * bounceSlots); b.pinned != nil {
+			b.free = make(chan []byte, bounceSlots)
+			for i := range bounceSlots {
+				b.free <- b.pinned.bytes[i*bounceSize:][:bounceSize]
+			}
+		}
+	})
+	select {
+	case slot := <-b.free:
+		return slot
+	default:
+		return nil
+	}
+}
+
+func (b *bouncer) release() error {
+	if b.pinned == nil {
+		return nil
+	}
+	return b.pinned.release()
+}
+
+// bounce runs the read of v, or reports that it has not.
+func (t *transfer) bounce(ctx context.Context, v *view) (bool, error) {
+	co := t.on.core
+	if err := co.use(); err != nil { // keeps the slots mapped
+		return true, err
+	}
+	defer co.done()
+	e, err := t.prepare(t.on, true)
+	if err != nil {
+		return true, err
+	}
+	slot := co.bouncer.take(co)
+	if slot == nil {
+		e.abandon()
+		return false, nil
+	}
+	// The slot is free again once both the command and this call are done with it.
+	life := co.open("read slot", 0, func() error {
+		co.bouncer.free <- slot
+		return nil
+	})
+	life.useAgain()
+	defer func() { co.report(life.close()) }()
+	e.held, e.blocking = append(e.held, life), false
+	landing := slot[:len(t.host)]
+	if _, err = e.submitInTurn(t.after, func(cmd *cl.Command) error { return cmd.Read(v.memory.handle, v.offset, landing) }); err == nil {
+		err = e.Wait(ctx)
+	}
+	if err == nil {
+		copy(t.host, landing)
+	}
+	return true, err
+}
