@@ -127,7 +127,7 @@ func measureCLBlast(ctx context.Context, b *kernelBench, jobs []kernelJob) ([]ti
 	if err != nil {
 		return nil, err
 	}
-	defer c.Close()
+	defer func() { _ = c.Close() }()
 	queue := c.Queue().Handle()
 	return goPeer("", func(ctx context.Context, _ *compute.Context, side int) (kernelTrial, error) {
 		n, size := uintptr(side), uintptr(0)

@@ -142,7 +142,7 @@ func TestRandomHuge(t *testing.T) {
 	n := 1 << 16 // not a constant, which would not compile where an int has 32 bits
 	n = n*n + 1001
 	out := must(compute.NewBuffer[uint8](hugeMatrixContext(t), n))(t)
-	defer out.Close()
+	defer func() { check(t, out.Close()) }()
 	g := Philox{Seed: 9, Offset: 3}
 	check(t, Random(t.Context(), out, g))
 	for _, start := range []int{0, n/2 - 1000, n - 2000} {

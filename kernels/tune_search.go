@@ -109,7 +109,7 @@ func (s *tuneSearch) try(ctx context.Context, choice Choice) (Trial, error) {
 	if err != nil {
 		return reject("a failed build", err)
 	}
-	defer p.Close()
+	defer func() { _ = p.Close() }() // it only drops a handle
 
 	// The first run is not timed, as drivers finish compiling in it. It and the last are checked.
 	var times []time.Duration

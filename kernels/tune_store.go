@@ -70,7 +70,7 @@ func (s winnerSlot) record(ctx context.Context, winner Choice) error {
 	if err != nil {
 		return err
 	}
-	defer p.Close()
+	defer func() { _ = p.Close() }() // it only drops a handle
 	if err := p.Store(ctx); err != nil {
 		return err
 	}

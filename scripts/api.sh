@@ -12,6 +12,7 @@ case ${1:-} in
 record)
 	mkdir -p api
 	apidiff -w $recorded "$module"
+	zip -qd $recorded '*/internal/*' '*/examples/*' '*/cmd/*' '*/bench.x' '*/docs.x' # none of them is API
 	;;
 check)
 	broken=$(apidiff -incompatible $recorded "$module" 2>&1 | grep -v '^Ignoring internal package' || true)

@@ -76,12 +76,12 @@ func generate(cmd *cobra.Command, d *devices.Device, r gen.Request, check bool) 
 	defer func() { err = errors.Join(err, c.Close()) }()
 	file, err := gen.Generate(cmd.Context(), c, r)
 	if failure, ok := errors.AsType[*compute.BuildError](err); ok {
-		return fmt.Errorf("%+v", failure)
+		return fmt.Errorf("%w\n%s", failure, failure.Log)
 	} else if err != nil {
 		return err
 	}
 	for _, warning := range file.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "clcache:", safe(warning))
+		printLine(cmd.ErrOrStderr(), "clcache:", safe(warning))
 	}
 	finish := file.Write
 	if check {
