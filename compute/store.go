@@ -193,8 +193,9 @@ func (b *build) write() error {
 }
 
 // quietPatience is how long work that nobody asked for waits for a key's lock.
-// Whoever holds it for longer is doing the same work.
-const quietPatience = time.Second
+// It is just past the cache's limit for a stuck holder, so one that lasts longer
+// is alive and doing the same work.
+const quietPatience = 6 * time.Second
 
 // improveQuietly is improve for work that no caller asked for. It leaves the
 // entry alone while Store works on it, which Close need not wait for.

@@ -101,6 +101,9 @@ func TestStoreRestoresAPurgedEntry(t *testing.T) {
 }
 
 func TestCloseLeavesALockedEntryToItsHolder(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for Close to lose patience")
+	}
 	onlyOnPlatform(t, testenv.PoCL)
 	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "1")}
 	c := u.open()

@@ -17,6 +17,7 @@ const module = "github.com/clkit/clkit"
 
 var (
 	goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
+	code    = regexp.MustCompile("(?s)```.*?```|`[^`]*`")
 	link    = regexp.MustCompile(`\]\(([^)#:]*)(#[^)]*)?\)`)
 	embeds  = regexp.MustCompile(`(?m)^//go:embed (.*)$`)
 )
@@ -109,8 +110,8 @@ func TestREADMEProgram(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages() {
-		for _, target := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(string(must(os.ReadFile(page))), ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), target[1])); err != nil && !strings.ContainsAny(target[1], " ,") {
+		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(string(must(os.ReadFile(page))), ""), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), target[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}
 		}
