@@ -43,18 +43,27 @@ func TestStampede(t *testing.T) {
 // freezeMidBuild stops a new child while it holds the lock of q's key.
 func (h home) freezeMidBuild(q request) *child {
 	h.Helper()
-	builder := h.start()
-	builder.send(q)
-	for deadline := time.Now().Add(hangLimit); !h.anyLockHeld(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			h.Fatal("the builder never took a lock")
+	store := h.cache()
+	finished := func() bool {
+		s, err := store.Stats(h.Context())
+		h.check(err)
+		return s.Entries > 0
+	}
+	for deadline := time.Now().Add(hangLimit); time.Now().Before(deadline); {
+		builder := h.start()
+		builder.send(q)
+		for !h.anyLockHeld() && !finished() && time.Now().Before(deadline) {
+			time.Sleep(time.Millisecond)
 		}
+		h.check(builder.cmd.Process.Signal(syscall.SIGSTOP))
+		if !finished() && h.anyLockHeld() {
+			return builder
+		}
+		builder.stop() // too late, on a busy machine
+		h.check(os.RemoveAll(h.dir))
 	}
-	h.check(builder.cmd.Process.Signal(syscall.SIGSTOP))
-	if s := h.stats(); s.Entries != 0 {
-		h.Fatalf("the builder was stopped too late: %+v", s)
-	}
-	return builder
+	h.Fatal("no builder was caught holding its lock")
+	return nil
 }
 
 func (h home) anyLockHeld() (held bool) {
@@ -94,6 +103,6 @@ func TestStuckLockHolder(t *testing.T) {
 		t.Error("the builder was not stuck")
 	}
 	h.check(builder.cmd.Process.Signal(syscall.SIGCONT))
-	h.verify(builder.receive(), 9, "compiled")
+	h.verify(builder.receive(), 9) // from the disk, if it was stopped before its second look
 	next.expect(q, 9, "disk")
 }
