@@ -2,7 +2,7 @@ package compute
 
 import (
 	"context"
-	"sync"
+	"slices"
 
 	"github.com/clkit/clkit/internal/cl"
 )
@@ -16,21 +16,24 @@ const (
 )
 
 type bouncer struct {
-	once   sync.Once
-	pinned *pinned // nil if there is none to be had
+	pinned *pinned // nil if no device gains from it, or there is none to be had
 	free   chan []byte
 }
 
-// take returns a free slot, or nil.
-func (b *bouncer) take(c *core) []byte {
-	b.once.Do(func() {
-		if b.pinned, _ = c.newPinned(bounceSize * bounceSlots); b.pinned != nil {
-			b.free = make(chan []byte, bounceSlots)
-			for i := range bounceSlots {
-				b.free <- b.pinned.bytes[i*bounceSize:][:bounceSize]
-			}
+func (b *bouncer) setUp(c *core) {
+	if b.pinned != nil || !slices.ContainsFunc(c.devices, c.gainsFromPinning) {
+		return
+	}
+	if b.pinned, _ = c.newPinned(bounceSize * bounceSlots); b.pinned != nil {
+		b.free = make(chan []byte, bounceSlots)
+		for slot := range slices.Chunk(b.pinned.bytes, bounceSize) {
+			b.free <- slot
 		}
-	})
+	}
+}
+
+// take returns a free slot, or nil.
+func (b *bouncer) take() []byte {
 	select {
 	case slot := <-b.free:
 		return slot
@@ -57,7 +60,7 @@ func (t *transfer) bounce(ctx context.Context, v *view) (bool, error) {
 	if err != nil {
 		return true, err
 	}
-	slot := co.bouncer.take(co)
+	slot := co.bouncer.take()
 	if slot == nil {
 		e.abandon()
 		return false, nil

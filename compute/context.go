@@ -147,6 +147,7 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 		}
 		c.queues = append(c.queues, &Queue{context: c, queue: d.main})
 	}
+	co.bouncer.setUp(co)
 	co.pool.setLimits(co.devices, cfg.poolLimit)
 	c.cleanup = closeWhenDropped(c, co.resource, co.shutDown)
 	return c, nil

@@ -2,8 +2,11 @@ package compute
 
 // Hooks that make the device under test stand in for one that is not at hand.
 
-// StageAlways stages large transfers even where that gains nothing.
-func (c *Context) StageAlways() { c.core.staging.always = true }
+// StageAlways sends transfers through pinned memory even where that gains nothing.
+func (c *Context) StageAlways() {
+	c.core.staging.always = true
+	c.core.bouncer.setUp(c.core)
+}
 
 // StagingChunks counts the pairs of pinned chunks that staging has set up.
 func (c *Context) StagingChunks() int { return len(c.core.staging.chunks) }
