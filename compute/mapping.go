@@ -39,7 +39,7 @@ func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOpti
 	if err := life.use(); err != nil {
 		return nil, err
 	}
-	bytes, err := service.mapNow(handle, access, b.view.offset, b.view.size)
+	bytes, err := service.mapNow(categoryTransfer, handle, access, b.view.offset, b.view.size)
 	if err != nil {
 		life.done()
 		return nil, err
@@ -48,7 +48,7 @@ func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOpti
 	return newMapping[T](m.context, "mapping", bytes, func() error {
 		defer life.done()
 		defer mapped.Add(-1)
-		return service.unmapNow(handle, bytes)
+		return service.unmapNow(categoryTransfer, handle, bytes)
 	}), nil
 }
 
@@ -110,7 +110,7 @@ func (m *Mapping[T]) Close() error {
 	return m.life.close()
 }
 
-func (q *queue) mapNow(handle cl.Mem, access Access, offset, size int) (bytes []byte, err error) {
+func (q *queue) mapNow(as category, handle cl.Mem, access Access, offset, size int) (bytes []byte, err error) {
 	if size == 0 {
 		return nil, nil
 	}
@@ -121,7 +121,7 @@ func (q *queue) mapNow(handle cl.Mem, access Access, offset, size int) (bytes []
 	case WriteOnly:
 		flags = cl.MapInvalidate
 	}
-	e := q.newEvent("map", categoryTransfer)
+	e := q.newEvent("map", as)
 	e.blocking, e.bytes = true, size
 	_, err = e.submit(nil, func(cmd *cl.Command) (err error) {
 		bytes, err = cmd.Map(handle, flags, offset, size)
@@ -130,11 +130,11 @@ func (q *queue) mapNow(handle cl.Mem, access Access, offset, size int) (bytes []
 	return bytes, err
 }
 
-func (q *queue) unmapNow(handle cl.Mem, bytes []byte) error {
+func (q *queue) unmapNow(as category, handle cl.Mem, bytes []byte) error {
 	if len(bytes) == 0 {
 		return nil
 	}
-	e := q.newEvent("unmap", categoryTransfer)
+	e := q.newEvent("unmap", as)
 	if _, err := e.submit(nil, func(cmd *cl.Command) error { return cmd.Unmap(handle, bytes) }); err != nil {
 		return err
 	}
@@ -155,14 +155,14 @@ func (c *core) newPinned(size int) (*pinned, error) {
 		return nil, classifyShortage(err)
 	}
 	p := &pinned{queue: c.devices[0].service, handle: handle}
-	if p.bytes, err = p.queue.mapNow(handle, WriteOnly, 0, size); err != nil {
+	if p.bytes, err = p.queue.mapNow(categoryNone, handle, WriteOnly, 0, size); err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
 	return p, nil
 }
 
 func (p *pinned) release() error {
-	return errors.Join(p.queue.unmapNow(p.handle, p.bytes), p.handle.Release())
+	return errors.Join(p.queue.unmapNow(categoryNone, p.handle, p.bytes), p.handle.Release())
 }
 
 type mappedRange struct{ start, size uintptr }
