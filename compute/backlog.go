@@ -150,3 +150,14 @@ func (c *core) awaitUserEvents(events []*Event) error {
 	}
 	return nil
 }
+
+// hasUserEvents reports whether a wrapped user event has yet to end.
+func (c *core) hasUserEvents() bool {
+	return slices.ContainsFunc(c.imported.snapshot(), func(e *Event) bool { return e.user && !e.poll() })
+}
+
+// mayBlockOn reports whether freeing r may last until a user event ends, as
+// taking down a queue or a context does on NVIDIA.
+func (c *core) mayBlockOn(r *resource) bool {
+	return c.leftUserEvents.Load() || r.kind == "queue" && c.hasUserEvents()
+}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
@@ -44,6 +45,8 @@ type core struct {
 	profiler *profiler // nil unless profiling
 	imported eventList // events of other code
 	queues   queueSet
+	// leftUserEvents is set if the context was closed before they had all ended.
+	leftUserEvents atomic.Bool
 
 	lifetime context.Context // ends when closing starts
 	cancel   context.CancelFunc
@@ -192,6 +195,7 @@ func (c *core) shutDown() error {
 		q.waitForAll()
 	}
 	c.builds.retireAll()
+	c.leftUserEvents.Store(c.hasUserEvents())
 	c.imported.forget()
 	return errors.Join(c.cache.Close(), c.close())
 }

@@ -85,6 +85,14 @@ func (r *resource) drop() error {
 	if r.uses.Add(-1) != closedBit {
 		return nil
 	}
+	if r.core.mayBlockOn(r) {
+		go func() { r.core.report(r.release()) }()
+		return nil
+	}
+	return r.release()
+}
+
+func (r *resource) release() error {
 	err := r.free()
 	r.log(slog.LevelInfo, "released")
 	if p := r.parent; p != nil {

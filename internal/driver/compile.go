@@ -2,7 +2,6 @@ package driver
 
 import (
 	"errors"
-	"regexp"
 	"runtime"
 	"strings"
 
@@ -30,24 +29,21 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 	if err == nil {
 		return p, log, nil
 	}
-	if Of(d).ExportsPTX && strings.Contains(log, "Parsing error near '}'") {
-		if mended, err := mendPTX(c, d, p, flags); err == nil {
+	if !Of(d).ExportsPTX || !strings.Contains(log, "Parsing error near '}'") {
+		return 0, log, errors.Join(err, p.Release())
+	}
+	// NVIDIA describes a kernel without parameters by empty lists, which its own assembler refuses.
+	if ptx, err := p.Binary(d); err == nil {
+		if mended, err := c.LoadProgram(d, withoutEmptyLists(ptx), flags); err == nil {
 			warnings, _, _ := strings.Cut(log, "ptxas")
 			return mended, strings.TrimSpace(warnings), p.Release()
 		}
 	}
-	return 0, log, errors.Join(err, p.Release())
-}
-
-// mendPTX gets round NVIDIA's description of a kernel without parameters, whose
-// empty lists its own assembler refuses. A value that nothing reads fills them.
-func mendPTX(c cl.Context, d cl.Device, failed cl.Program, flags string) (cl.Program, error) {
-	ptx, err := failed.Binary(d)
-	if err != nil {
-		return 0, err
+	// Arguments that are not checked are better than a valid program that does not build.
+	if log, err = p.Build(d, flags); err != nil {
+		return 0, log, errors.Join(err, p.Release())
 	}
-	emptyList := regexp.MustCompile(`(\.metadata \d+ \{\s*"cl_kernel_arg_\w+")(\s*})`)
-	return c.LoadProgram(d, emptyList.ReplaceAll(ptx, []byte(`$1, ""$2`)), flags)
+	return p, log, nil
 }
 
 // TypesOnlyFlags returns flags, each after a space, that speed up a build of

@@ -1,0 +1,32 @@
+package driver
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// withoutEmptyLists removes from PTX the metadata elements that have no value,
+// and those that refer to one. The rest are numbered anew.
+func withoutEmptyLists(ptx []byte) []byte {
+	code, section, _ := bytes.Cut(ptx, []byte(".metadata_section {"))
+	element, reference := regexp.MustCompile(`(?s)\.metadata (\d+) \{(.*?)\n}`), regexp.MustCompile(`\.metadata_index \d+`)
+	renumbered := map[string]string{}
+	var kept strings.Builder
+	for _, match := range element.FindAllStringSubmatch(string(section), -1) {
+		keep := strings.Contains(match[2], ",")
+		body := reference.ReplaceAllStringFunc(match[2], func(old string) string {
+			keep = keep && renumbered[old] != ""
+			return renumbered[old]
+		})
+		if keep {
+			fmt.Fprintf(&kept, ".metadata %d {%s\n}\n\n", len(renumbered), body)
+			renumbered[".metadata_index "+match[1]] = fmt.Sprint(".metadata_index ", len(renumbered))
+		}
+	}
+	if kept.Len() == 0 {
+		return append(bytes.Clone(code), 0)
+	}
+	return fmt.Appendf(nil, "%s.metadata_section {\n\n%s} // end of .metadata_section\n\n\x00", code, &kept)
+}
