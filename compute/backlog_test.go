@@ -114,5 +114,4 @@ func TestCloseDoesNotWaitForAUserEvent(t *testing.T) {
 	check(t, c.Close())
 	refused(t, stuck.Wait(ctx), compute.ErrClosed)
 	refused(t, <-waiting, compute.ErrClosed)
-	never.open() // the driver may need this before it lets go
 }

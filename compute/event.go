@@ -20,7 +20,7 @@ type Event struct {
 	name     string
 	category category
 	blocking bool // the enqueue itself waits
-	silent   bool // the driver makes no event, which on NVIDIA costs as much as a launch
+	silent   bool // the driver makes no event, which on NVIDIA adds a third to a launch
 	user     bool // a user event of other code, which may fail or never end
 	bytes    int
 	sent     chan struct{} // nil unless postponed; closed on leaving the backlog

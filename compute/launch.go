@@ -37,8 +37,8 @@ func (q *Queue) Launch(k *Kernel, grid Range, args ...any) (*Event, error) {
 	return q.launch(k, &grid, args, false)
 }
 
-// Enqueue is [Queue.Launch] without an event, which on a GPU is about twice as
-// cheap. It suits all but the last of a series. The driver may hold the kernel
+// Enqueue is [Queue.Launch] without an event, which on a GPU is about a third
+// cheaper. It suits all but the last of a series. The driver may hold the kernel
 // back until another kind of command, or [Queue.Finish], follows it.
 func (q *Queue) Enqueue(k *Kernel, grid Range, args ...any) error {
 	_, err := q.launch(k, &grid, args, true)

@@ -154,7 +154,10 @@ type gate struct {
 func newGate(t *testing.T, c *compute.Context) gate {
 	t.Helper()
 	raw := must(cl.Context(c.Handle()).NewUserEvent())(t)
-	t.Cleanup(func() { check(t, raw.Release()) })
+	t.Cleanup(func() {
+		_ = raw.SetStatus(0) // fails if it has ended; NVIDIA keeps the context until it has
+		check(t, raw.Release())
+	})
 	return gate{must(compute.WrapEvent(c, uintptr(raw)))(t), t, raw}
 }
 

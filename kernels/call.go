@@ -14,11 +14,12 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	queue  *compute.Queue
-	chosen bool
-	after  []*compute.Event
-	path   path            // tests force one
-	limits *devices.Limits // and pretend that the device is smaller
+	queue     *compute.Queue
+	chosen    bool
+	after     []*compute.Event
+	path      path            // tests force one
+	limits    *devices.Limits // and pretend that the device is smaller
+	noFloat64 bool            // or lacks a type
 }
 
 // On runs the call on q, and so on q's device.
@@ -89,6 +90,7 @@ func newCall(ctx context.Context, opts []Option, buffers []compute.AnyBuffer) (*
 	if s.path != 0 {
 		c.path = s.path
 	}
+	c.noFloat64 = c.noFloat64 || s.noFloat64
 	if s.limits != nil {
 		c.limits = *s.limits
 	}

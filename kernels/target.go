@@ -24,16 +24,17 @@ const (
 
 // target is the device that a call runs on, and the path that suits it.
 type target struct {
-	device *devices.Device
-	limits devices.Limits
-	path   path
+	device    *devices.Device
+	limits    devices.Limits
+	path      path
+	noFloat64 bool
 }
 
 // volta is the first compute capability that guarantees progress, and has the instructions in use.
 const volta = 7
 
 func targetOf(d *devices.Device) target {
-	t := target{device: d, limits: d.Limits(), path: gpuPath}
+	t := target{device: d, limits: d.Limits(), path: gpuPath, noFloat64: !d.HasExtension("cl_khr_fp64")}
 	if d.Type() == devices.CPU {
 		t.path = cpuPath
 	} else if strings.Contains(d.Platform().Name(), "NVIDIA") && t.computeCapability() >= volta {
@@ -50,7 +51,7 @@ func (t target) computeCapability() uint32 {
 
 // supports refuses an element type that the device lacks.
 func (t target) supports(e element) error {
-	if e.float && e.size == 8 && !t.device.HasExtension("cl_khr_fp64") {
+	if e.float && e.size == 8 && t.noFloat64 {
 		return fmt.Errorf("%v has no float64 (cl_khr_fp64): %w", t.device, errors.ErrUnsupported)
 	}
 	return nil
