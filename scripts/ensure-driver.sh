@@ -1,11 +1,12 @@
 #!/bin/sh
-# Installs PoCL, an OpenCL driver for the CPU, unless the machine has a driver.
+# Installs PoCL, an OpenCL driver for the CPU, unless the machine has a device.
 set -eu
 cd "$(dirname "$0")/.."
 
 problem=$(go run ./internal/hasdriver 2>&1) && exit 0
 case $problem in
-*"no OpenCL driver"*) ;;
+*POCL_CACHE_DIR* | *CLKIT_LIBRARY*) echo "$problem" >&2; exit 1 ;; # installing would not help
+*"no OpenCL driver"* | *"no OpenCL device"*) ;;
 *) echo "$problem" >&2; exit 1 ;;
 esac
 
@@ -23,7 +24,7 @@ else
 	exit 1
 fi
 
-echo "There is no OpenCL driver, so PoCL, which runs kernels on the CPU, will be installed with:" >&2
+echo "There is no OpenCL device, so PoCL, which runs kernels on the CPU, will be installed with:" >&2
 echo "  $install" >&2
 if [ "$(id -u)" = 0 ]; then sh -c "$install"; else sudo sh -c "$install"; fi
 go run ./internal/hasdriver

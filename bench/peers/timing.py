@@ -5,6 +5,10 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pyopencl
 
 PLATFORM, DEVICE = sys.argv[1:3]
 _contexts: list[object] = []  # on Intel a queue does not keep its context alive
@@ -17,7 +21,7 @@ class Trial:
     reset: Callable[[], object] = lambda: None  # runs before each call, untimed
 
 
-def opencl_queue():  # -> pyopencl.CommandQueue
+def opencl_queue() -> "pyopencl.CommandQueue":
     """Returns a PyOpenCL queue on the device under test."""
     import pyopencl
 
