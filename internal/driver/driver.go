@@ -47,7 +47,7 @@ func For(platform string) Traits {
 			// Kernels take 120 to 750 ms each. Programs small enough for the
 			// estimate to matter have kernels near the low end.
 			ExportCost:     200 * time.Millisecond,
-			LoadHeap:       2,
+			LoadHeap:       6,
 			functionsGuard: "_OPENCL_H_",
 			Nickname:       "PoCL",
 			NoDeviceHint:   "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
@@ -60,7 +60,7 @@ func For(platform string) Traits {
 	case strings.Contains(platform, "NVIDIA"):
 		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
 	case strings.Contains(platform, "Intel"):
-		return Traits{LoadHeap: 8, settings: []string{
+		return Traits{LoadHeap: 12, settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 			"InjectApiBuildOptions", "InjectInternalBuildOptions",
 		}}
@@ -69,7 +69,7 @@ func For(platform string) Traits {
 			"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_LINK_OPTIONS", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "GPU_ENABLE_W",
 		}}
 	case strings.Contains(platform, "Oclgrind"):
-		return Traits{SingleThreaded: true, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
+		return Traits{LoadHeap: 12, SingleThreaded: true, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
 		return Traits{settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
 	}
