@@ -205,11 +205,12 @@ func (v *view) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, erro
 	if offset%d.limits.Alignment != 0 {
 		return nil, 0, invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.limits.Alignment)
 	}
-	handle, err := m.root.SubBuffer(offset, v.size)
+	guard := e.core.guard
+	handle, err := guard.SubBuffer(m.root, offset, v.size)
 	if err != nil {
 		return nil, 0, err
 	}
-	sub := m.life.adopt("sub-buffer", v.size, handle.Release)
+	sub := m.life.adopt("sub-buffer", v.size, func() error { return guard.Retire(handle) })
 	err = e.hold(sub)
 	return sub, handle, errors.Join(err, sub.close())
 }

@@ -84,6 +84,7 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 	q := e.queue
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()
+	cmd.Guard = e.core.guard
 	// A blocking write may return before it has ended, and another queue would then see the old content.
 	quiet := e.silent || e.blocking && e.core.traits.BlockingIsComplete
 	cmd.Blocking, cmd.Signal = e.blocking, !quiet || e.core.profiler != nil

@@ -42,8 +42,9 @@ type core struct {
 	staging  staging
 	bouncer  bouncer
 	mappings mappingTable
-	profiler *profiler // nil unless profiling
-	imported eventList // events of other code
+	profiler *profiler          // nil unless profiling
+	guard    *cl.SubBufferGuard // nil unless the driver needs it
+	imported eventList          // events of other code
 	queues   queueSet
 	// leftUserEvents is set if the context was closed before they had all ended.
 	leftUserEvents atomic.Bool
@@ -137,6 +138,9 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	if co.traits.SingleThreaded {
 		cl.Serialize()
 	}
+	if co.traits.RacySubBuffers {
+		co.guard = new(cl.SubBufferGuard)
+	}
 	co.resource = co.open("context", 0, co.release)
 	co.lifetime, co.cancel = context.WithCancel(context.Background())
 	if cfg.profiling {
@@ -207,7 +211,7 @@ func (c *core) release() error {
 	for _, d := range c.devices {
 		err = errors.Join(err, d.service.close())
 	}
-	return errors.Join(err, c.handle.Release())
+	return errors.Join(err, c.guard.Close(), c.handle.Release())
 }
 
 // enter takes a use of the context for the length of a call.

@@ -98,7 +98,8 @@ type memory struct {
 // own wraps a memory object. The caller holds a use of the context.
 func (c *Context) own(kind string, handle cl.Mem, size int, access Access, free func() error) *memory {
 	m := &memory{context: c, handle: handle, root: handle, size: size, access: access, mapped: new(atomic.Int32)}
-	m.life = c.core.adopt(kind, size, free)
+	guard := c.core.guard // a retired sub-buffer would keep the memory
+	m.life = c.core.adopt(kind, size, func() error { return errors.Join(guard.Sweep(), free()) })
 	m.cleanup = closeWhenDropped(m, m.life, m.life.close)
 	return m
 }

@@ -28,6 +28,7 @@ func (v *view) transferQuickly(ctx context.Context, dir direction, host []byte) 
 	}
 	cmd := cl.NewCommand(d.service.handle)
 	defer cmd.Free()
+	cmd.Guard = co.guard
 	cmd.Blocking, cmd.Signal = true, dir == toDevice && !co.traits.BlockingIsComplete
 	err := dir.enqueue(cmd, m.handle, v.offset, host)
 	if err == nil && cmd.Signal {

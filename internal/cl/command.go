@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"errors"
 	"sync"
 	"unsafe"
 )
@@ -14,6 +15,7 @@ type Command struct {
 	Blocking bool    // transfers and maps return only when done
 	Signal   bool    // the command sets Event, which the caller then releases
 	Event    Event
+	Guard    *SubBufferGuard
 
 	args  [maxArgs]uintptr
 	sizes [3][3]uintptr
@@ -33,7 +35,7 @@ func NewCommand(q Queue) *Command {
 
 // Free gives the command back for reuse.
 func (c *Command) Free() {
-	c.Wait, c.Blocking, c.Signal, c.Event, c.host = c.Wait[:0], false, false, 0, nil
+	c.Wait, c.Blocking, c.Signal, c.Event, c.Guard, c.host = c.Wait[:0], false, false, 0, nil, nil
 	commands.Put(c)
 }
 
@@ -78,19 +80,36 @@ func (c *Command) hold(host []byte) uintptr {
 // frame puts the queue before args, and the wait list and the event after them.
 func (c *Command) frame(args ...uintptr) []uintptr {
 	var event uintptr
-	if c.Event = 0; c.Signal {
+	if c.Event = 0; c.Signal || c.waitsItself() {
 		event = uintptr(unsafe.Pointer(&c.Event))
 	}
 	return append(append(c.list(uintptr(c.Queue)), args...), uintptr(len(c.Wait)), uintptr(first(c.Wait)), event)
 }
 
 func (c *Command) enqueue(f *function, args ...uintptr) error {
-	return c.counted(f.status(c.frame(args...)))
+	code, err := c.Guard.invoke(f, c.frame(args...))
+	if err != nil {
+		return err
+	}
+	return c.conclude(f.check(int32(code)))
 }
 
-func (c *Command) counted(err error) error {
-	if err == nil && c.Signal {
-		objects.Add(1)
+// waitsItself is true where blocking in the driver would hold the guard for the whole command.
+func (c *Command) waitsItself() bool { return c.Blocking && c.Guard != nil }
+
+func (c *Command) blockingFlag() uintptr { return boolean(c.Blocking && !c.waitsItself()) }
+
+// conclude follows an enqueue that returned err.
+func (c *Command) conclude(err error) error {
+	if err != nil || c.Event == 0 {
+		return err
+	}
+	objects.Add(1)
+	if !c.waitsItself() {
+		return nil
+	}
+	if err = c.Event.Wait(); err != nil || !c.Signal {
+		err, c.Event = errors.Join(err, c.Event.Release()), 0
 	}
 	return err
 }
@@ -112,12 +131,12 @@ func (c *Command) Marker() error { return c.enqueue(enqueueMarker) }
 
 // Read copies from a buffer. Unless the command blocks, the caller keeps dst alive until it ends.
 func (c *Command) Read(m Mem, offset int, dst []byte) error {
-	return c.enqueue(enqueueRead, uintptr(m), boolean(c.Blocking), uintptr(offset), uintptr(len(dst)), c.hold(dst))
+	return c.enqueue(enqueueRead, uintptr(m), c.blockingFlag(), uintptr(offset), uintptr(len(dst)), c.hold(dst))
 }
 
 // Write copies to a buffer. Unless the command blocks, the caller keeps src alive until it ends.
 func (c *Command) Write(m Mem, offset int, src []byte) error {
-	return c.enqueue(enqueueWrite, uintptr(m), boolean(c.Blocking), uintptr(offset), uintptr(len(src)), c.hold(src))
+	return c.enqueue(enqueueWrite, uintptr(m), c.blockingFlag(), uintptr(offset), uintptr(len(src)), c.hold(src))
 }
 
 // Copy copies between buffers.
@@ -148,7 +167,7 @@ func (c *Command) WriteRect(m Mem, in Box, src []byte, inHost Box, region [3]int
 }
 
 func (c *Command) hostRect(f *function, m Mem, in Box, host []byte, inHost Box, region [3]int) error {
-	return c.enqueue(f, uintptr(m), boolean(c.Blocking), c.store(0, in.Origin), c.store(1, inHost.Origin), c.store(2, region),
+	return c.enqueue(f, uintptr(m), c.blockingFlag(), c.store(0, in.Origin), c.store(1, inHost.Origin), c.store(2, region),
 		uintptr(in.RowPitch), uintptr(in.SlicePitch), uintptr(inHost.RowPitch), uintptr(inHost.SlicePitch), c.hold(host))
 }
 
@@ -161,12 +180,12 @@ func (c *Command) CopyRect(dst Mem, to Box, src Mem, from Box, region [3]int) er
 // Map returns the driver's memory for part of a buffer, valid from the command's end until Unmap.
 func (c *Command) Map(m Mem, flags uint64, offset, size int) ([]byte, error) {
 	c.code = 0
-	args := c.frame(uintptr(m), boolean(c.Blocking), uintptr(flags), uintptr(offset), uintptr(size))
-	address, err := enqueueMap.invoke(append(args, uintptr(unsafe.Pointer(&c.code))))
+	args := c.frame(uintptr(m), c.blockingFlag(), uintptr(flags), uintptr(offset), uintptr(size))
+	address, err := c.Guard.invoke(enqueueMap, append(args, uintptr(unsafe.Pointer(&c.code))))
 	if err == nil {
 		err = enqueueMap.check(c.code)
 	}
-	if c.counted(err) != nil {
+	if err := c.conclude(err); err != nil {
 		return nil, err
 	}
 	return foreign(address, size), nil
@@ -179,12 +198,12 @@ func (c *Command) Unmap(m Mem, mapped []byte) error {
 
 // ReadImage copies tightly packed pixels from an image, under Read's rules.
 func (c *Command) ReadImage(m Mem, origin, region [3]int, dst []byte) error {
-	return c.enqueue(enqueueReadImg, uintptr(m), boolean(c.Blocking), c.store(0, origin), c.store(1, region), 0, 0, c.hold(dst))
+	return c.enqueue(enqueueReadImg, uintptr(m), c.blockingFlag(), c.store(0, origin), c.store(1, region), 0, 0, c.hold(dst))
 }
 
 // WriteImage copies tightly packed pixels to an image, under Write's rules.
 func (c *Command) WriteImage(m Mem, origin, region [3]int, src []byte) error {
-	return c.enqueue(enqueueWriteImg, uintptr(m), boolean(c.Blocking), c.store(0, origin), c.store(1, region), 0, 0, c.hold(src))
+	return c.enqueue(enqueueWriteImg, uintptr(m), c.blockingFlag(), c.store(0, origin), c.store(1, region), 0, 0, c.hold(src))
 }
 
 // CopyImage copies between images of one format.

@@ -30,9 +30,11 @@ const (
 	MemContext = 0x1106
 	MemParent  = 0x1107
 	MemOffset  = 0x1108
-	MemBuffer  = 0x10F0
-	MemImage2D = 0x10F1
-	MemImage3D = 0x10F2
+
+	memReferenceCount = 0x1105
+	MemBuffer         = 0x10F0
+	MemImage2D        = 0x10F1
+	MemImage3D        = 0x10F2
 )
 
 // Settings of a sampler. Clamp, repeat and mirrored repeat follow AddressClampToEdge in that order.

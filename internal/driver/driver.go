@@ -26,6 +26,9 @@ type Traits struct {
 	FailuresStick bool
 	// SingleThreaded is set where concurrent calls crash the driver.
 	SingleThreaded bool
+	// RacySubBuffers is set where enqueues race with each other and with the
+	// end of a sub-buffer, which crashes PoCL 7.
+	RacySubBuffers bool
 	// Nickname is what people call the platform, where its name does not say so.
 	Nickname string
 	// NoDeviceHint says what to try when the platform shows no device.
@@ -48,6 +51,7 @@ func For(platform string) Traits {
 			// estimate to matter have kernels near the low end.
 			ExportCost:     200 * time.Millisecond,
 			LoadHeap:       6,
+			RacySubBuffers: true,
 			functionsGuard: "_OPENCL_H_",
 			Nickname:       "PoCL",
 			NoDeviceHint:   "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
