@@ -40,14 +40,12 @@ func (c *core) load(d *device, r *recipe, entry *cache.Entry, origin Origin) (*b
 }
 
 func (c *core) loadPart(d *device, r *recipe, entry *cache.Entry, part cache.Part) (cl.Program, error) {
-	var binary []byte
-	var err error
-	var decompressing sync.WaitGroup
-	decompressing.Go(func() { binary, err = entry.Part(part) })
-	if !c.builds.loadedAny.Swap(true) {
+	decompress := sync.OnceValues(func() ([]byte, error) { return entry.Part(part) })
+	if c.traits.LoadHeap > 0 && !c.builds.loadedAny.Swap(true) {
+		go func() { _, _ = decompress() }() // while the heap is readied
 		defer cl.ReserveHeap(c.traits.LoadHeap * int(entry.RawSize))()
 	}
-	decompressing.Wait()
+	binary, err := decompress()
 	if err != nil || len(binary) == 0 {
 		return 0, errors.Join(fmt.Errorf("no usable %s", part), err)
 	}
