@@ -87,11 +87,10 @@ func (c *Command) frame(args ...uintptr) []uintptr {
 }
 
 func (c *Command) enqueue(f *function, args ...uintptr) error {
-	code, err := c.Guard.invoke(f, c.frame(args...))
-	if err != nil {
-		return err
-	}
-	return c.conclude(f.check(int32(code)))
+	c.Guard.lock()
+	err := f.status(c.frame(args...))
+	c.Guard.unlock()
+	return c.conclude(err)
 }
 
 // waitsItself is true where blocking in the driver would hold the guard for the whole command.
@@ -181,7 +180,9 @@ func (c *Command) CopyRect(dst Mem, to Box, src Mem, from Box, region [3]int) er
 func (c *Command) Map(m Mem, flags uint64, offset, size int) ([]byte, error) {
 	c.code = 0
 	args := c.frame(uintptr(m), c.blockingFlag(), uintptr(flags), uintptr(offset), uintptr(size))
-	address, err := c.Guard.invoke(enqueueMap, append(args, uintptr(unsafe.Pointer(&c.code))))
+	c.Guard.lock()
+	address, err := enqueueMap.invoke(append(args, uintptr(unsafe.Pointer(&c.code))))
+	c.Guard.unlock()
 	if err == nil {
 		err = enqueueMap.check(c.code)
 	}

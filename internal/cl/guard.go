@@ -16,12 +16,22 @@ type SubBufferGuard struct {
 	retired []Mem
 }
 
-// SubBuffer is [Mem.SubBuffer], for one that Retire will end.
-func (g *SubBufferGuard) SubBuffer(parent Mem, offset, size int) (Mem, error) {
+func (g *SubBufferGuard) lock() {
 	if g != nil {
 		g.mu.Lock()
-		defer g.mu.Unlock()
 	}
+}
+
+func (g *SubBufferGuard) unlock() {
+	if g != nil {
+		g.mu.Unlock()
+	}
+}
+
+// SubBuffer is [Mem.SubBuffer], for one that Retire will end.
+func (g *SubBufferGuard) SubBuffer(parent Mem, offset, size int) (Mem, error) {
+	g.lock()
+	defer g.unlock()
 	return parent.SubBuffer(offset, size)
 }
 
@@ -61,12 +71,4 @@ func (g *SubBufferGuard) releaseIf(safe func(Mem) bool) (err error) {
 		return true
 	})
 	return err
-}
-
-func (g *SubBufferGuard) invoke(f *function, args []uintptr) (uintptr, error) {
-	if g != nil {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-	}
-	return f.invoke(args)
 }

@@ -30,11 +30,9 @@ const (
 	MemContext = 0x1106
 	MemParent  = 0x1107
 	MemOffset  = 0x1108
-
-	memReferenceCount = 0x1105
-	MemBuffer         = 0x10F0
-	MemImage2D        = 0x10F1
-	MemImage3D        = 0x10F2
+	MemBuffer  = 0x10F0
+	MemImage2D = 0x10F1
+	MemImage3D = 0x10F2
 )
 
 // Settings of a sampler. Clamp, repeat and mirrored repeat follow AddressClampToEdge in that order.
@@ -44,7 +42,10 @@ const (
 	FilterLinear       = 0x1141
 )
 
-const regionSubBuffer = 0x1220
+const (
+	memReferenceCount = 0x1105
+	regionSubBuffer   = 0x1220
+)
 
 var (
 	createBuffer    = declare("clCreateBuffer")
