@@ -108,7 +108,7 @@ func runKernels(ctx context.Context, args []string) error {
 	if b.dir, err = os.MkdirTemp("", "clkit-bench-"); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(b.dir) }()
+	defer removeScratch(b.dir)
 	if err := os.CopyFS(b.dir, kernelPeerFiles); err != nil {
 		return err
 	}

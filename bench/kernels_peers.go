@@ -6,7 +6,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
@@ -40,7 +39,7 @@ func (b *kernelBench) measurePeer(ctx context.Context, peer *kernelPeer, jobs []
 	}
 	for i, job := range jobs {
 		b.times[peer.name][job] = times[i]
-		fmt.Fprintf(os.Stderr, "%s of %d by %s: %s\n", job.name, job.n, peer.name, formatTime(times[i]))
+		showProgress("%s of %d by %s: %s", job.name, job.n, peer.name, formatTime(times[i]))
 	}
 	return nil
 }
