@@ -76,7 +76,7 @@ func generate(cmd *cobra.Command, d *devices.Device, r gen.Request, check bool) 
 	defer func() { err = errors.Join(err, c.Close()) }()
 	file, err := gen.Generate(cmd.Context(), c, r)
 	if failure, ok := errors.AsType[*compute.BuildError](err); ok {
-		return fmt.Errorf("%w\n%s", failure, failure.Log)
+		return fmt.Errorf("%+w", failure) // with the whole log
 	} else if err != nil {
 		return err
 	}
