@@ -19,7 +19,7 @@ func ok[T any](value T, err error) T {
 
 func ExampleMap() {
 	ctx, c := context.Background(), ok(compute.NewContext())
-	defer func() { _ = c.Close() }()
+	defer c.Close()
 	x := ok(compute.Upload(ctx, c, []float32{1, 2, 3}))
 	y := ok(compute.Upload(ctx, c, []float32{10, 20, 30}))
 
@@ -32,7 +32,7 @@ func ExampleMap() {
 
 func ExampleMapReduce() {
 	ctx, c := context.Background(), ok(compute.NewContext())
-	defer func() { _ = c.Close() }()
+	defer c.Close()
 	text := ok(compute.Upload(ctx, c, []byte("one\ntwo\nthree\n")))
 
 	lines := ok(kernels.MapReduce(ctx, kernels.Add[int64](), `c == '\n'`, kernels.Args{"c": text}))
@@ -42,7 +42,7 @@ func ExampleMapReduce() {
 
 func ExampleInclusiveScan() {
 	ctx, c := context.Background(), ok(compute.NewContext())
-	defer func() { _ = c.Close() }()
+	defer c.Close()
 	readings := ok(compute.Upload(ctx, c, []int32{7, 0, 0, 4, 0}))
 
 	lastKnown := kernels.Op[int32]{Expr: "b != 0 ? b : a", Identity: 0}
@@ -55,7 +55,7 @@ func ExampleInclusiveScan() {
 
 func ExampleFilter() {
 	ctx, c := context.Background(), ok(compute.NewContext())
-	defer func() { _ = c.Close() }()
+	defer c.Close()
 	src := ok(compute.Upload(ctx, c, []float32{0.9, 0.1, 0.7, 0.3}))
 	dst := ok(compute.NewBuffer[float32](c, src.Len()))
 
@@ -66,7 +66,7 @@ func ExampleFilter() {
 
 func ExampleHistogram() {
 	ctx, c := context.Background(), ok(compute.NewContext())
-	defer func() { _ = c.Close() }()
+	defer c.Close()
 	pixels := ok(compute.Upload(ctx, c, []uint8{0, 63, 64, 200, 255}))
 	counts := ok(compute.NewBuffer[uint32](c, 4))
 
