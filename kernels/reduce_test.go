@@ -14,8 +14,7 @@ func TestReduce(t *testing.T) {
 }
 
 func testReduce[T Number](r streamRig) {
-	e := elementOf[T]()
-	ctx, tile := r.Context(), r.reduceRecipe(e, operator{}, "x", nil).tiling.size()
+	ctx, tile := r.Context(), r.reduceRecipe(elementOf[T](), operator{}, "x", nil).tiling.size()
 	for _, n := range r.lengths(tile, 8*tile, 32*tile, 4099*512) {
 		xs, ys := exactValues[T](r, n), exactValues[T](r, n)
 		x := guarded(r, xs)
@@ -24,9 +23,7 @@ func testReduce[T Number](r streamRig) {
 			sum, dot = sum+xs[i], dot+xs[i]*ys[i]
 		}
 		sameValue(r, "Sum", n, must(Sum(ctx, x, r.path))(r), sum)
-		if e.float || e.size == 2 { // products of 16 bits overflow C's int
-			sameValue(r, "Dot", n, must(Dot(ctx, x, guarded(r, ys), r.path))(r), dot)
-		}
+		sameValue(r, "Dot", n, must(Dot(ctx, x, guarded(r, ys), r.path))(r), dot)
 		if n == 0 {
 			continue
 		}
