@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,6 +35,7 @@ type Server struct {
 	Writer, Reader Keys
 
 	dir     string
+	ports   portBlock
 	sockets []string // which SeaweedFS puts in /tmp whatever it is told
 	cmd     *exec.Cmd
 	log     bytes.Buffer
@@ -46,14 +46,17 @@ type Server struct {
 // about 15 idle seconds.
 func Start(ctx context.Context, weed string) (_ *Server, err error) {
 	s := &Server{Writer: Keys{rand.Text(), rand.Text()}, Reader: Keys{rand.Text(), rand.Text()}, exited: make(chan struct{})}
-	if s.dir, err = os.MkdirTemp("", "clkit-s3-"); err != nil {
+	if s.ports, err = claimPorts(); err != nil {
 		return nil, err
+	}
+	if s.dir, err = os.MkdirTemp("", "clkit-s3-"); err != nil {
+		return nil, errors.Join(err, s.ports.Close())
 	}
 	if err = s.prepare(weed); err == nil {
 		err = s.cmd.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(s.dir))
+		return nil, errors.Join(err, s.ports.Close(), os.RemoveAll(s.dir))
 	}
 	go func() {
 		_ = s.cmd.Wait() // it only ever ends by a signal or a failure
@@ -87,18 +90,13 @@ func (s *Server) prepare(weed string) error {
 		"-filer", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=users.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.iam=false",
 	}
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
-		l, err := net.Listen("tcp", loopback+":0")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = l.Close() }() // only at the end, so that the ports differ
-		port := l.Addr().(*net.TCPAddr).Port
+	for i, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
+		port := s.ports.first + i
 		args = append(args, fmt.Sprintf("-%s=%d", flag, port))
 		if service, found := strings.CutSuffix(flag, ".port.grpc"); found {
 			s.sockets = append(s.sockets, fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", service, port))
 		}
-		s.Endpoint = "http://" + l.Addr().String()
+		s.Endpoint = "http://" + address(port)
 	}
 	s.cmd = exec.Command(weed, args...)
 	s.cmd.Dir, s.cmd.Stdout, s.cmd.Stderr = s.dir, &s.log, &s.log
@@ -148,7 +146,7 @@ func (s *Server) Stop() error {
 	for _, socket := range s.sockets {
 		_ = os.Remove(socket) // not every version makes them
 	}
-	return os.RemoveAll(s.dir)
+	return errors.Join(s.ports.Close(), os.RemoveAll(s.dir))
 }
 
 // NewURL returns an s3:// URL under which nothing is stored yet.
