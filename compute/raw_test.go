@@ -72,9 +72,8 @@ func TestWrappedObjects(t *testing.T) {
 	referencesReach(t, rawBuffer.Info(memoryReferences), 1)
 	referencesReach(t, rawContext.Info(contextReferences), contextCount)
 	check(t, errors.Join(rawProgram.Release(), rawBuffer.Release(), rawQueue.Release(), rawContext.Release()))
-	if now := cl.LiveObjects(); now > live {
-		t.Errorf("%d references were kept", now-live)
-	}
+	// The goroutine that sees a command end wakes its waiters first, and then releases the event.
+	collectUntil(t, "no reference is kept", func() bool { return cl.LiveObjects() <= live })
 }
 
 func TestWrappedSubBuffer(t *testing.T) {

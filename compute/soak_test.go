@@ -136,11 +136,10 @@ func soakRound(t *testing.T, c *compute.Context, add *compute.Kernel, seed, oper
 		})
 	}
 	check(t, group.Wait())
-	collectUntil(t, "the round's driver objects are released", func() bool {
+	collectUntil(t, "the round's driver objects and memory are released", func() bool {
 		c.TrimPool()
-		return cl.LiveObjects() <= live
+		return cl.LiveObjects() <= live && c.MemoryUse() == compute.MemoryUse{}
 	})
-	usesMemory(t, c, 0, 0)
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.GC() // the first leaves what sync.Pool held
