@@ -21,7 +21,7 @@ const (
 // referencesReach allows for drivers that let go of a command's objects on another thread.
 func referencesReach(t *testing.T, q cl.Query, want uint32) {
 	t.Helper()
-	collectUntil(t, fmt.Sprint("the reference count is ", want), func() bool { return must(cl.Value[uint32](q))(t) == want })
+	waitUntil(t, fmt.Sprint("the reference count is ", want), func() bool { return must(cl.Value[uint32](q))(t) == want })
 }
 
 func TestWrappedObjects(t *testing.T) {
@@ -73,7 +73,7 @@ func TestWrappedObjects(t *testing.T) {
 	referencesReach(t, rawContext.Info(contextReferences), contextCount)
 	check(t, errors.Join(rawProgram.Release(), rawBuffer.Release(), rawQueue.Release(), rawContext.Release()))
 	// The goroutine that sees a command end wakes its waiters first, and then releases the event.
-	collectUntil(t, "no reference is kept", func() bool { return cl.LiveObjects() <= live })
+	waitUntil(t, "no reference is kept", func() bool { return cl.LiveObjects() <= live })
 }
 
 func TestWrappedSubBuffer(t *testing.T) {

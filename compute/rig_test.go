@@ -213,12 +213,21 @@ func (l *resourceLog) count(what string) int {
 	return l.counts[what]
 }
 
-// collectUntil runs the collector until done holds.
-func collectUntil(t *testing.T, what string, done func() bool) {
+func waitUntil(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
-		if runtime.GC(); time.Now().After(deadline) {
+		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// collectUntil runs the collector until done holds. The collector releases what
+// was dropped, so a test of what Close releases uses waitUntil.
+func collectUntil(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	waitUntil(t, what, func() bool {
+		runtime.GC()
+		return done()
+	})
 }
