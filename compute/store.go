@@ -48,6 +48,13 @@ func (c *core) writable() bool {
 	return c.cache.Mode() == cache.On || c.cache.Mode() == cache.Refresh
 }
 
+// prepareStore starts what storing r will need, so that it overlaps the compile.
+func (c *core) prepareStore(d *device, r *recipe) {
+	if c.traits.ExportsPTX && c.writable() {
+		driver.PrepareLink(d.id, r.flags())
+	}
+}
+
 // describe makes the pending entry of a program that has just been compiled.
 func (b *build) describe(text string, took time.Duration) *cache.Entry {
 	e := &cache.Entry{Info: cache.Info{

@@ -23,18 +23,33 @@ var linkable = []string{
 // LinkableOptions returns the options that Link accepts, so that tests cover each.
 func LinkableOptions() []string { return slices.Clone(linkable) }
 
+// linkTarget returns the UUID of the device to link for, or why not to.
+func linkTarget(d cl.Device, flags string) (uuid [16]byte, err error) {
+	for option := range strings.FieldsSeq(flags) {
+		if !slices.Contains(linkable, option) {
+			return uuid, fmt.Errorf("option %s is not known to be safe to link", option)
+		}
+	}
+	if uuid, err = cl.Value[[16]byte](d.Info(cl.DeviceUUID)); err != nil {
+		return uuid, fmt.Errorf("reading the device's UUID: %w", err)
+	}
+	return uuid, nil
+}
+
+// PrepareLink starts the part of a [Link] that needs no PTX, to run beside the compile.
+func PrepareLink(d cl.Device, flags string) {
+	if uuid, err := linkTarget(d, flags); err == nil {
+		go cuda.Prepare(uuid)
+	}
+}
+
 // Link turns the PTX of a built program into machine code. NVIDIA does not
 // document that its OpenCL loads such code, so the result is loaded once and
 // compared with the original.
 func Link(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags string) ([]byte, error) {
-	for option := range strings.FieldsSeq(flags) {
-		if !slices.Contains(linkable, option) {
-			return nil, fmt.Errorf("option %s is not known to be safe to link", option)
-		}
-	}
-	uuid, err := cl.Value[[16]byte](d.Info(cl.DeviceUUID))
+	uuid, err := linkTarget(d, flags)
 	if err != nil {
-		return nil, fmt.Errorf("reading the device's UUID: %w", err)
+		return nil, err
 	}
 	code, err := cuda.Link(uuid, ptx)
 	if err != nil {
