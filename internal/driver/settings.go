@@ -47,3 +47,10 @@ func (t Traits) Uncacheable() string {
 	}
 	return ""
 }
+
+// CompileOnlySettings returns variables for a process that launches nothing.
+// None changes the generated code.
+func CompileOnlySettings() []string {
+	// With one hardware queue, NVIDIA makes and ends a context in half the time.
+	return []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"}
+}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/worker"
 )
 
@@ -20,6 +21,7 @@ type Pool struct{ workers []*process }
 // It starts enough for the expected jobs now, so that they load their drivers
 // while the caller loads its own.
 func NewPool(config worker.Config, size, expected int) *Pool {
+	config.Defaults = driver.CompileOnlySettings()
 	p := &Pool{}
 	for i := range size {
 		p.workers = append(p.workers, &process{Config: config})

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 )
 
@@ -19,6 +20,8 @@ const exitGrace = 10 * time.Second
 type Config struct {
 	// Args make this executable call [Serve].
 	Args []string
+	// Defaults are variables, as NAME=VALUE, that workers get unless they are set already.
+	Defaults []string
 	// Timeout bounds one request. Zero means no limit.
 	Timeout time.Duration
 	// Noise, if set, gets all that drivers print. Workers write to it concurrently.
@@ -46,7 +49,8 @@ func (p *Process[Request, Reply]) Start() error {
 		return err
 	}
 	cmd := exec.Command(self, p.Args...)
-	cmd.WaitDelay = time.Second // a driver's own children may hold stderr open
+	cmd.Env = slices.Concat(p.Defaults, os.Environ()) // the last of a name counts
+	cmd.WaitDelay = time.Second                       // a driver's own children may hold stderr open
 	if cmd.Stderr = &p.output; p.Noise != nil {
 		cmd.Stderr = io.MultiWriter(&p.output, p.Noise)
 	}

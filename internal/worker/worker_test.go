@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 			panic("the end")
 		}
 		_, _ = syscall.Write(1, []byte("noise\n")) // as C code would
-		return strings.ToUpper(request)
+		return strings.ToUpper(os.ExpandEnv(request))
 	}})
 	if err != nil {
 		panic(err)
@@ -40,5 +40,14 @@ func TestNoiseAndDeath(t *testing.T) {
 		} else if f, ok := errors.AsType[*Failure](err); !ok || !strings.HasSuffix(f.Output, "last words\npanic: the end") || len(f.Output) > 5000 {
 			t.Errorf("got %#v, want a failure with the end of the output", err)
 		}
+	}
+}
+
+func TestDefaultsYieldToTheUser(t *testing.T) {
+	t.Setenv("WORKER_SET", "user")
+	p := Process[string, string]{Config: Config{Args: []string{"serve"}, Defaults: []string{"WORKER_SET=default", "WORKER_UNSET=default"}}}
+	defer p.Close()
+	if reply, err := p.Call(t.Context(), "$WORKER_SET $WORKER_UNSET"); reply != "USER DEFAULT" {
+		t.Errorf("got %q, %v", reply, err)
 	}
 }
