@@ -19,6 +19,18 @@ kernel void generate(global ushort *keys, ulong n) {
 kernel void check_keys(global int *wrong, global const ushort *keys, ulong n) {
 	EACH(i) if (keys[i] != (i < EXTRA ? 0 : (i - EXTRA) >> 16)) *wrong = 1;
 }
+// Each value comes twice, and decides its key.
+#define KEY_OF(value) ((value) * 2654435761u >> 24)
+kernel void generate_pairs(global uchar *keys, global uint *values, ulong n) {
+	EACH(i) keys[i] = KEY_OF(values[i] = i / 2);
+}
+kernel void check_pairs(global int *wrong, global const uchar *keys, global const uint *values, ulong n) {
+	EACH(i) {
+		uint a = values[i ? i - 1 : 0], b = values[i];
+		bool rises = KEY_OF(a) < KEY_OF(b) || (KEY_OF(a) == KEY_OF(b) && a < b);
+		if (b >= n / 2 || keys[i] != KEY_OF(b) || (i % 2 ? a != b : i && !rises)) *wrong = 1;
+	}
+}
 kernel void check_indices(global int *wrong, global const long *indices, global const uchar *keys, ulong n) {
 	EACH(i) {
 		ulong a = indices[i ? i - 1 : 0], b = indices[i];
@@ -30,7 +42,7 @@ func TestSortHuge(t *testing.T) {
 	if os.Getenv("CLKIT_TEST_HUGE") == "" {
 		t.Skip("CLKIT_TEST_HUGE is not set")
 	}
-	const n = 1<<32 + 12345
+	const n = 1<<32 + 12346
 	ctx, c := t.Context(), sharedContext(t)
 	defer c.TrimPool()
 	p := must(c.Build(ctx, compute.Source{Code: sortHugeSource}))(t)
@@ -62,6 +74,12 @@ func TestSortHuge(t *testing.T) {
 	t.Run("keys", func(t *testing.T) {
 		check(t, Sort(ctx, keys))
 		verify(t, "check_keys", keys)
+	})
+	t.Run("pairs", func(t *testing.T) {
+		values := sortHugeBuffer[uint32](t, c, n)
+		launch(t, "generate_pairs", bytes, values)
+		check(t, SortPairs(ctx, bytes, values))
+		verify(t, "check_pairs", bytes, values)
 	})
 }
 

@@ -197,12 +197,21 @@ func TestBuiltinUsesWinner(t *testing.T) {
 	}
 }
 
+// pathsToTune gives each path to one fast driver, and skips the test on others.
+func pathsToTune(t *testing.T) []path {
+	t.Helper()
+	if targetOf(testenv.Device(t)).path == nvidiaPath {
+		return []path{nvidiaPath}
+	}
+	if testing.Short() || !testenv.Is(t, testenv.Intel) {
+		t.Skip("the workloads are large, and one fast driver is enough")
+	}
+	return []path{cpuPath, gpuPath}
+}
+
 // Each workload must pass with another candidate than the default, and that must be what runs.
 func TestBuiltinWorkloads(t *testing.T) {
-	if testing.Short() || !testenv.Is(t, testenv.Intel) {
-		t.Skip("one fast driver is enough")
-	}
-	for _, path := range []path{cpuPath, gpuPath} {
+	for _, path := range pathsToTune(t) {
 		c := testenv.Context(t, compute.WithCache(cache.Off))
 		on := targetOf(c.Device())
 		on.path, on.limits.MaxBuffer = path, 1<<20
@@ -228,9 +237,7 @@ func TestBuiltinWorkloads(t *testing.T) {
 }
 
 func TestTuneBuiltin(t *testing.T) {
-	if testing.Short() || !testenv.Is(t, testenv.Intel) {
-		t.Skip("the workloads are large, and one fast driver is enough")
-	}
+	pathsToTune(t)
 	ctx, dir := t.Context(), cache.Dir(testenv.CacheDir(t))
 	c, later := testenv.Context(t, compute.WithCache(dir)), testenv.Context(t, compute.WithCache(dir))
 	if err := TuneBuiltin(ctx, c, -1); !errors.Is(err, compute.ErrInvalid) {
