@@ -12,7 +12,7 @@ import (
 )
 
 // Binaries returns the driver's own binary for each device: NVIDIA's machine
-// code once that is linked, and otherwise its PTX. On PoCL it compiles every kernel.
+// code once that is made, and otherwise its PTX. On PoCL it compiles every kernel.
 func (p *Program) Binaries(ctx context.Context) ([][]byte, error) {
 	var binaries [][]byte
 	err := p.work(ctx, func() error {

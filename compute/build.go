@@ -71,7 +71,6 @@ func (c *core) fetch(d *device, r *recipe, key cache.Key) (*build, Origin, error
 		}
 	}
 	c.noteMiss(d, r, key, rejection)
-	c.prepareStore(d, r)
 	b, err := c.compile(d, r, entry)
 	if err == nil && c.lifetime.Err() == nil {
 		b.storeFirst(rejection != nil || c.cache.Mode() == cache.Refresh)

@@ -181,7 +181,7 @@ func (t *buildTable) keep(id buildID, b *build) {
 	}
 	t.clock++
 	t.byID[id], b.lastUsed = b, t.clock
-	if b.awaitsLink() {
+	if b.awaitsAssembly() {
 		b.useAgain()
 		t.background.Go(func() {
 			defer b.done()

@@ -34,8 +34,8 @@ func (c *core) load(d *device, r *recipe, entry *cache.Entry, origin Origin) (*b
 	}
 	b := &build{device: d, recipe: r, handle: handle, signatures: signatures, log: string(log), entry: entry, exported: true}
 	c.register(b)
-	// A bundle's promise is that nothing compiles, so only a missing link is made up for.
-	b.stored = origin != FromBundle || b.awaitsLink()
+	// A bundle's promise is that nothing compiles, so only missing machine code is made up for.
+	b.stored = origin != FromBundle || b.awaitsAssembly()
 	return b, nil
 }
 

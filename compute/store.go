@@ -10,7 +10,7 @@ import (
 )
 
 // Store finishes the program's cache entries now, however long that takes: it
-// links NVIDIA's machine code, and has PoCL export every kernel with the
+// assembles NVIDIA's machine code, and has PoCL export every kernel with the
 // work-group variants that have run. Without it, [Context.Close] does as much
 // of that as is cheap.
 //
@@ -46,13 +46,6 @@ func (p part) store() error {
 
 func (c *core) writable() bool {
 	return c.cache.Mode() == cache.On || c.cache.Mode() == cache.Refresh
-}
-
-// prepareStore starts what storing r will need, so that it overlaps the compile.
-func (c *core) prepareStore(d *device, r *recipe) {
-	if c.traits.ExportsPTX && c.writable() {
-		driver.PrepareLink(d.id, r.flags())
-	}
 }
 
 // describe makes the pending entry of a program that has just been compiled.
@@ -120,16 +113,16 @@ func (b *build) export() error {
 	return nil
 }
 
-// awaitsLink reports whether the entry is PTX that nobody has tried to link.
-func (b *build) awaitsLink() bool {
+// awaitsAssembly reports whether the entry is PTX that nobody has tried to assemble.
+func (b *build) awaitsAssembly() bool {
 	return b.core.traits.ExportsPTX && b.entry.State == cache.Binary && b.entry.Note == ""
 }
 
-func (b *build) link() {
+func (b *build) assemble() {
 	ptx, err := b.entry.Part(cache.PartBinary)
 	var code []byte
 	if err == nil {
-		code, err = driver.Link(b.core.handle, b.device.id, b.handle, ptx, b.recipe.flags())
+		code, err = driver.Assemble(b.core.handle, b.device.id, b.handle, ptx, b.recipe.flags())
 	}
 	if err != nil {
 		b.core.logger.Debug("clkit: staying with PTX", "program", b.recipe.label, "why", err)
@@ -151,7 +144,7 @@ func withoutMachineCode(e *cache.Entry, trouble error) *cache.Entry {
 
 // improve takes the entry as far as the driver allows and writes it, unless
 // patience ends while another process works on it. With insist, it also tries a
-// failed link again, and adds the variants that have run here to a ready entry.
+// failed assembly again, and adds the variants that have run here to a ready entry.
 // The caller holds b.storing.
 func (b *build) improve(patience context.Context, insist bool) error {
 	c, key := b.core, b.entry.Key
@@ -172,7 +165,7 @@ func (b *build) improve(patience context.Context, insist bool) error {
 		b.entry.Note = ""
 	}
 	needsBinary := b.entry.State == cache.Pending || b.hasNewVariants() && (insist || b.entry.State == cache.Binary)
-	if b.entry == onDisk && !needsBinary && !b.awaitsLink() {
+	if b.entry == onDisk && !needsBinary && !b.awaitsAssembly() {
 		return nil
 	}
 	if !c.writable() {
@@ -183,8 +176,8 @@ func (b *build) improve(patience context.Context, insist bool) error {
 			return err
 		}
 	}
-	if b.awaitsLink() {
-		b.link()
+	if b.awaitsAssembly() {
+		b.assemble()
 	}
 	return b.write()
 }
@@ -211,7 +204,7 @@ func (b *build) improveQuietly() {
 		return
 	}
 	defer b.storing.Unlock()
-	if !b.stored || !b.core.writable() || !b.awaitsLink() && !b.worthExporting() {
+	if !b.stored || !b.core.writable() || !b.awaitsAssembly() && !b.worthExporting() {
 		return
 	}
 	patience, cancel := context.WithTimeout(context.Background(), quietPatience)

@@ -1,6 +1,8 @@
 package compute_test
 
 import (
+	"bytes"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -165,8 +167,8 @@ func TestPoCLExportsOnlyWhatIsCheap(t *testing.T) {
 	}
 }
 
-// linkedCode touches what linking could change: arithmetic, local and constant memory, offsets and structs.
-const linkedCode = `
+// assembledCode touches what assembling could change: arithmetic, local and constant memory, offsets and structs.
+const assembledCode = `
 typedef struct { float scale; int shift; } params;
 constant float table[4] = {0.1f, 1e-39f, 3.7f, -0.0f};
 kernel __attribute__((reqd_work_group_size(64, 1, 1)))
@@ -179,7 +181,7 @@ void mix_up(global float *out, constant float *in, local float *room, params p) 
 	out[i] = i & 4 ? room[(l + p.shift) & 63] * mirror[l] - in[i] : table[i & 3] * in[i];
 }`
 
-func runLinkedCode(t *testing.T, c *compute.Context, src compute.Source, origin compute.Origin) []byte {
+func runAssembledCode(t *testing.T, c *compute.Context, src compute.Source, origin compute.Origin) []byte {
 	t.Helper()
 	p := must(c.Build(t.Context(), src))(t)
 	if p.Origin() != origin {
@@ -201,13 +203,16 @@ func runLinkedCode(t *testing.T, c *compute.Context, src compute.Source, origin 
 
 func TestNVIDIAMachineCodeMatchesTheSourceBuild(t *testing.T) {
 	onlyOnPlatform(t, testenv.NVIDIA)
+	if !inChildWith(t, "CUDA_CACHE_DISABLE=0", "CUDA_CACHE_PATH="+t.TempDir()) {
+		return
+	}
 	u := newCacheUser(t)
 	var sources []compute.Source
 	var results [][]byte
 	c := u.open()
-	for _, option := range driver.LinkableOptions() {
-		src := compute.Source{Code: linkedCode, Options: []string{option}}
-		sources, results = append(sources, src), append(results, runLinkedCode(t, c, src, compute.Compiled))
+	for _, option := range driver.OptionsThatEndAtPTX() {
+		src := compute.Source{Code: assembledCode, Options: []string{option}}
+		sources, results = append(sources, src), append(results, runAssembledCode(t, c, src, compute.Compiled))
 	}
 	check(t, c.Close())
 	c = u.open()
@@ -216,10 +221,21 @@ func TestNVIDIAMachineCodeMatchesTheSourceBuild(t *testing.T) {
 		if e.State != cache.Ready || !e.Has(cache.PartMachineCode) || !e.Has(cache.PartBinary) {
 			t.Errorf("%v: the entry is %v (%s)", src.Options, e.State, e.Note)
 		}
-		if !slices.Equal(runLinkedCode(t, c, src, compute.FromDisk), results[i]) {
+		if !slices.Equal(runAssembledCode(t, c, src, compute.FromDisk), results[i]) {
 			t.Errorf("%v: the results differ", src.Options)
 		}
+		file := must(elf.NewFile(bytes.NewReader(must(e.Part(cache.PartMachineCode))(t))))(t)
+		if !driverCacheHolds(t, must(file.Section(".text.mix_up").Data())(t)) {
+			t.Errorf("%v: the instructions are not those of the source build", src.Options)
+		}
 	}
+}
+
+// driverCacheHolds looks for code in NVIDIA's own cache, where a source build leaves its machine code.
+func driverCacheHolds(t *testing.T, code []byte) bool {
+	t.Helper()
+	files := must(filepath.Glob(filepath.Join(os.Getenv("CUDA_CACHE_PATH"), "*", "*", "*")))(t)
+	return slices.ContainsFunc(files, func(file string) bool { return bytes.Contains(must(os.ReadFile(file))(t), code) })
 }
 
 func TestNVIDIAStaysWithPTXOnTrouble(t *testing.T) {
@@ -240,7 +256,7 @@ func TestNVIDIAStaysWithPTXOnTrouble(t *testing.T) {
 		}
 	}
 
-	// PTX that a process left without closing is linked by the next.
+	// PTX that a process left without closing is assembled by the next.
 	e.State = cache.Binary
 	e.SetPart(cache.PartMachineCode, nil)
 	u.replaceEntry(e)

@@ -50,7 +50,6 @@ const (
 	DeviceOpenCLCVersion    = 0x103D
 	DeviceSVMCapabilities   = 0x1053
 	DeviceILVersion         = 0x105B
-	DeviceUUID              = 0x106A // cl_khr_device_uuid
 	DeviceComputeMajorNV    = 0x4000 // cl_nv_device_attribute_query
 	DeviceComputeMinorNV    = 0x4001
 )

@@ -16,7 +16,7 @@ type Traits struct {
 	// an entry, where readying them ahead was measured to pay.
 	LoadHeap int
 	// ExportsPTX is set where the binary is compiled again on every load,
-	// unless Link has made machine code of it.
+	// unless Assemble has made machine code of it.
 	ExportsPTX bool
 	// BlockingIsComplete is set where a blocking write is known to have reached
 	// the device on return. Intel's has only taken a copy, as OpenCL 1.2 allows.

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
-	"github.com/clkit/clkit/internal/cuda"
+	"github.com/clkit/clkit/internal/ptxas"
 )
 
-// linkable lists the options that have done all their work once the PTX
-// exists. Any other might act on the later step, which Link does without it.
-var linkable = []string{
+// endAtPTX lists the options that have done all their work once the PTX
+// exists. Any other might act on the later step, which Assemble does without it.
+var endAtPTX = []string{
 	"-w", "-Werror", "-cl-kernel-arg-info",
 	"-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0",
 	"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-finite-math-only", "-cl-unsafe-math-optimizations",
@@ -20,60 +20,45 @@ var linkable = []string{
 	"-cl-fp32-correctly-rounded-divide-sqrt",
 }
 
-// LinkableOptions returns the options that Link accepts, so that tests cover each.
-func LinkableOptions() []string { return slices.Clone(linkable) }
+// OptionsThatEndAtPTX returns the options that Assemble accepts, so that tests cover each.
+func OptionsThatEndAtPTX() []string { return slices.Clone(endAtPTX) }
 
-// linkTarget returns the UUID of the device to link for, or why not to.
-func linkTarget(d cl.Device, flags string) (uuid [16]byte, err error) {
-	for option := range strings.FieldsSeq(flags) {
-		if !slices.Contains(linkable, option) {
-			return uuid, fmt.Errorf("option %s is not known to be safe to link", option)
-		}
-	}
-	if uuid, err = cl.Value[[16]byte](d.Info(cl.DeviceUUID)); err != nil {
-		return uuid, fmt.Errorf("reading the device's UUID: %w", err)
-	}
-	return uuid, nil
-}
-
-// PrepareLink starts the part of a [Link] that needs no PTX, to run beside the compile.
-func PrepareLink(d cl.Device, flags string) {
-	if uuid, err := linkTarget(d, flags); err == nil {
-		go cuda.Prepare(uuid)
-	}
-}
-
-// Link turns the PTX of a built program into machine code. NVIDIA does not
+// Assemble turns the PTX of a built program into machine code. NVIDIA does not
 // document that its OpenCL loads such code, so the result is loaded once and
 // compared with the original.
-func Link(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags string) ([]byte, error) {
-	uuid, err := linkTarget(d, flags)
+func Assemble(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags string) (code []byte, err error) {
+	for option := range strings.FieldsSeq(flags) {
+		if !slices.Contains(endAtPTX, option) {
+			return nil, fmt.Errorf("option %s may act after the PTX", option)
+		}
+	}
+	major := cl.Gather[uint32](d.Info(cl.DeviceComputeMajorNV), &err)
+	minor := cl.Gather[uint32](d.Info(cl.DeviceComputeMinorNV), &err)
 	if err != nil {
+		return nil, fmt.Errorf("reading the device's compute capability: %w", err)
+	}
+	if code, err = ptxas.Assemble(ptx, major, minor); err != nil {
 		return nil, err
 	}
-	code, err := cuda.Link(uuid, ptx)
+	assembled, err := c.LoadProgram(d, code, flags)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("loading the machine code: %w", err)
 	}
-	linked, err := c.LoadProgram(d, code, flags)
-	if err != nil {
-		return nil, fmt.Errorf("loading the linked code: %w", err)
-	}
-	return code, errors.Join(sameKernels(d, original, linked), linked.Release())
+	return code, errors.Join(sameKernels(d, original, assembled), assembled.Release())
 }
 
 // localMemorySlack is what a source build may count beyond the kernel's own
 // local memory: one byte, rounded up to the widest alignment.
 const localMemorySlack = 128
 
-func sameKernels(d cl.Device, original, linked cl.Program) error {
+func sameKernels(d cl.Device, original, assembled cl.Program) error {
 	names, err := original.KernelNames()
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
 		want, wantErr := shapeOf(d, original, name)
-		got, gotErr := shapeOf(d, linked, name)
+		got, gotErr := shapeOf(d, assembled, name)
 		if err := errors.Join(wantErr, gotErr); err != nil {
 			return fmt.Errorf("kernel %s: %w", name, err)
 		}
@@ -81,7 +66,7 @@ func sameKernels(d cl.Device, original, linked cl.Program) error {
 			got.localMemory = want.localMemory
 		}
 		if got != want {
-			return fmt.Errorf("kernel %s is %+v when linked, not %+v", name, got, want)
+			return fmt.Errorf("kernel %s is %+v as machine code, not %+v", name, got, want)
 		}
 	}
 	return nil
