@@ -87,8 +87,8 @@ func newCall(ctx context.Context, opts []Option, buffers []compute.AnyBuffer) (*
 	c.target, err = compute.Once(ctx, c.context, targetKey(s.queue.Device().Handle()), func() (target, error) {
 		return targetOf(s.queue.Device()), nil
 	})
-	if s.path != 0 {
-		c.path = s.path
+	if s.path != 0 && s.path != c.path {
+		c.path, c.lookBackKeys = s.path, 0
 	}
 	c.noFloat64 = c.noFloat64 || s.noFloat64
 	if s.limits != nil {

@@ -105,10 +105,10 @@ func sortIndices(c *call, key element, indexSize, n int, data sortData) error {
 		if err := extract(s.spare, 0); err != nil {
 			return err
 		}
-		if err := s.count(data.keys, 0); err != nil {
+		if err := s.survey(data.keys); err != nil {
 			return err
 		}
-		return s.scatter(sortData{s.spare.keys, data.values}, sortData{data.keys, s.spare.values}, 0)
+		return s.pass(sortData{s.spare.keys, data.values}, sortData{data.keys, s.spare.values}, 0, 0)
 	}
 
 	half := sortPiece(key)

@@ -58,7 +58,7 @@ static inline void write_line(global void *to, const void *line, uint bytes) {
 }
 
 kernel ALONE void scatter(global uchar *key_bytes_out, global uchar *value_bytes_out, global const uchar *key_bytes, global const uchar *value_bytes,
-                          global const ulong *table, ulong n, uint shift, ulong chunk_len) {
+                          ulong n, uint shift, global const ulong *table, ulong chunk_len) {
 	size_t chunk = get_group_id(0);
 	global const KEY *keys = (global const KEY *)key_bytes;
 	global const VALUE *values = (global const VALUE *)value_bytes;

@@ -81,6 +81,14 @@ func TestSortHuge(t *testing.T) {
 		check(t, SortPairs(ctx, bytes, values))
 		verify(t, "check_pairs", bytes, values)
 	})
+	t.Run("the largest counts of a look-back", func(t *testing.T) {
+		most := must(keys.Slice(0, sortMaxLookBack))(t)
+		check(t, Map(ctx, most, "i == 7 ? 256 : i == 1 << 29 ? 1 : 65535", nil))
+		check(t, Sort(ctx, most))
+		if wrong := must(MapReduce(ctx, Add[int64](), "x != (i == 0 ? 1 : i == 1 ? 256 : 65535)", Args{"x": most}))(t); wrong > 0 {
+			t.Errorf("%d keys are out of place", wrong)
+		}
+	})
 }
 
 // sortHugeBuffer skips the test on a device that is too small.

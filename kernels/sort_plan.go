@@ -8,6 +8,7 @@ type sortPlan struct {
 	group    int // work-items
 	chunkLen int // keys that one group counts
 	blockLen int // keys that one group scatters; 0 on a CPU, where that is a chunk too
+	lookBack bool
 }
 
 const (
@@ -19,6 +20,8 @@ const (
 	sortMaxChunks = 1056
 	// sortMaxChunk keeps a chunk's counts within 32 bits, also once it is rounded up to blocks.
 	sortMaxChunk = 1 << 30
+	// sortMaxLookBack leaves two bits of each count for its tag.
+	sortMaxLookBack = 1 << 30
 	// sortLeastCPUChunk is the keys that repay a chunk's fixed cost of sortBins partial lines.
 	sortLeastCPUChunk = 1 << 15
 )
@@ -27,7 +30,7 @@ func planSort(c *call, key element, valueSize, n int) sortPlan {
 	chunkLen := func(perUnit int) int {
 		return min(ceilDiv(n, min(perUnit*c.limits.ComputeUnits, sortMaxChunks)), sortMaxChunk)
 	}
-	t, ok := sortTunable(c.target, key, valueSize)
+	t, ok := sortTunable(c.target, key, valueSize, n)
 	if !ok {
 		// Several chunks for each core even out cores that are busy or slow.
 		return sortPlan{program: sortCPUProgram(key, valueSize), group: 1, chunkLen: max(chunkLen(4), sortLeastCPUChunk)}
@@ -35,22 +38,31 @@ func planSort(c *call, key element, valueSize, n int) sortPlan {
 	p, choice := c.tuned(t)
 	group := choice["GROUP"]
 	tile := group * choice["ITEMS"]
-	block := ceilDiv(sortLeastBlockLen(key, valueSize), tile) * tile
+	block := ceilDiv(c.sortLeastBlockLen(key, valueSize, n), tile) * tile
 	const resident = 2048 // work-items on a compute unit
-	return sortPlan{program: p, group: group, chunkLen: ceilDiv(chunkLen(resident/group), block) * block, blockLen: block}
+	return sortPlan{program: p, group: group, chunkLen: ceilDiv(chunkLen(resident/group), block) * block, blockLen: block, lookBack: c.sortLooksBack(key, n)}
 }
 
-func sortLeastBlockLen(key element, valueSize int) int {
+// sortLooksBack reports whether to spare each pass its count. A single pass has nothing to gain.
+func (t target) sortLooksBack(key element, n int) bool { return key.size > 1 && n <= t.lookBackKeys }
+
+func (t target) sortLeastBlockLen(key element, valueSize, n int) int {
+	if t.sortLooksBack(key, n) {
+		return 1
+	}
 	return ceilDiv(sortLeastBlock, key.size+valueSize)
 }
 
-// sortTunable describes the GPU program, if that is the one for t.
-func sortTunable(t target, key element, valueSize int) (_ tunable, ok bool) {
+// sortTunable describes the GPU program for n keys, if that is the one for t.
+func sortTunable(t target, key element, valueSize, n int) (_ tunable, ok bool) {
 	p := sortProgram("sort_gpu.cl", key, valueSize)
-	p.options += fmt.Sprint(" -DLEAST_BLOCK=", sortLeastBlockLen(key, valueSize))
+	p.options += fmt.Sprint(" -DLEAST_BLOCK=", t.sortLeastBlockLen(key, valueSize, n))
+	if t.sortLooksBack(key, n) {
+		p.options += " -DLOOK_BACK"
+	}
 
 	// Large tiles leave in long runs, which is what counts. NVIDIA's fill its 48 KiB.
-	groups, items := []int{512, 384, 256}, []int{20, 16, 24, 32}
+	groups, items := []int{512, 384, 256}, []int{20, 16, 24, 28, 32}
 	switch {
 	case t.path == cpuPath:
 		return tunable{}, false
@@ -60,10 +72,8 @@ func sortTunable(t target, key element, valueSize int) (_ tunable, ok bool) {
 		}
 	case key.size == 8:
 		items = []int{10, 8, 14, 20}
-	case valueSize == 8:
+	case key.float && valueSize == 0: // these take too many registers for two large groups at once
 		groups, items = []int{256, 384, 512}, []int{32, 16, 20, 24}
-	case valueSize > 0:
-		groups, items = []int{384, 256, 512}, []int{24, 16, 20, 32}
 	}
 	if t.path == nvidiaPath {
 		p.options += " -DNVIDIA"
@@ -114,11 +124,13 @@ var _ = builtin(func(t target) []program {
 	var programs []program
 	for _, key := range t.elements() {
 		for _, valueSize := range []int{0, 1, 2, 4, 8} {
-			p := sortCPUProgram(key, valueSize)
-			if gpu, ok := sortTunable(t, key, valueSize); ok {
-				p = gpu.untuned()
+			for _, n := range []int{1, t.lookBackKeys + 1} {
+				p := sortCPUProgram(key, valueSize)
+				if gpu, ok := sortTunable(t, key, valueSize, n); ok {
+					p = gpu.untuned()
+				}
+				programs = append(programs, p)
 			}
-			programs = append(programs, p)
 		}
 		programs = append(programs, sortPiecesProgram(key, 4), sortPiecesProgram(key, 8))
 	}

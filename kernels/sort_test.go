@@ -221,7 +221,7 @@ func TestSortOnSmallDevice(t *testing.T) {
 		values, order := sortRandom[uint32](len(keys)), sortOrder(keys)
 		k, v := upload(t, c, keys), upload(t, c, values)
 		small := sortCall(t, c)
-		small.path, small.limits.ComputeUnits = gpuPath, 1
+		small.path, small.lookBackKeys, small.limits.ComputeUnits = gpuPath, 0, 1
 		small.limits.MaxWorkGroup, small.limits.LocalMemory = device.maxGroup, device.local
 
 		plan := planSort(small, elementOf[int16](), 4, len(keys))
@@ -233,6 +233,34 @@ func TestSortOnSmallDevice(t *testing.T) {
 		check(t, small.finish(sortInPlace(small, elementOf[int16](), 4, len(keys), data)))
 		sortExpect(t, "keys", k, keys, order)
 		sortExpect(t, "values", v, values, order)
+	}
+}
+
+// NVIDIA looks back unless the keys are very many. Intel's runtime can too, which lets CI test it.
+func TestSortWithAndWithoutLookBack(t *testing.T) {
+	if !testenv.Is(t, testenv.NVIDIA) && !testenv.Is(t, testenv.Intel) {
+		t.Skip("work-groups may not wait for each other, or compile slowly")
+	}
+	c := sharedContext(t)
+	const n = 100003
+	for _, most := range []int{n - 1, n} {
+		for _, mask := range []int64{-1, 0x00ff00ff0000ff00, math.MinInt64} { // 8, 3 and 1 passes
+			keys := sortAwkward[int64](n)
+			for i := range keys {
+				keys[i] &= mask
+			}
+			values, order := sortRandom[uint32](n), sortOrder(keys)
+			k, v := upload(t, c, keys), upload(t, c, values)
+			call := sortCall(t, c)
+			call.path, call.lookBackKeys = max(call.path, gpuPath), most
+			if got := planSort(call, elementOf[int64](), 4, n).lookBack; got != (most == n) {
+				t.Errorf("with room for %d keys, look-back is %v", most, got)
+			}
+			data := sortData{must(sortColumn(k))(t), must(sortColumn(v))(t)}
+			check(t, call.finish(sortInPlace(call, elementOf[int64](), 4, n, data)))
+			sortExpect(t, "keys", k, keys, order)
+			sortExpect(t, "values", v, values, order)
+		}
 	}
 }
 

@@ -23,9 +23,10 @@ typedef struct {
 
 #define UNROLL
 
-// These two only steer NVIDIA's compiler.
+// These only steer NVIDIA's compiler and cache.
 #define fresh_digit digit_of
 #define opaque(x) (x)
+#define fetch(from, bytes)
 
 // open_ranking returns the warp's slots, zeroed.
 static inline local uint *open_ranking(local Ranking *r) {
@@ -95,6 +96,15 @@ static inline uint fresh_digit(KEY key, uint shift) {
 static inline uint opaque(uint x) {
 	__asm__ volatile("" : "+r"(x));
 	return x;
+}
+
+// fetch starts bytes on their way to the L2 cache, since few groups are there to hide a load's wait.
+static inline void fetch(global const void *from, uint bytes) {
+	enum { LINE = 128 };
+	UNROLL for (uint first = 0; first < bytes; first += GROUP * LINE) {
+		uint i = first + get_local_id(0) * LINE;
+		if (i < bytes) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((global const uchar *)from + i));
+	}
 }
 
 static inline local uint *open_ranking(local Ranking *r) {

@@ -28,6 +28,8 @@ type target struct {
 	limits    devices.Limits
 	path      path
 	noFloat64 bool
+	// lookBackKeys is the most keys that a sort may place by look-back.
+	lookBackKeys int
 }
 
 // volta is the first compute capability that guarantees progress, and has the instructions in use.
@@ -38,7 +40,7 @@ func targetOf(d *devices.Device) target {
 	if d.Type() == devices.CPU {
 		t.path = cpuPath
 	} else if strings.Contains(d.Platform().Name(), "NVIDIA") && t.computeCapability() >= volta {
-		t.path = nvidiaPath
+		t.path, t.lookBackKeys = nvidiaPath, sortMaxLookBack
 	}
 	return t
 }

@@ -13,10 +13,10 @@ import (
 var _ = tunes(func(t target) (list []workload) {
 	// The length is odd, so that a candidate must get the last tile right.
 	n := int(min(1<<25, t.limits.MaxBuffer/8, t.limits.GlobalMemory/64)) - 1
-	if sort, ok := sortTunable(t, elementOf[uint32](), 0); ok {
+	if sort, ok := sortTunable(t, elementOf[uint32](), 0, n); ok {
 		list = append(list, workload{sort, sortWorkload(n, false)})
 	}
-	if sort, ok := sortTunable(t, elementOf[uint32](), 4); ok {
+	if sort, ok := sortTunable(t, elementOf[uint32](), 4, n); ok {
 		list = append(list, workload{sort, sortWorkload(n, true)})
 	}
 	if recipes := recipeTunables(t); recipes != nil {

@@ -1,0 +1,46 @@
+// How sort_gpu.cl divides the keys: into chunks, those into blocks, and those
+// into TILES tiles of ITEMS keys for each of GROUP work-items.
+#pragma once
+#include "sort_warp.h"
+
+#define GROUPED __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#define TILE (GROUP * ITEMS)
+#define TILES ((LEAST_BLOCK + TILE - 1) / TILE)
+#define BLOCK (TILE * TILES)
+
+// A work-item looks after OWNED neighbouring digits.
+#define OWNED ((BINS + GROUP - 1) / GROUP)
+#define EACH_OWNED(k, d) UNROLL for (uint k = 0, d = get_local_id(0) * OWNED; k < OWNED; k++, d++) if (GROUP <= BINS || d < BINS)
+
+#define PACK (16 / sizeof(KEY)) // keys in one load
+#define LOADS 4                 // loads in flight for each work-item
+
+static inline KEY tally_key(local uint *counts, uint rows, uint shift, KEY key) {
+	UNROLL for (uint row = 0; row < rows; row++) atomic_inc(&counts[row * BINS + digit_of(key, shift + 8 * row)]);
+	return ordered(key);
+}
+
+// tally counts the digits from shift upwards, each in its row of counts. It returns
+// the bits in which this work-item's share of the keys differs from first.
+static inline KEY tally(local uint *counts, uint rows, uint shift, global const KEY *keys, uint len, KEY first) {
+	uint id = get_local_id(0), packs = len / PACK;
+	global const uint4 *packed = (global const uint4 *)keys;
+	KEY differences = 0;
+	for (uint i = id; i < packs; i += LOADS * GROUP) {
+		union { uint4 all; KEY keys[PACK]; } loaded[LOADS];
+		UNROLL for (uint j = 0; j < LOADS; j++) loaded[j].all = packed[min(i + j * GROUP, packs - 1)];
+		UNROLL for (uint j = 0; j < LOADS; j++) {
+			if (i + j * GROUP >= packs) break;
+			UNROLL for (uint k = 0; k < PACK; k++) differences |= tally_key(counts, rows, shift, loaded[j].keys[k]) ^ first;
+		}
+	}
+	if (packs * PACK + id < len) differences |= tally_key(counts, rows, shift, keys[packs * PACK + id]) ^ first;
+	return differences;
+}
+
+// note_varying records which digits vary in the group's chunk. A barrier has passed since varies was zeroed.
+static inline void note_varying(global uint *varying, local uint *varies, KEY differences) {
+	atomic_or(varies, nonzero_digits(differences));
+	barrier(CLK_LOCAL_MEM_FENCE);
+	if (get_local_id(0) == 0) varying[get_group_id(0)] = *varies;
+}
