@@ -21,7 +21,8 @@ type program struct {
 }
 
 func (p program) source() compute.Source {
-	s := compute.Source{FS: files, File: p.file, Options: strings.Fields(p.options)}
+	// Nobody sees the log of a program that builds, and some drivers count its warnings on the process's stderr.
+	s := compute.Source{FS: files, File: p.file, Options: strings.Fields("-w " + p.options)}
 	if p.prelude != "" {
 		// A file and not Code, so that listings have a name for it.
 		s.File = "clkit-" + p.file
