@@ -1,5 +1,6 @@
 // The filter for GPUs. A work-group packs what it keeps of a tile in local memory, and then writes it in one run.
 // The first argument, p0, is the source.
+#define TRUE_IDENTITY
 #include "lanes.h"
 
 typedef uint S;

@@ -12,6 +12,14 @@
 #define SYNC()
 #endif
 
+// Combines two partial results, either of which may be of no elements and then holds the
+// identity. A caller's identity may be none, so it only ever stands in for such a result.
+#ifdef TRUE_IDENTITY
+#define MERGE(has_a, a, has_b, b) COMBINE(a, b)
+#else
+#define MERGE(has_a, a, has_b, b) (!(has_a) ? (b) : !(has_b) ? (a) : COMBINE(a, b))
+#endif
+
 // Hints for CPUs, on the compilers that are known to take them. FETCH may point anywhere.
 #if GROUP == 1 && (defined(__x86_64__) || defined(__aarch64__) || defined(__INTEL_LLVM_COMPILER))
 #define FETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)

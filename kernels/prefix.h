@@ -12,6 +12,8 @@
 //   scan_tile    turns each vector's total into what precedes it in the tile, and returns the tile's total
 //   share_total  tells later tiles the total, and returns false if this launch is only to record it
 //   find_carry   what precedes the tile; it is also a barrier
+//
+// What precedes a tile's first vector, or the first tile, is the identity.
 #pragma once
 #include "lanes.h"
 
@@ -34,7 +36,7 @@ static int place(int step) { return get_local_id(0) * STEPS + step; }
 static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
     S total = identity;
     for (int step = 0; step < STEPS; step++) {
-        S next = COMBINE(total, part[step]);
+        S next = MERGE(step > 0, total, true, part[step]);
         part[step] = total;
         total = next;
     }
@@ -48,7 +50,7 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
         SYNC();
     }
     S before = item > 0 ? shared->items[item - 1] : identity;
-    for (int step = 0; step < STEPS; step++) part[step] = COMBINE(before, part[step]);
+    for (int step = 0; step < STEPS; step++) part[step] = MERGE(item > 0, before, step > 0, part[step]);
     return shared->items[GROUP - 1];
 }
 

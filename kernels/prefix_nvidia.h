@@ -28,7 +28,8 @@ typedef struct {
 
 #define BITS(type) union { type value; uint words[WORDS(type)]; }
 
-// Defines type##_from(value, lane), and type##_scan(value), which is inclusive over a warp.
+// Defines type##_from(value, lane), and type##_scan(value, count), which is inclusive
+// over a warp whose lanes from count on are empty.
 #define WARP_FUNCTIONS(type)                                                                             \
     static type type##_from(type value, int lane) {                                                      \
         BITS(type) x = {.words = {0}};                                                                   \
@@ -37,10 +38,10 @@ typedef struct {
             __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x.words[k]) : "r"(lane));    \
         return x.value;                                                                                  \
     }                                                                                                    \
-    static type type##_scan(type value) {                                                                \
+    static type type##_scan(type value, int count) {                                                     \
         for (int distance = 1; distance < 32; distance *= 2) {                                           \
             type before = type##_from(value, LANE - distance);                                           \
-            if (LANE >= distance) value = COMBINE(before, value);                                        \
+            if (LANE >= distance) value = MERGE(true, before, LANE - distance + 1 < count, value);       \
         }                                                                                                \
         return value;                                                                                    \
     }
@@ -69,9 +70,10 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
         // A rotation gives each lane what precedes it, and the first lane the total.
-        S rotated = S_from(S_scan(part[step]), LANE - 1);
-        part[step] = LANE > 0 ? COMBINE(total, rotated) : total;
-        total = COMBINE(total, S_from(rotated, 0));
+        S rotated = S_from(S_scan(part[step], 32), LANE - 1);
+        part[step] = LANE > 0 ? MERGE(step > 0, total, true, rotated) : total;
+        S all = S_from(rotated, 0);
+        total = MERGE(step > 0, total, true, all);
     }
     if (LANE == 0) shared->warps[WARP] = total;
     SYNC();
@@ -79,10 +81,10 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
 #pragma unroll
     for (int warp = 0; warp < WARPS; warp++) {
         if (warp == WARP) before = total;
-        total = COMBINE(total, shared->warps[warp]);
+        total = MERGE(warp > 0, total, true, shared->warps[warp]);
     }
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) part[step] = COMBINE(before, part[step]);
+    for (int step = 0; step < STEPS; step++) part[step] = MERGE(WARP > 0, before, step > 0 || LANE > 0, part[step]);
     return total;
 }
 
@@ -118,7 +120,7 @@ static W window(global State *state, uint tile, int level, W identity) {
     uint node = tile >> 5 * level, digit = node % 32;
     if (digit == 0) return identity;
     W total = LANE < digit ? await(slot(state, level, node - digit + LANE)) : identity;
-    return W_from(W_scan(total), 31);
+    return W_from(W_scan(total, digit), 31);
 }
 
 static bool share_total(global State *state, int recording, uint tile, W total) {
@@ -133,6 +135,7 @@ static W find_carry(local Shared *shared, global State *state, uint tile, W tota
         W siblings, node = total;
         for (int lower = last ? 0 : level; lower <= level; lower++) {
             siblings = window(state, tile, lower, identity);
+            // Every window under a last tile is full, and no other tile's node is used.
             node = COMBINE(siblings, node);
         }
         if (LANE == 0) {
@@ -143,6 +146,9 @@ static W find_carry(local Shared *shared, global State *state, uint tile, W tota
     SYNC();
     W carry = identity;
 #pragma unroll
-    for (int level = LEVELS - 1; level >= 0; level--) carry = COMBINE(carry, shared->levels[level]);
+    for (int level = LEVELS - 1; level >= 0; level--) {
+        uint node = tile >> 5 * level;
+        carry = MERGE(node >= 32, carry, node % 32 > 0, shared->levels[level]);
+    }
     return carry;
 }

@@ -58,7 +58,7 @@ type recipe struct {
 	tiling
 	flag      string // a macro to define, if any
 	operator  string
-	lanewise  bool // the operator is commutative, and its text also suits vectors
+	lanewise  bool // the operator is commutative, its text also suits vectors, and its identity is known to be one
 	expr      string
 	predicate bool // the expression gives an int that is 0 or 1, and not a T
 }
@@ -128,7 +128,7 @@ func (r recipe) program(operands []operand) program {
 	}
 	fmt.Fprintf(&s, "#define T %s\n#define GROUP %d\n#define STEPS %d\n#define LANES %d\n", r.name, r.group, r.steps, r.lanes)
 	if r.lanewise {
-		fmt.Fprintf(&s, "#define LANEWISE(a, b) (%s)\n", r.operator)
+		fmt.Fprintf(&s, "#define TRUE_IDENTITY\n#define LANEWISE(a, b) (%s)\n", r.operator)
 	}
 	if r.flag != "" {
 		fmt.Fprintf(&s, "#define %s\n", r.flag)

@@ -34,21 +34,25 @@ static T reduce_item(long first, int tiles, long n, T identity PARAMETERS) {
         }
         total = combine_lanes(total, combine_lanes(even, odd));
     }
-    return fold(total);
+    return fold(total, LANES);
 }
 #else
 // The operator may not commute, so a work-item takes consecutive elements.
 static T reduce_item(long first, int tiles, long n, T identity PARAMETERS) {
     T total = identity;
-    long j = first / LANES + get_local_id(0) * tiles * STEPS;
-    for (long end = j + tiles * STEPS; j < end && j * LANES < n; j++)
-        total = clkit_combine(total, fold(values_padded(j, n, identity ARGUMENTS)));
-    return total;
+    long start = first / LANES + get_local_id(0) * tiles * STEPS;
+    for (long j = start; j < start + tiles * STEPS && j * LANES < n; j++) {
+        V v = values_padded(j, n, identity ARGUMENTS);
+        T part = (j + 1) * LANES <= n ? fold(v, LANES) : fold(v, n - j * LANES);
+        total = MERGE(j > start, total, true, part);
+    }
+    return n == 1 && start == 0 ? alone(total, identity) : total;
 }
 #endif
 
 KERNEL reduce(global T *totals, long n, int tiles, T identity PARAMETERS) {
-    T total = reduce_item((long)get_group_id(0) * tiles * TILE, tiles, n, identity ARGUMENTS);
+    long first = (long)get_group_id(0) * tiles * TILE;
+    T total = reduce_item(first, tiles, n, identity ARGUMENTS);
     int item = get_local_id(0);
 #if GROUP > 1
     // Each level of the tree follows the one before it.
@@ -57,7 +61,8 @@ KERNEL reduce(global T *totals, long n, int tiles, T identity PARAMETERS) {
     for (int width = GROUP; width > 1; level += width, width /= 2) {
         if (item < width) level[item] = total;
         SYNC();
-        if (item < width / 2) total = clkit_combine(level[2 * item], level[2 * item + 1]);
+        long second = first + (long)(2 * item + 1) * tiles * (TILE / width);
+        if (item < width / 2) total = MERGE(true, level[2 * item], second < n, level[2 * item + 1]);
     }
 #endif
     if (item == 0) totals[get_group_id(0)] = total;

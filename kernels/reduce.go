@@ -11,7 +11,9 @@ import (
 type Op[T Number] struct {
 	// Expr is an expression of a and b, where a is the earlier. See [Args] for its rules.
 	Expr string
-	// Identity leaves a value as it is, from either side.
+	// Identity leaves a value as it is, from either side. It is the result for
+	// no elements, and the first of an [ExclusiveScan]. Other results are right
+	// even if it is no identity, as the 0 of an Op{Expr: "min(a, b)"} is not.
 	Identity T
 }
 
@@ -26,7 +28,7 @@ type operator struct {
 	lanewise bool
 }
 
-func (op Op[T]) operator() operator { return operator{op.Expr, op.Expr == addition} }
+func (op Op[T]) operator() operator { return operator{op.Expr, op.Expr == addition && op.Identity == 0} }
 
 // Sum returns the sum of x, or 0 if x is empty.
 //

@@ -1,9 +1,8 @@
 // The scan for GPUs. A work-group holds its tile in registers while it learns what precedes it.
-#include "operator.h"
+#include "identity.h"
 
 typedef T S;
 typedef T W;
-#define COMBINE clkit_combine
 #include "prefix.h"
 
 KERNEL scan(global State *state, int recording, global T *dst, global const T *src, long n, T identity, int exclusive) {
@@ -22,23 +21,26 @@ KERNEL scan(global State *state, int recording, global T *dst, global const T *s
 #pragma unroll
         for (int step = 0; step < STEPS; step++) x[step] = load_padded(src, place(step), count, identity);
     }
+    if (tile == 0 && place(0) == 0) x[0].s0 = alone(x[0].s0, identity);
     T part[STEPS];
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
         part[step] = identity;
-        x[step] = scan_lanes(x[step], &part[step], exclusive);
+        x[step] = scan_lanes(x[step], false, &part[step], exclusive);
     }
     T total = scan_tile(&shared, part, identity);
     if (!share_total(state, recording, tile, total)) return;
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) x[step] = prepend(part[step], x[step]);
+    for (int step = 0; step < STEPS; step++) x[step] = prepend(place(step) > 0, part[step], exclusive, x[step]);
     T carry = find_carry(&shared, state, tile, total, identity);
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) x[step] = prepend(tile > 0, carry, exclusive && place(step) == 0, x[step]);
 
     if (count == TILE) {
 #pragma unroll
-        for (int step = 0; step < STEPS; step++) VECTORS(dst)[place(step)] = prepend(carry, x[step]);
+        for (int step = 0; step < STEPS; step++) VECTORS(dst)[place(step)] = x[step];
     } else {
 #pragma unroll
-        for (int step = 0; step < STEPS; step++) store_part(dst, place(step), count, prepend(carry, x[step]));
+        for (int step = 0; step < STEPS; step++) store_part(dst, place(step), count, x[step]);
     }
 }

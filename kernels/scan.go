@@ -3,6 +3,7 @@ package kernels
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/clkit/clkit/compute"
 )
@@ -18,6 +19,7 @@ func InclusiveScan[T Number](ctx context.Context, dst, src *compute.Buffer[T], o
 }
 
 // ExclusiveScan is [InclusiveScan] without src[i] itself, so that dst[0] is op.Identity.
+// It is an error, which leaves dst as it is, if that is no identity for src[0].
 func ExclusiveScan[T Number](ctx context.Context, dst, src *compute.Buffer[T], op Op[T], opts ...Option) error {
 	return runScan(ctx, "ExclusiveScan", dst, src, op, true, opts)
 }
@@ -30,14 +32,54 @@ func runScan[T Number](ctx context.Context, name string, dst, src *compute.Buffe
 		if err := errors.Join(checkInPlace(dst, bufferNamed("src", src)), required("operator", op.Expr)); err != nil {
 			return err
 		}
+		if exclusive && src.Len() > 0 && !op.operator().lanewise {
+			if err := checkIdentity(c, src, op); err != nil {
+				return err
+			}
+		}
 		return enqueueScan(c, dst, src, op, exclusive)
 	})
 }
 
-func enqueueScan[T Number](c *call, dst, src *compute.Buffer[T], op Op[T], exclusive bool) error {
-	r := c.scanRecipe(elementOf[T](), op.operator())
-	r = c.tunedRecipe(r, nil)
+// checkIdentity refuses an identity that would change the results if it stood before src.
+func checkIdentity[T Number](c *call, src *compute.Buffer[T], op Op[T]) error {
+	_, p, err := prepareScan(c, op)
+	if err != nil {
+		return err
+	}
+	trial, err := scratch[T](c, 3)
+	if err != nil {
+		return err
+	}
+	if err := c.launch(p, "try_identity", compute.Grid(1), trial, src, op.Identity); err != nil {
+		return err
+	}
+	results, err := download(c, trial)
+	if err != nil {
+		return err
+	}
+	first, without, with := results[0], results[1], results[2]
+	differ := with != without
+	if elementOf[T]().float {
+		const rounding = 1e-4 // an operator may round several times
+		a, b := float64(with), float64(without)
+		differ = math.Abs(a-b) > rounding*min(math.Abs(a), math.Abs(b))
+	}
+	if differ {
+		return invalid("%v is no identity of %q, as it changes the first element, %v; set Op.Identity to a value that changes none",
+			op.Identity, op.Expr, first)
+	}
+	return nil
+}
+
+func prepareScan[T Number](c *call, op Op[T]) (recipe, program, error) {
+	r := c.tunedRecipe(c.scanRecipe(elementOf[T](), op.operator()), nil)
 	p, err := c.prepare(r, nil)
+	return r, p, err
+}
+
+func enqueueScan[T Number](c *call, dst, src *compute.Buffer[T], op Op[T], exclusive bool) error {
+	r, p, err := prepareScan(c, op)
 	if err != nil {
 		return err
 	}
@@ -60,7 +102,7 @@ func (t target) scanRecipe(e element, op operator) recipe {
 			tiling: tiling{1, tileBytes / e.size / cpuLanes, cpuLanes}}
 	}
 	r := t.prefixRecipe("scan.cl", e, e.size)
-	r.operator = op.expr
+	r.operator, r.lanewise = op.expr, op.lanewise
 	return r
 }
 

@@ -1,6 +1,6 @@
 // The scan for CPUs, in one pass over memory. Each core takes the next tile, publishes its
 // total, combines the totals before it in order, and scans the tile while it is still in the cache.
-#include "operator.h"
+#include "identity.h"
 
 // The state starts zeroed. Its first 16 words are the counter's. A total then takes a word
 // for each 16 bits, each with its own ready flag.
@@ -39,10 +39,13 @@ static T total_of(global const V *tile, T identity) {
 #ifdef LANEWISE
     V a = identity, b = identity, c = identity, d = identity;
     for (int j = 0; j < STEPS; j += 4) a += tile[j], b += tile[j + 1], c += tile[j + 2], d += tile[j + 3];
-    return fold((a + b) + (c + d));
+    return fold((a + b) + (c + d), LANES);
 #else
     T total = identity;
-    for (int j = 0; j < STEPS; j++) total = clkit_combine(total, fold(tile[j]));
+    for (int j = 0; j < STEPS; j++) {
+        T part = fold(tile[j], LANES);
+        total = MERGE(j > 0, total, true, part);
+    }
     return total;
 #endif
 }
@@ -66,8 +69,8 @@ static V up4(V x) { return x = x.s00000123456789ab, x.s0 = x.s1 = x.s2 = x.s3 = 
 static V up8(V x) { return x = x.s0000000001234567, x.s0 = x.s1 = x.s2 = x.s3 = x.s4 = x.s5 = x.s6 = x.s7 = 0, x; }
 #endif
 
-// Scans a vector that follows carry and then *running, all of whose lanes are equal.
-static V scan_vector(V x, T carry, V *running, int exclusive) {
+// Scans a tile's j-th vector, which follows carry and then *running, all of whose lanes are equal.
+static V scan_vector(V x, long tile, int j, T carry, V *running, int exclusive) {
 #ifdef LANEWISE
     x += up1(x);
     x += up2(x);
@@ -78,9 +81,10 @@ static V scan_vector(V x, T carry, V *running, int exclusive) {
     return carry + (before + (exclusive ? up1(x) : x));
 #else
     T last = (*running).s0;
-    x = scan_lanes(x, &last, exclusive);
+    if (tile == 0 && j == 0) x.s0 = alone(x.s0, last);
+    x = scan_lanes(x, j > 0, &last, exclusive);
     *running = last;
-    return prepend(carry, x);
+    return prepend(tile > 0, carry, exclusive && j == 0, x);
 #endif
 }
 
@@ -94,8 +98,10 @@ KERNEL scan(global uint *state, global T *dst, global const T *src, long n, T id
         global V *to = VECTORS(dst) + tile * STEPS;
         int count = min(n - tile * TILE, (long)TILE);
         if ((tile + 1) * TILE < n) publish(SLOT(tile), total_of(from, identity));
-        for (; combined < tile; combined++)
-            carry = clkit_combine(carry, await(SLOT(combined), CONST_VECTORS(src) + combined * STEPS, identity));
+        for (; combined < tile; combined++) {
+            T total = await(SLOT(combined), CONST_VECTORS(src) + combined * STEPS, identity);
+            carry = MERGE(combined > 0, carry, true, total);
+        }
 
         V running = identity;
         // The next tile arrives while this one leaves.
@@ -104,17 +110,18 @@ KERNEL scan(global uint *state, global T *dst, global const T *src, long n, T id
         int j = 0;
         for (; uncached && j < count / LANES; j++) {
             FETCH(coming + j);
-            STORE_UNCACHED(to + j, scan_vector(from[j], carry, &running, exclusive));
+            STORE_UNCACHED(to + j, scan_vector(from[j], tile, j, carry, &running, exclusive));
         }
         for (; j < count / LANES; j++) {
             FETCH(coming + j);
-            to[j] = scan_vector(from[j], carry, &running, exclusive);
+            to[j] = scan_vector(from[j], tile, j, carry, &running, exclusive);
         }
         T last = running.s0;
         for (long i = tile * TILE + j * LANES; i < tile * TILE + count; i++) {
-            T before = last;
-            last = clkit_combine(last, src[i]);
-            dst[i] = clkit_combine(carry, exclusive ? before : last);
+            T before = last, x = i > 0 ? src[i] : alone(src[i], identity);
+            bool begun = i > tile * TILE;
+            last = MERGE(begun, last, true, x);
+            dst[i] = MERGE(tile > 0, carry, begun || !exclusive, exclusive ? before : last);
         }
     }
     atomic_inc(state); // drains the uncached stores
