@@ -210,7 +210,7 @@ func (v *view) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, erro
 	if err != nil {
 		return nil, 0, err
 	}
-	sub := m.life.adopt("sub-buffer", v.size, func() error { return guard.Retire(handle) })
-	err = e.hold(sub)
-	return sub, handle, errors.Join(err, sub.close())
+	sub := m.life.newChild("sub-buffer", v.size, func() error { return guard.Retire(handle) })
+	e.held = append(e.held, sub)
+	return sub, handle, sub.close()
 }

@@ -111,6 +111,7 @@ func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], err
 		return nil, fmt.Errorf("making an image: %w", classifyShortage(err))
 	}
 	s.memory = c.own("image", handle, s.samples(s.size)*cl.SizeOf[T](), cfg.access, handle.Release)
+	defer s.memory.life.done()
 	img := &Image[T]{s}
 	if !cfg.uninitialized {
 		if err := img.Write(context.Background(), make([]T, s.samples(s.size)), onServiceQueue); err != nil {

@@ -87,7 +87,8 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	if !found {
 		return nil, fmt.Errorf("kernel %q is %w in %s, which has [%s]", name, ErrNotFound, p.parts[0].recipe.label, strings.Join(p.KernelNames(), " "))
 	}
-	k := &Kernel{program: p, name: name, instances: instances, life: p.life.adopt("kernel", 0, release)}
+	k := &Kernel{program: p, name: name, instances: instances, life: p.life.newChild("kernel", 0, release)}
+	defer k.life.done()
 	k.cleanup = closeWhenDropped(k, k.life, k.life.close)
 	return k, nil
 }

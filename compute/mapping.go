@@ -81,11 +81,12 @@ func newMapping[T any](c *Context, kind string, bytes []byte, free func() error)
 	co := c.core
 	entry := &mappedRange{start: cl.Address(bytes), size: uintptr(len(bytes))}
 	mappedContexts.Store(entry, c)
-	life := co.adopt(kind, len(bytes), func() error {
+	life := co.newChild(kind, len(bytes), func() error {
 		co.mappings.remove(entry)
 		mappedContexts.Delete(entry)
 		return free()
 	})
+	defer life.done()
 	co.mappings.add(entry, life)
 	m := &Mapping[T]{life: life, bytes: bytes}
 	closeWhenDropped(m, life, func() error { return nil })

@@ -95,11 +95,11 @@ type memory struct {
 	rootOffset int
 }
 
-// own wraps a memory object. The caller holds a use of the context.
+// own wraps a memory object. The caller holds a use of the context, and gets one of the memory.
 func (c *Context) own(kind string, handle cl.Mem, size int, access Access, free func() error) *memory {
 	m := &memory{context: c, handle: handle, root: handle, size: size, access: access, mapped: new(atomic.Int32)}
 	guard := c.core.guard // a retired sub-buffer would keep the memory
-	m.life = c.core.adopt(kind, size, func() error { return errors.Join(guard.Sweep(), free()) })
+	m.life = c.core.newChild(kind, size, func() error { return errors.Join(guard.Sweep(), free()) })
 	m.cleanup = closeWhenDropped(m, m.life, m.life.close)
 	return m
 }
@@ -162,6 +162,7 @@ func (c *Context) allocate(size int, cfg memoryConfig) (*memory, error) {
 		}
 		m = c.own("buffer", handle, size, cfg.access, free)
 	}
+	defer m.life.done()
 	if !cfg.uninitialized && size > 0 {
 		if err := co.zero(m.handle, size); err != nil {
 			return nil, errors.Join(err, m.close())

@@ -142,7 +142,12 @@ func (c *core) reclaim() bool {
 }
 
 // TrimPool gives the idle memory of [Pooled] buffers back to the device.
-func (c *Context) TrimPool() { c.core.reclaim() }
+func (c *Context) TrimPool() {
+	if co, err := c.enter(); err == nil {
+		defer c.leave()
+		co.reclaim()
+	}
+}
 
 // MemoryUse is the bytes that a context's buffers take, apart from those in shared virtual memory.
 type MemoryUse struct {

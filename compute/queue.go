@@ -108,10 +108,11 @@ func (c *core) newQueue(d *device, properties uint64) (*queue, error) {
 }
 
 func (c *core) adoptQueue(q *queue) {
-	q.resource = c.adopt("queue", 0, func() error {
+	q.resource = c.newChild("queue", 0, func() error {
 		c.queues.remove(q)
 		return q.release()
 	})
+	defer q.done()
 	c.queues.add(q)
 }
 
@@ -127,6 +128,9 @@ func (c *core) newServiceQueue(d *device) (*queue, error) {
 
 func (q *queue) release() error {
 	q.waitForAll()
+	// A fence holds no use of the queue, only this lock, under which it finds nothing left to do.
+	q.events.order.Lock()
+	defer q.events.order.Unlock()
 	return q.handle.Release()
 }
 

@@ -145,6 +145,7 @@ func WrapBuffer[T any](c *Context, handle uintptr) (*Buffer[T], error) {
 		}
 	}
 	m := c.own("buffer", raw, size, access, raw.Release)
+	defer m.life.done()
 	if parent != 0 {
 		m.root, m.rootOffset = parent, offset
 	}

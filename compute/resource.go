@@ -43,10 +43,12 @@ func (c *core) open(kind string, bytes int, free func() error) *resource {
 	return r
 }
 
-// adopt makes a child of r, of which the caller holds a use. If r has been
-// closed meanwhile, so is the child.
-func (r *resource) adopt(kind string, bytes int, free func() error) *resource {
+// newChild makes a child of r, of which the caller holds a use. From then on
+// closing r closes the child, even if that came first. So the child comes with a
+// use, which the caller gives back when it has finished setting the child up.
+func (r *resource) newChild(kind string, bytes int, free func() error) *resource {
 	child := r.core.open(kind, bytes, free)
+	child.useAgain()
 	child.parent = r
 	r.uses.Add(1)
 	r.mu.Lock()
@@ -58,6 +60,13 @@ func (r *resource) adopt(kind string, bytes int, free func() error) *resource {
 	if r.closed() {
 		r.core.report(child.close())
 	}
+	return child
+}
+
+// adopt is newChild for a caller that has nothing to set up.
+func (r *resource) adopt(kind string, bytes int, free func() error) *resource {
+	child := r.newChild(kind, bytes, free)
+	child.done()
 	return child
 }
 

@@ -60,7 +60,8 @@ func NewSampler(c *Context, s Sampling) (*Sampler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a sampler: %w", err)
 	}
-	life := co.adopt("sampler", 0, handle.Release)
+	life := co.newChild("sampler", 0, handle.Release)
+	defer life.done()
 	result := &Sampler{sampler{context: c, life: life, handle: handle}}
 	result.sampler.cleanup = closeWhenDropped(result, life, life.close)
 	return result, nil
