@@ -12,10 +12,12 @@ import (
 // the compiler. It reads the source and its headers each time, so an edit is
 // never missed. A cache that is damaged, full or read-only only costs a compile.
 //
+// Each Program has its own variables at program scope, with their initial values.
+//
 // A program that does not compile gives a [*BuildError]. If ctx ends first,
 // Build returns at once and the compile goes on in the background.
 func (c *Context) Build(ctx context.Context, src Source) (*Program, error) {
-	r, err := src.resolve()
+	r, err := src.resolve(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -29,19 +31,48 @@ func (c *Context) Build(ctx context.Context, src Source) (*Program, error) {
 }
 
 // obtain finds r's build for d in memory, or has one goroutine fetch it for all who ask.
-func (c *core) obtain(ctx context.Context, d *device, r *recipe) (part, error) {
+func (c *core) obtain(ctx context.Context, d *device, r *recipe) (p part, err error) {
 	if why := c.whyUncacheable(r); why != "" {
 		c.logger.Debug("clkit: building without the cache", "program", r.label, "device", d, "why", why)
-		return c.buildOnce(ctx, d, r, Compiled, func() (*build, error) {
+		p, err = c.buildOnce(ctx, d, r, Compiled, func() (*build, error) {
 			b, err := c.compile(d, r, nil)
 			if err == nil {
 				b.uncacheable = why
 			}
 			return b, err
 		})
+	} else {
+		key := r.inputsFor(d).Key()
+		p, err = c.buildShared(ctx, buildID{d, key}, r, func() (*build, Origin, error) { return c.fetch(d, r, key) })
 	}
-	key := r.inputsFor(d).Key()
-	return c.buildShared(ctx, buildID{d, key}, r, func() (*build, Origin, error) { return c.fetch(d, r, key) })
+	if next := r.unsealed(err); next != nil {
+		return c.obtain(ctx, d, next)
+	} else if err != nil {
+		return part{}, err
+	}
+	return c.withOwnVariables(ctx, p)
+}
+
+// withOwnVariables returns p, or a copy of its program if that has variables at
+// program scope which another caller may have changed. It takes over p's use.
+func (c *core) withOwnVariables(ctx context.Context, p part) (part, error) {
+	if !p.hasVariables || !p.handedOut.Swap(true) {
+		return p, nil
+	}
+	own, err := c.buildOnce(ctx, p.device, p.recipe, p.origin, func() (*build, error) {
+		defer p.done()
+		p.storing.Lock()
+		entry := p.entry
+		p.storing.Unlock()
+		if entry.State == cache.Pending {
+			return c.compile(p.device, p.recipe, entry)
+		}
+		return c.load(p.device, p.recipe, entry, p.origin)
+	})
+	if err == nil && !own.exported {
+		own.origin = Compiled
+	}
+	return own, err
 }
 
 // fetch is the path of a build that is not in memory: look in the stores, take

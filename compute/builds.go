@@ -25,7 +25,10 @@ type build struct {
 	log         string // with neutral file names
 	uncacheable string
 	launched    atomic.Bool
-	lastUsed    uint64 // guarded by the table
+	// A program with variables at program scope goes to one caller only.
+	hasVariables bool
+	handedOut    atomic.Bool
+	lastUsed     uint64 // guarded by the table
 
 	storing     sync.Mutex
 	entry       *cache.Entry
@@ -69,6 +72,7 @@ func (c *core) register(b *build) *build {
 		return b.handle.Release()
 	})
 	b.useAgain()
+	b.hasVariables = c.traits.HasVariables(b.handle, b.device.id, b.recipe.flags(), b.recipe.isSPIRV())
 	c.builds.note(b.device, b.recipe, b.log)
 	return b
 }

@@ -67,7 +67,7 @@ func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program
 	if flags := r.flags(); flags != "" && cl.HasCode(err, cl.InvalidBuildOptions, cl.InvalidValue) {
 		err = fmt.Errorf("options %q: %w", flags, err)
 	}
-	c.builds.note(d, r, log)
+	c.builds.note(d, r, r.advise(log))
 	return 0, "", &compileFailure{log, err}
 }
 
@@ -80,7 +80,14 @@ func (d *device) takesSPIRV() bool {
 // forCaller turns a compile failure, which callers may share, into r's own error.
 func (r *recipe) forCaller(d *device, err error) error {
 	if f, ok := errors.AsType[*compileFailure](err); ok {
-		return &BuildError{Program: r.label, Device: d.Device, Log: source.MapLog(f.log, r.paths), Err: f.err}
+		return &BuildError{Program: r.label, Device: d.Device, Log: source.MapLog(r.advise(f.log), r.paths), Err: f.err}
 	}
 	return err
+}
+
+func (r *recipe) advise(log string) string {
+	if r.unit == nil {
+		return log
+	}
+	return r.unit.Advise(log)
 }

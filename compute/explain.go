@@ -12,7 +12,7 @@ import (
 // [cache.Cache.Path] gives a key's file. A source whose inputs cannot be known
 // has none, and the error wraps [ErrUncacheable].
 func (c *Context) Keys(src Source) ([]cache.Key, error) {
-	r, err := src.resolve()
+	r, err := src.resolve(context.Background())
 	if err != nil {
 		return nil, err
 	}
@@ -28,14 +28,14 @@ func (c *Context) Keys(src Source) ([]cache.Key, error) {
 
 // Lookup returns src's program if this context has it in memory, and otherwise [ErrNotFound].
 func (c *Context) Lookup(src Source) (*Program, error) {
-	r, err := src.resolve()
+	r, err := src.resolve(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	return c.assemble(context.Background(), func(d *device) (part, error) {
 		if c.core.whyUncacheable(r) == "" {
 			if b := c.core.builds.find(buildID{d, r.inputsFor(d).Key()}); b != nil {
-				return part{b, r, FromMemory}, nil
+				return c.core.withOwnVariables(context.Background(), part{b, r, FromMemory})
 			}
 		}
 		return part{}, fmt.Errorf("%s is %w in memory; Build it", r.label, ErrNotFound)
@@ -56,7 +56,7 @@ func (v Verdict) Hit() bool { return len(v.Reasons) == 0 }
 // Why compares src with the nearest entry in the cache, for each device, and
 // names what differs. It builds nothing, but looks in every tier as a build does.
 func (c *Context) Why(ctx context.Context, src Source) ([]Verdict, error) {
-	r, err := src.resolve()
+	r, err := src.resolve(ctx)
 	if err != nil {
 		return nil, err
 	}

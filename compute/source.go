@@ -2,7 +2,9 @@ package compute
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -60,7 +62,7 @@ type recipe struct {
 	recordedIn Origin
 }
 
-func (s Source) resolve() (*recipe, error) {
+func (s Source) resolve(ctx context.Context) (*recipe, error) {
 	r := &recipe{label: cmp.Or(s.Name, strings.TrimSuffix(baseName(s.File), filepath.Ext(s.File)), "(code)")}
 	options, err := source.ParseOptions(s.Options)
 	switch {
@@ -70,9 +72,11 @@ func (s Source) resolve() (*recipe, error) {
 	case len(s.SPIRV) > 0 || strings.HasSuffix(s.File, ".spv") && s.Code == "":
 		err = r.readSPIRV(s, options)
 	default:
-		err = r.readText(s)
+		err = r.readText(ctx, s)
 	}
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", r.label, err)
 	}
 	r.ref = cache.Ref{Name: s.Name, Version: s.Version, Options: options.Identity()}
@@ -88,8 +92,8 @@ func baseName(file string) string {
 	return filepath.Base(file)
 }
 
-func (r *recipe) readText(s Source) (err error) {
-	r.unit, err = source.Resolve(source.Request{FS: s.FS, File: s.File, Code: s.Code, Options: s.Options})
+func (r *recipe) readText(ctx context.Context, s Source) (err error) {
+	r.unit, err = source.ResolveContext(ctx, source.Request{FS: s.FS, File: s.File, Code: s.Code, Options: s.Options})
 	if err != nil {
 		return err
 	}
@@ -100,6 +104,9 @@ func (r *recipe) readText(s Source) (err error) {
 	}
 	return nil
 }
+
+// unnamedModule is the file name of Source.SPIRV.
+const unnamedModule = "<spirv>"
 
 func (r *recipe) readSPIRV(s Source, options source.Options) (err error) {
 	if len(options.Forced) > 0 || slices.ContainsFunc(options.Canonical, isMacroOption) {
@@ -115,7 +122,7 @@ func (r *recipe) readSPIRV(s Source, options source.Options) (err error) {
 		return &classified{ErrInvalid, err}
 	}
 	r.text = string(module)
-	r.inputs.Files = []cache.File{{Name: cmp.Or(baseName(s.File), "<spirv>"), Digest: sha256.Sum256(module)}}
+	r.inputs.Files = []cache.File{{Name: cmp.Or(baseName(s.File), unnamedModule), Digest: sha256.Sum256(module)}}
 	return nil
 }
 
@@ -161,7 +168,23 @@ func (r *recipe) forDriver(text string) (code, flags string) {
 }
 
 // flags returns the options for loading the recipe's binary.
-func (r *recipe) flags() string {
-	_, flags := source.ForDriver("", r.inputs.Options)
-	return flags
+func (r *recipe) flags() string { return source.Flags(r.inputs.Options) }
+
+// unsealed returns the recipe to build instead if err shows that the source
+// reads something that its key does not cover, and otherwise nil.
+func (r *recipe) unsealed(err error) *recipe {
+	failure, ok := errors.AsType[*BuildError](err)
+	if !ok || r.unit == nil {
+		return nil
+	}
+	next := *r
+	if next.unit = r.unit.Unsealed(failure.Log); next.unit == nil {
+		return nil
+	}
+	next.text, next.uncacheable = next.unit.Text, next.unit.Uncacheable
+	return &next
+}
+
+func (r *recipe) isSPIRV() bool {
+	return len(r.inputs.Files) == 1 && (r.inputs.Files[0].Name == unnamedModule || strings.HasSuffix(r.inputs.Files[0].Name, ".spv"))
 }

@@ -13,14 +13,15 @@ type Program uintptr
 
 // Parameters of Program.Info and Program.BuildInfo.
 const (
-	ProgramContext     = 0x1161
-	ProgramDevices     = 0x1163
-	programBinarySizes = 0x1165
-	programBinaries    = 0x1166
-	programNumKernels  = 0x1167
-	programKernelNames = 0x1168
-	ProgramBuildStatus = 0x1181
-	ProgramBuildLog    = 0x1183
+	ProgramContext      = 0x1161
+	ProgramDevices      = 0x1163
+	programBinarySizes  = 0x1165
+	programBinaries     = 0x1166
+	programNumKernels   = 0x1167
+	programKernelNames  = 0x1168
+	ProgramBuildStatus  = 0x1181
+	ProgramBuildLog     = 0x1183
+	ProgramVariableSize = 0x1185
 )
 
 var (

@@ -46,6 +46,17 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 	return p, log, nil
 }
 
+// HasVariables reports whether a built program may have variables at program
+// scope, which keep their values from one launch to the next.
+func (t Traits) HasVariables(p cl.Program, d cl.Device, flags string, fromSPIRV bool) bool {
+	// They came with OpenCL C 2.0, and Intel counts constant tables among them.
+	if !fromSPIRV && !t.defaultsToOpenCL3 && (!strings.Contains(flags, "-cl-std=") || strings.Contains(flags, "-cl-std=CL1.")) {
+		return false
+	}
+	size, _ := cl.Value[uintptr](p.BuildInfo(d, cl.ProgramVariableSize))
+	return size > 0
+}
+
 // TypesOnlyFlags returns flags, each after a space, that speed up a build of
 // code that calls no function. On PoCL their header takes 140 of the 160 ms of
 // any small build, and adds a single macro that a source might test.

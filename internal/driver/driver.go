@@ -36,6 +36,8 @@ type Traits struct {
 
 	// compilerLibrary, with the driver's version after it, is opened by the first program, even a binary.
 	compilerLibrary string
+	// defaultsToOpenCL3 is set where a build without -cl-std is not OpenCL C 1.2.
+	defaultsToOpenCL3 bool
 	// functionsGuard is the guard of a header that declares only the built-in functions.
 	functionsGuard string
 	// settings are the prefixes of the variables that change the generated code.
@@ -52,9 +54,9 @@ func For(platform string) Traits {
 			ExportCost:     200 * time.Millisecond,
 			LoadHeap:       6,
 			RacySubBuffers: true,
-			functionsGuard: "_OPENCL_H_",
-			Nickname:       "PoCL",
-			NoDeviceHint:   "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
+			functionsGuard: "_OPENCL_H_", defaultsToOpenCL3: true,
+			Nickname:     "PoCL",
+			NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
 			settings: []string{
 				"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",
 				"POCL_FULL_REPLICATION_THRESHOLD", "POCL_WILOOPS_", "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_IGNORE_CL_STD",

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,4 +25,26 @@ func BenchmarkResolve(b *testing.B) {
 		run(b, filepath.Join(dir, "main.cl"))
 	})
 	b.Run("darktable", func(b *testing.B) { run(b, corpus(b, "basic.cl")[0]) })
+}
+
+// BenchmarkNestedDefinitions should take about as long at every depth.
+func BenchmarkNestedDefinitions(b *testing.B) {
+	var definitions, tests strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&definitions, "#define M%d 1\n", i)
+		fmt.Fprintf(&tests, "#ifdef M%d\n#endif\n", i)
+	}
+	for _, depth := range []int{1, 100, 1000} {
+		code := ""
+		for i := range depth {
+			code += fmt.Sprintf("#ifdef P%d\n", i)
+		}
+		code += definitions.String() + strings.Repeat("#else\n#endif\n", depth) + tests.String()
+		b.Run(fmt.Sprint(depth), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				mustResolve(b, Request{Code: code})
+			}
+		})
+	}
 }

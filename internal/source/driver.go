@@ -1,7 +1,8 @@
 package source
 
 import (
-	"fmt"
+	"cmp"
+	"crypto/rand"
 	"path/filepath"
 	"strings"
 )
@@ -10,22 +11,26 @@ import (
 const optionsName = "<options>"
 
 // ForDriver returns the arguments for clCreateProgramWithSource and
-// clBuildProgram, given a Unit's Text and Options.Canonical.
+// clBuildProgram, given the Text and Options.Canonical of a cacheable Unit.
+// The code is sealed: the driver can read no file and no clock through it.
+func ForDriver(text string, canonical []string) (code, flags string) {
+	return (&Unit{Text: text, Options: Options{Canonical: canonical}}).ForDriver()
+}
+
+// ForDriver is like the function ForDriver, but also takes an uncacheable unit.
 //
 // Definitions become lines of source, because drivers split and unquote their
 // flags in different ways.
-func ForDriver(text string, canonical []string) (code, flags string) {
-	definitions, others := splitDefinitions(canonical)
-	if definitions != "" {
-		text = `#line 1 "` + optionsName + "\"\n" + definitions + text
-	}
-	return text, strings.Join(others, " ")
-}
-
-// ForDriver is like the function ForDriver, and adds -I flags where an
-// uncacheable unit leaves its includes to the driver.
 func (u *Unit) ForDriver() (code, flags string) {
-	code, flags = ForDriver(u.Text, u.Options.Canonical)
+	prelude, _ := splitDefinitions(u.Options.Canonical)
+	if u.Uncacheable != "" {
+		// A driver's own cache may go by the text alone, and miss a changed header too.
+		prelude += "#define " + generatedPrefix + "build_" + rand.Text() + "\n"
+	}
+	code, flags = prelude+u.Text, Flags(u.Options.Canonical)
+	if u.driverDirs == nil {
+		code = traps(u.Uncacheable == "") + breakDirectives(closeMessages(code))
+	}
 	for _, dir := range u.driverDirs {
 		// Some drivers reject quotes, so they are used only where nothing else can work.
 		if strings.ContainsAny(dir, " \t") {
@@ -33,7 +38,13 @@ func (u *Unit) ForDriver() (code, flags string) {
 		}
 		flags += " -I " + dir
 	}
-	return code, strings.TrimSpace(flags)
+	return lineDirective(1, `"`+optionsName+`"`) + code, strings.TrimSpace(flags)
+}
+
+// Flags returns the options that the driver gets as flags, which a binary is loaded with too.
+func Flags(canonical []string) string {
+	_, others := splitDefinitions(canonical)
+	return strings.Join(others, " ")
 }
 
 // splitDefinitions turns -D and -U into directives, and returns the other flags.
@@ -51,24 +62,19 @@ func splitDefinitions(canonical []string) (definitions string, others []string) 
 	return lines.String(), others
 }
 
-// leaveIncludesToDriver goes back to the main file as written. Leaving only some
-// includes would not do: the driver would read #pragma once headers again.
-func (u *Unit) leaveIncludesToDriver(files *finder, main *location) error {
-	var text strings.Builder
-	for _, name := range u.Options.Forced {
+// asWritten returns the main file with its includes left to the driver, and the
+// directories to search. Leaving only some includes would not do: the driver
+// would read #pragma once headers again.
+func asWritten(files *finder, main *location, options Options) (text string, dirs []string) {
+	for _, name := range options.Forced {
 		if found, err := files.find(headerName{name: name}, &location{}); err == nil {
-			if name, err = filepath.Abs(found.path); err != nil {
-				return fmt.Errorf("option -include: %w", err)
-			}
+			absolute, _ := filepath.Abs(found.path)
+			name = cmp.Or(absolute, found.path)
 		}
-		text.WriteString(`#include "` + name + "\"\n")
+		text += `#include "` + name + "\"\n"
 	}
-	u.Text = text.String() + lineDirective(1, neutralName(0)) + main.text
-	for _, dir := range append([]string{main.dir}, u.Options.Dirs...) {
-		if dir == "" {
-			dir = "."
-		}
-		u.driverDirs = append(u.driverDirs, filepath.ToSlash(dir))
+	for _, dir := range append([]string{main.dir}, options.Dirs...) {
+		dirs = append(dirs, filepath.ToSlash(cmp.Or(dir, ".")))
 	}
-	return nil
+	return text + lineDirective(1, neutralName(0)) + main.text, dirs
 }

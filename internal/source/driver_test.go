@@ -8,7 +8,7 @@ import (
 
 func TestForDriver(t *testing.T) {
 	code, flags := ForDriver("text\n", []string{"-w", "-DA=b == c", "-UA", "-cl-mad-enable"})
-	if want := "#line 1 \"<options>\"\n#define A b == c\n#undef A\ntext\n"; code != want || flags != "-w -cl-mad-enable" {
+	if want := "\n#define A b == c\n#undef A\ntext\n"; !strings.HasSuffix(code, want) || flags != "-w -cl-mad-enable" {
 		t.Errorf("got %q and %q", code, flags)
 	}
 }

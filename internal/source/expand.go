@@ -1,6 +1,8 @@
 package source
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"strconv"
@@ -8,12 +10,14 @@ import (
 
 // expander writes the flattened text.
 type expander struct {
+	ctx    context.Context
 	files  *finder
 	macros *macroTable
 	out    output
 
 	inputs      []File
 	headers     map[*outline][]*header
+	missing     []missingHeader
 	uncacheable string
 	needsDriver bool // an include could not be resolved
 
@@ -39,11 +43,11 @@ type header struct {
 }
 
 // flatten expands the main file, and again if macros turn out to name includes.
-func flatten(files *finder, main *location, label string, options Options) (*expander, error) {
+func flatten(ctx context.Context, files *finder, main *location, label string, options Options) (*expander, error) {
 	traced := map[string]bool{}
 	for {
 		e := &expander{
-			files: files, macros: newMacroTable(), reach: yes,
+			ctx: ctx, files: files, macros: newMacroTable(), reach: yes,
 			headers: map[*outline][]*header{}, traced: maps.Clone(traced), numbers: map[*mark]int{},
 		}
 		if err := e.run(main, label, options); err != nil {
@@ -131,6 +135,9 @@ func (e *expander) file(at *location, h *header) error {
 	if h.written {
 		e.repeated += len(at.text)
 	}
+	if !h.written && e.reach != no && assemblerReadsFile(at.text) {
+		e.giveUp(at.path + ": inline assembly reads a file")
+	}
 	h.written = true
 	h.active++
 	e.depth++
@@ -167,10 +174,7 @@ func (e *expander) body(c *cursor) error {
 		default:
 			e.note(c, m)
 		}
-		if err == nil {
-			err = e.checkSize(c)
-		}
-		if err != nil {
+		if err = cmp.Or(err, e.checkSize(c), e.ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -223,4 +227,9 @@ func (e *expander) requireDriver(c *cursor, m *mark, what string) {
 		e.needsDriver = true
 		e.giveUp(c.where(m) + ": only the driver can resolve " + what)
 	}
+}
+
+// assemblerReadsFile spots the assembler's own includes, which CPU drivers follow.
+func assemblerReadsFile(text string) bool {
+	return indexFrom(text, 0, ".incbin", 0) < len(text) || indexFrom(text, 0, `.include \"`, 9) < len(text)
 }

@@ -7,7 +7,6 @@ import (
 
 // group is an open conditional, from #if to #endif.
 type group struct {
-	fork
 	outer     truth       // whether the group is reached
 	taken     truth       // whether a branch so far is taken
 	live      bool        // the current branch may be taken
@@ -54,7 +53,8 @@ func (e *expander) conditional(c *cursor, m *mark, groups []group) ([]group, err
 
 func (e *expander) openGroup() group {
 	e.nesting++
-	return group{fork: e.macros.fork(), outer: e.reach}
+	e.macros.fork()
+	return group{outer: e.reach}
 }
 
 func (e *expander) enterBranch(g *group, word, operand string) {
@@ -80,7 +80,7 @@ func (e *expander) enterBranch(g *group, word, operand string) {
 // leaveBranch returns to where the next condition is evaluated.
 func (e *expander) leaveBranch(g *group) {
 	if g.live {
-		e.macros.endBranch(&g.fork)
+		e.macros.endBranch()
 		g.live = false
 	}
 	e.reach = min(g.outer, g.taken.not())
@@ -90,7 +90,7 @@ func (e *expander) closeGroup(g *group) {
 	e.leaveBranch(g)
 	e.enterBranch(g, "else", "") // for when no branch is taken
 	e.leaveBranch(g)
-	e.macros.join(&g.fork)
+	e.macros.join()
 	e.reach = g.outer
 	e.nesting--
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -81,7 +82,13 @@ func preprocess(dir, stdin string, args ...string) (string, bool) {
 	if err != nil {
 		return log.String(), false
 	}
-	return strings.Join(strings.Fields(string(out)), " "), true
+	return words(out), true
+}
+
+var sealPragma = regexp.MustCompile(`#pragma clang diagnostic .*`)
+
+func words(output []byte) string {
+	return strings.Join(strings.Fields(sealPragma.ReplaceAllString(string(output), "")), " ")
 }
 
 // preprocessUnit acts as a driver that can see no header.

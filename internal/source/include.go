@@ -37,7 +37,8 @@ func (e *expander) includeHeader(c *cursor, m *mark, name headerName) error {
 	case err == nil:
 		return e.includeFile(c, m, at, e.register(at, name.name))
 	case errors.Is(err, fs.ErrNotExist):
-		c.fail(m.start, name.String()+" file not found; add its directory with -I")
+		e.missing = append(e.missing, missingHeader{name, c.location})
+		c.fail(m.start, notFound(name))
 	case e.reach == yes || errors.Is(err, ErrLimit):
 		return fmt.Errorf("%s: header %s: %w", c.where(m), name, err)
 	default:
@@ -78,7 +79,8 @@ func (e *expander) includeByMacro(c *cursor, m *mark) error {
 		e.leaveToDriver(c, m, "#"+m.word+" "+m.operand)
 		return nil
 	}
-	outer, branches := e.reach, e.macros.fork()
+	outer := e.reach
+	e.macros.fork()
 	if len(alternatives) > 1 {
 		e.reach = maybe
 	}
@@ -90,9 +92,9 @@ func (e *expander) includeByMacro(c *cursor, m *mark) error {
 		if err := e.includeHeader(c, m, a.header); err != nil {
 			return err
 		}
-		e.macros.endBranch(&branches)
+		e.macros.endBranch()
 	}
-	e.macros.join(&branches)
+	e.macros.join()
 	e.reach = outer
 	problem := m.operand + " names no header; define it in the source or with -D"
 	if len(alternatives) == 0 {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,5 +68,13 @@ func TestLimits(t *testing.T) {
 		if _, err := Resolve(r); !errors.Is(err, ErrLimit) {
 			t.Errorf("got %v, want ErrLimit", err)
 		}
+	}
+}
+
+func TestResolveHeedsItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := ResolveContext(ctx, Request{Code: "#define A\n"}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -63,12 +63,8 @@ func (l *lexer) skipSpace() {
 		case isBlank(c):
 			l.pos = next
 		case c == '/' && l.skipComment():
-		case c >= utf8.RuneSelf: // Clang takes Unicode spaces for blanks
-			r, size := utf8.DecodeRuneInString(l.text[next-1:])
-			if !unicode.IsSpace(r) && r != '\u180e' {
-				return
-			}
-			l.pos = next - 1 + size
+		case c >= utf8.RuneSelf && unicodeSpaceLength(l.text[next-1:]) > 0:
+			l.pos = next - 1 + unicodeSpaceLength(l.text[next-1:])
 		default:
 			return
 		}
@@ -130,10 +126,17 @@ func (l *lexer) identifier() string {
 	l.pos += identifierLength(l.text[start:])
 	name := l.text[start:l.pos]
 	var continued []byte
-	for c, next := l.at(l.pos); isIdentifierByte(c); c, next = l.at(l.pos) {
+	for c, next := l.at(l.pos); isIdentifierByte(c) && unicodeSpaceLength(l.text[next-1:]) == 0; c, next = l.at(l.pos) {
 		continued, l.pos = append(continued, c), next
 	}
 	return name + string(continued)
+}
+
+// skipLine consumes the rest of the line with its newline, whatever it holds.
+func (l *lexer) skipLine() {
+	for c := byte(0); c != '\n'; {
+		c, l.pos = l.at(l.pos)
+	}
 }
 
 // directiveText consumes the rest of the line with its newline, and returns it
@@ -169,8 +172,21 @@ func isIdentifierByte(c byte) bool {
 
 func identifierLength(s string) int {
 	n := 0
-	for n < len(s) && isIdentifierByte(s[n]) {
+	for n < len(s) && isIdentifierByte(s[n]) && (s[n] < utf8.RuneSelf || unicodeSpaceLength(s[n:]) == 0) {
 		n++
 	}
 	return n
+}
+
+func endsInIdentifier(s string) bool {
+	_, size := utf8.DecodeLastRuneInString(s)
+	return identifierLength(s[len(s)-size:]) > 0
+}
+
+// unicodeSpaceLength returns the size of the space beyond ASCII that starts s, or 0. Clang takes those for blanks.
+func unicodeSpaceLength(s string) int {
+	if r, size := utf8.DecodeRuneInString(s); size > 1 && (unicode.IsSpace(r) || r == '\u180e') {
+		return size
+	}
+	return 0
 }

@@ -24,6 +24,10 @@ func (s macroState) union(other macroState) macroState {
 	s.undefined = s.undefined || other.undefined
 	s.predefined = s.predefined || other.predefined
 	s.lost = s.lost || other.lost
+	if len(s.definitions) == 0 {
+		s.definitions = other.definitions
+		return s
+	}
 	for _, d := range other.definitions {
 		if len(s.definitions) == maxAlternatives {
 			s.lost = true
@@ -36,37 +40,99 @@ func (s macroState) union(other macroState) macroState {
 
 // macroTable follows macros through conditionals without deciding them: each
 // branch starts from the same state, and their ends are united.
+//
+// The end of a branch touches no macro. Each catches up when it is next used, so
+// that deep nesting around many definitions costs no more than their sum.
 type macroTable struct {
-	states map[string]macroState
-	trail  []macroChange // earlier states, for undoing a branch
-	popped map[string]bool
+	current *fork // the innermost open conditional, or the text as a whole
+	changes map[string][]change
+	popped  map[string]bool
 	// onlyDefinition has the one #define seen so far for a name, or nil once the
 	// name has been undefined or defined elsewhere.
 	onlyDefinition map[string]*mark
 }
 
-type macroChange struct {
-	name  string
-	state macroState
+// fork is one conditional.
+type fork struct {
+	parent       *fork
+	parentBranch int
+	branch       int // the current one, which is also how many have ended
+	joined       bool
 }
 
-func newMacroTable() *macroTable {
-	return &macroTable{states: map[string]macroState{}, popped: map[string]bool{}, onlyDefinition: map[string]*mark{}}
+// change is what one conditional does to a macro. A macro's changes are listed
+// from the outermost conditional in.
+type change struct {
+	fork   *fork
+	branch int        // in which state was set, or noBranch once that has ended
+	state  macroState // as the current branch sees it
+	united macroState // of the ended branches that set the macro
+	ended  int        // how many those are
 }
+
+const noBranch = -1
+
+func newMacroTable() *macroTable {
+	return &macroTable{current: &fork{}, changes: map[string][]change{}, popped: map[string]bool{}, onlyDefinition: map[string]*mark{}}
+}
+
+func (t *macroTable) fork()      { t.current = &fork{parent: t.current, parentBranch: t.current.branch} }
+func (t *macroTable) endBranch() { t.current.branch++ }
+func (t *macroTable) join()      { t.current.joined, t.current = true, t.current.parent }
 
 func (t *macroTable) get(name string) macroState {
 	if t.popped[name] {
 		return macroState{undefined: true, lost: true}
 	}
-	if s, ok := t.states[name]; ok {
-		return s
-	}
-	return macroState{undefined: true, predefined: !isGenerated(name)}
+	return stateAfter(t.catchUp(name), name)
 }
 
 func (t *macroTable) set(name string, s macroState) {
-	t.trail = append(t.trail, macroChange{name, t.get(name)})
-	t.states[name] = s
+	t.changes[name] = record(t.catchUp(name), t.current, t.current.branch, s)
+}
+
+func stateAfter(changes []change, name string) macroState {
+	if len(changes) == 0 {
+		return macroState{undefined: true, predefined: !isGenerated(name)}
+	}
+	return changes[len(changes)-1].state
+}
+
+func record(changes []change, f *fork, branch int, s macroState) []change {
+	if len(changes) == 0 || changes[len(changes)-1].fork != f {
+		changes = append(changes, change{fork: f})
+	}
+	last := &changes[len(changes)-1]
+	last.branch, last.state = branch, s
+	return changes
+}
+
+// catchUp applies the ends of branches and conditionals since a macro was last used.
+func (t *macroTable) catchUp(name string) []change {
+	changes := t.changes[name]
+	for len(changes) > 0 {
+		last, outer := &changes[len(changes)-1], changes[:len(changes)-1]
+		f, before := last.fork, stateAfter(outer, name)
+		if last.branch != noBranch && last.branch < f.branch {
+			last.united, last.ended = last.united.union(last.state), last.ended+1
+			last.branch, last.state = noBranch, before
+		}
+		if !f.joined {
+			break
+		}
+		s, mayBeUnchanged := last.united, last.ended < f.branch
+		// The conditionals up to the next change can only add that same earlier state.
+		for f.parent.joined && (len(outer) == 0 || outer[len(outer)-1].fork != f.parent) {
+			f = f.parent
+			mayBeUnchanged = mayBeUnchanged || f.branch > 1
+		}
+		if mayBeUnchanged {
+			s = s.union(before)
+		}
+		changes = record(outer, f.parent, f.parentBranch, s)
+		t.changes[name] = changes
+	}
+	return changes
 }
 
 func (t *macroTable) define(name string, m *mark) {
@@ -99,50 +165,4 @@ func (t *macroTable) assume(test definedTest) {
 		s.undefined = false
 	}
 	t.set(test.name, s)
-}
-
-// fork gathers the outcomes of one conditional's branches.
-type fork struct {
-	start    int // in the trail
-	branches int
-	outcomes map[string]outcome
-}
-
-type outcome struct {
-	state    macroState
-	branches int // how many changed the macro
-}
-
-func (t *macroTable) fork() fork { return fork{start: len(t.trail)} }
-
-// endBranch records a branch's changes in f and undoes them.
-func (t *macroTable) endBranch(f *fork) {
-	f.branches++
-	changes := t.trail[f.start:]
-	if len(changes) == 0 {
-		return
-	}
-	if f.outcomes == nil {
-		f.outcomes = map[string]outcome{}
-	}
-	undone := make(map[string]bool, len(changes))
-	for _, c := range changes {
-		if !undone[c.name] {
-			undone[c.name] = true
-			o := f.outcomes[c.name]
-			f.outcomes[c.name] = outcome{o.state.union(t.get(c.name)), o.branches + 1}
-			t.states[c.name] = c.state
-		}
-	}
-	t.trail = t.trail[:f.start]
-}
-
-// join sets each macro to whatever any branch may have left.
-func (t *macroTable) join(f *fork) {
-	for name, o := range f.outcomes {
-		if o.branches < f.branches {
-			o.state = o.state.union(t.get(name))
-		}
-		t.set(name, o.state)
-	}
 }

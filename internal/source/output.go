@@ -29,9 +29,11 @@ func lineDirective(line int, quotedName string) string {
 	return "#line " + strconv.Itoa(line) + " " + quotedName + "\n"
 }
 
-// errorDirective quotes the message, so that nothing in it starts a comment.
-func errorDirective(message string) string {
-	return "#error " + strconv.Quote(strings.NewReplacer(`"`, "'", "??", "? ?").Replace(message)) + "\n"
+func errorDirective(message string) string { return "#error " + quoteMessage(message) + "\n" }
+
+// quoteMessage keeps anything in a message from starting a comment.
+func quoteMessage(message string) string {
+	return strconv.Quote(strings.NewReplacer(`"`, "'", "??", "? ?").Replace(message))
 }
 
 // cursor copies one file to the output, and keeps the compiler's idea of the

@@ -1,6 +1,9 @@
 package source
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 type markKind uint8
 
@@ -15,8 +18,9 @@ const (
 	markUndef
 	markLine
 	markPopMacro
-	markClock      // a use of __TIME__ or its like
-	markDriverOnly // something that only the driver can resolve
+	markOpenMessage // a message whose text holds a /* with no end
+	markClock       // a use of __TIME__ or its like
+	markDriverOnly  // something that only the driver can resolve
 )
 
 // mark is a place in a file that the resolver must act on.
@@ -124,7 +128,7 @@ func (s *scanner) codeLine(limit int) {
 		case c == '/' && s.skipComment():
 		case c == '"' || c == '\'':
 			s.quoted(c)
-		case c == '_' && (i == 0 || !isIdentifierByte(text[i-1])):
+		case c == '_' && !endsInIdentifier(text[:i]):
 			if name := s.identifier(); name == "_Pragma" {
 				s.pragmaOperator(i)
 			} else if isClock(name) {
@@ -179,6 +183,10 @@ func (s *scanner) findPopMacro(start int, text string) {
 func (s *scanner) directive(start int) {
 	s.skipSpace()
 	word := s.identifier()
+	if s.message(word) {
+		s.unguarded = s.unguarded || len(s.open) == 0
+		return
+	}
 	s.skipSpace()
 	operand := ""
 	if c, _ := s.at(s.pos); c == '<' && strings.HasPrefix(word, "include") {
@@ -221,6 +229,26 @@ func (s *scanner) directive(start int) {
 		}
 	}
 	s.unguarded = s.unguarded || wasOutside
+}
+
+// message consumes a directive whose text is prose, in which Clang sees no comment.
+func (s *scanner) message(word string) bool {
+	if word == "pragma" {
+		ahead := s.lexer
+		if ahead.skipSpace(); ahead.identifier() != "mark" {
+			return false
+		}
+		s.lexer = ahead
+	} else if word != "warning" && word != "error" {
+		return false
+	}
+	from := s.pos
+	s.skipLine()
+	asCode := lexer{text: s.text[from:s.pos]}
+	if asCode.directiveText(); asCode.openComment {
+		s.add(markOpenMessage, from, s.pos, word, "")
+	}
+	return true
 }
 
 func (s *scanner) continueGroup(start int, word, operand string) {
@@ -293,13 +321,8 @@ func (s *scanner) findGuard() {
 	}
 }
 
-func isClock(name string) bool {
-	return name == "__TIME__" || name == "__DATE__" || name == "__TIMESTAMP__"
-}
-
-func isFileTest(name string) bool {
-	return name == "__has_include" || name == "__has_include_next" || name == "__has_embed"
-}
+func isClock(name string) bool    { return slices.Contains(clocks, name) }
+func isFileTest(name string) bool { return slices.Contains(fileTests, name) }
 
 // isTestedForDefinition reports whether tokens[i] is the operand of defined.
 func isTestedForDefinition(tokens []token, i int) bool {

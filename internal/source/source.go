@@ -7,8 +7,10 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"strings"
 )
 
 // Request describes the source to resolve. Exactly one of File and Code is set.
@@ -41,6 +43,10 @@ type Unit struct {
 	Uncacheable string
 
 	driverDirs []string // set when the includes are left to the driver
+	// asWritten gives the Text and driverDirs for that. It is nil for an fs.FS, which no driver can read.
+	asWritten func() (string, []string)
+	files     *finder
+	missing   []missingHeader
 }
 
 // Resolve reads the source and every header that it can reach.
@@ -48,7 +54,10 @@ type Unit struct {
 // A missing header is not an error here: it becomes an #error, which counts only
 // if the preprocessor reaches it. A missing main file wraps fs.ErrNotExist, and
 // input past a limit wraps ErrLimit.
-func Resolve(r Request) (*Unit, error) {
+func Resolve(r Request) (*Unit, error) { return ResolveContext(context.Background(), r) }
+
+// ResolveContext is Resolve that gives up when ctx ends.
+func ResolveContext(ctx context.Context, r Request) (*Unit, error) {
 	if (r.File == "") == (r.Code == "") {
 		return nil, errors.New("set exactly one of File and Code")
 	}
@@ -64,14 +73,21 @@ func Resolve(r Request) (*Unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := flatten(files, main, label, options)
+	e, err := flatten(ctx, files, main, label, options)
 	if err != nil {
 		return nil, err
 	}
-	unit := &Unit{Text: e.out.String(), Options: options, Files: e.inputs, Uncacheable: e.uncacheable}
-	if e.needsDriver && r.FS == nil {
-		if err := unit.leaveIncludesToDriver(files, main); err != nil {
-			return nil, err
+	unit := &Unit{
+		Text: e.out.String(), Options: options, Files: e.inputs, Uncacheable: e.uncacheable,
+		files: files, missing: e.missing,
+	}
+	if mayPasteOutsideInput(unit.Text, strings.Join(options.Canonical, " ")) {
+		unit.Text += pasteMarker
+	}
+	if r.FS == nil {
+		unit.asWritten = func() (string, []string) { return asWritten(files, main, options) }
+		if e.needsDriver {
+			unit.Text, unit.driverDirs = unit.asWritten()
 		}
 	}
 	return unit, nil

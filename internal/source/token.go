@@ -36,7 +36,7 @@ func tokenLength(s string) int {
 			n++
 		}
 	case isIdentifierByte(c):
-		n = identifierLength(s)
+		n = max(identifierLength(s), 1) // a Unicode space in an option is no name
 	case c == '"' || c == '\'':
 		for ; n < len(s) && s[n] != c; n++ {
 			if s[n] == '\\' {

@@ -20,6 +20,7 @@ type tree interface {
 	split(path string) (dir, base string)
 	stat(path string) (fs.FileInfo, error)
 	open(path string) (fs.File, error)
+	list(dir string) ([]fs.DirEntry, error)
 }
 
 type diskTree struct{}
@@ -43,8 +44,9 @@ func (diskTree) join(dir, name string) (string, error) {
 	return name, nil
 }
 
-func (diskTree) split(name string) (dir, base string)  { return filepath.Split(name) }
-func (diskTree) stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (diskTree) split(name string) (dir, base string)   { return filepath.Split(name) }
+func (diskTree) stat(name string) (fs.FileInfo, error)  { return os.Stat(name) }
+func (diskTree) list(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
 
 // open does not block even if the file became a FIFO after stat.
 func (diskTree) open(name string) (fs.File, error) {
@@ -80,9 +82,10 @@ func (t fsTree) join(dir, name string) (string, error) {
 	return current, nil
 }
 
-func (fsTree) split(name string) (dir, base string)    { return path.Split(name) }
-func (t fsTree) stat(name string) (fs.FileInfo, error) { return fs.Stat(t.fsys, name) }
-func (t fsTree) open(name string) (fs.File, error)     { return t.fsys.Open(name) }
+func (fsTree) split(name string) (dir, base string)     { return path.Split(name) }
+func (t fsTree) stat(name string) (fs.FileInfo, error)  { return fs.Stat(t.fsys, name) }
+func (t fsTree) open(name string) (fs.File, error)      { return t.fsys.Open(name) }
+func (t fsTree) list(dir string) ([]fs.DirEntry, error) { return fs.ReadDir(t.fsys, dir) }
 
 // ReadFile reads a program that is not text, from fsys or else the disk, under
 // the limits of a source file.
