@@ -111,6 +111,9 @@ func (e *Event) send(after []*Event, enqueue func(*cl.Command) error) error {
 	}
 	switch {
 	case !cmd.Signal:
+		if e.blocking { // and so was a wait for the launches before it
+			cl.FlushOutput()
+		}
 		e.abandon()
 		e.ended = true
 	case e.blocking:

@@ -194,6 +194,7 @@ func (e *Event) block() {
 			err = &DriverError{Call: "command", Code: status}
 		}
 	}
+	cl.FlushOutput()
 	e.end(err)
 }
 
@@ -214,6 +215,7 @@ func (e *Event) poll() bool {
 	if err == nil && status < 0 {
 		err = &DriverError{Call: "command", Code: status}
 	}
+	cl.FlushOutput()
 	e.end(err)
 	return true
 }

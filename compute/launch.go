@@ -160,6 +160,7 @@ func (q *queue) finishSilent(name string) error {
 	if err := q.handle.Finish(); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	cl.FlushOutput()
 	q.events.endSilent(mark)
 	q.events.tidy(true)
 	return nil
