@@ -81,16 +81,23 @@ func pythonPeer(name, module, script string) *kernelPeer {
 	}}
 }
 
-//go:embed peers/timing.hpp
-var timingHeader string
+// cubPeer has the cases of every family that CUB offers.
+var cubPeer = cppPeer("CUB", []string{"-std=c++17", "-arch=native"}, "cub.cu")
 
-// cppPeer compiles and runs a file in peers/, with timing.hpp put before it.
-func cppPeer(name, file string) *kernelPeer {
-	source, err := kernelPeerFiles.ReadFile("peers/" + file)
-	if err != nil {
-		panic(err)
+func boostPeer(file string) *kernelPeer {
+	return cppPeer("Boost.Compute", []string{"-w", "-lOpenCL"}, "boost.hpp", file)
+}
+
+// cppPeer compiles and runs files in peers/, joined after timing.hpp.
+func cppPeer(name string, flags []string, files ...string) *kernelPeer {
+	native := nativePeer{file: files[len(files)-1], flags: flags}
+	for _, file := range append([]string{"timing.hpp"}, files...) {
+		source, err := kernelPeerFiles.ReadFile("peers/" + file)
+		if err != nil {
+			panic(err)
+		}
+		native.source += string(source)
 	}
-	native := nativePeer{file, timingHeader + string(source), []string{"-w", "-lOpenCL"}}
 	nativePeers = append(nativePeers, native)
 	return &kernelPeer{name, func(ctx context.Context, b *kernelBench, jobs []kernelJob) ([]time.Duration, error) {
 		line, err := b.peers.native(ctx, native, b.dir)

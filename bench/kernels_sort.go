@@ -11,24 +11,30 @@ import (
 	"github.com/clkit/clkit/kernels"
 )
 
-// The cases that sort random 32-bit keys. torch.sort moves 64-bit values, as pairs64 does.
+// The cases that sort random 32-bit keys. torch.sort moves 64-bit values, so it
+// stands only beside the cases that do too.
 func init() {
 	cupy := pythonPeer("CuPy", "cupy", "sort_cupy.py")
 	torch := pythonPeer("torch.sort", "torch", "sort_torch.py")
 	pyOpenCL := pythonPeer("PyOpenCL", "pyopencl", "sort_pyopencl.py")
-	boost := cppPeer("Boost.Compute", "sort_boost.cpp")
+	boost := boostPeer("sort_boost.cpp")
 	host := goPeer("slices.Sort", hostSortTrial)
 	add := func(name string, ours trialMaker, gpu, cpu kernelPlan) {
 		gpu.sizes, cpu.sizes = gpuLengths, cpuLengths
 		kernelCases = append(kernelCases, kernelCase{name, "Gkeys/s", func(n int) float64 { return float64(n) }, ours, gpu, cpu})
 	}
-	levelWithTorch := kernelPlan{peers: []*kernelPeer{torch}, targets: []kernelTarget{against(1, torch.name)}}
+	levelWith := func(peers ...*kernelPeer) (plan kernelPlan) {
+		for _, peer := range peers {
+			plan.peers, plan.targets = append(plan.peers, peer), append(plan.targets, against(1, peer.name))
+		}
+		return plan
+	}
 	add("sort", sortTrial,
-		kernelPlan{peers: []*kernelPeer{cupy}, targets: []kernelTarget{against(0.8, cupy.name)}},
+		kernelPlan{peers: []*kernelPeer{cupy, cubPeer}, targets: []kernelTarget{against(0.8, cupy.name), against(1, cubPeer.name)}},
 		kernelPlan{peers: []*kernelPeer{pyOpenCL, boost, host}, targets: []kernelTarget{against(3, pyOpenCL.name, boost.name), against(5, host.name)}})
-	add("sort-pairs", sortPairsTrial[uint32], levelWithTorch, kernelPlan{})
-	add("sort-pairs64", sortPairsTrial[uint64], levelWithTorch, kernelPlan{})
-	add("argsort", argsortTrial, kernelPlan{peers: []*kernelPeer{torch}}, kernelPlan{})
+	add("sort-pairs", sortPairsTrial[uint32], levelWith(cubPeer), kernelPlan{})
+	add("sort-pairs64", sortPairsTrial[uint64], levelWith(torch, cubPeer), kernelPlan{})
+	add("argsort", argsortTrial, levelWith(torch), kernelPlan{})
 }
 
 // sortKey is the i-th key, from SplitMix64, so a check needs no copy of the input.
@@ -124,8 +130,8 @@ func sortPairsTrial[V uint32 | uint64](ctx context.Context, c *compute.Context, 
 
 func argsortTrial(ctx context.Context, c *compute.Context, n int) (kernelTrial, error) {
 	keys, errKeys := compute.Upload(ctx, c, sortInput(n, sortKey))
-	indices, errIndices := compute.NewBuffer[uint32](c, n)
-	checkScratch := watchScratch(c, 8*n)
+	indices, errIndices := compute.NewBuffer[int64](c, n)
+	checkScratch := watchScratch(c, 12*n)
 	return kernelTrial{
 		call: func() error { return kernels.Argsort(ctx, indices, keys) },
 		check: func() error {

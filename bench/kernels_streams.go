@@ -19,10 +19,13 @@ import (
 func init() {
 	torch := pythonPeer("PyTorch", "torch", "streams_torch.py")
 	pyOpenCL := pythonPeer("PyOpenCL", "pyopencl", "streams_pyopencl.py")
-	boost := cppPeer("Boost.Compute", "streams_boost.cpp")
+	boost := boostPeer("streams_boost.cpp")
 	add := func(name string, bytes int, ours streamTrial, onCPU bool, gpuTargets ...kernelTarget) {
 		k := kernelCase{name: name, unit: "GB/s", work: func(n int) float64 { return float64(bytes * n) }, ours: ours.prepare}
 		k.gpu = kernelPlan{gpuLengths, []*kernelPeer{copyPeer(bytes, deviceCopy), torch}, gpuTargets}
+		if slices.ContainsFunc(gpuTargets, func(t kernelTarget) bool { return t.peers[0] == cubPeer.name }) {
+			k.gpu.peers = append(k.gpu.peers, cubPeer)
+		}
 		k.cpu = kernelPlan{cpuLengths, []*kernelPeer{copyPeer(bytes, hostCopy), pyOpenCL, boost}, nil}
 		if onCPU {
 			k.cpu.targets = []kernelTarget{against(0.8, "copy"), against(1, pyOpenCL.name, boost.name)}
@@ -30,10 +33,10 @@ func init() {
 		kernelCases = append(kernelCases, k)
 	}
 	add("saxpy", 12, saxpyTrial, true, against(0.9, "copy"), against(1, torch.name))
-	add("sum", 4, sumTrial, true, against(0.9, "copy"), against(1, torch.name))
+	add("sum", 4, sumTrial, true, against(0.9, "copy"), against(1, torch.name), against(1, cubPeer.name))
 	add("dot", 8, dotTrial, false, against(0.9, "copy"), against(1, torch.name))
-	add("scan", 8, scanTrial, true, against(1.1, torch.name))
-	add("filter", 6, filterTrial, false, against(1.5, torch.name)) // keeps half
+	add("scan", 8, scanTrial, true, against(1.1, torch.name), against(1, cubPeer.name))
+	add("filter", 6, filterTrial, false, against(1.5, torch.name), against(1, cubPeer.name)) // keeps half
 }
 
 // copyPeer copies n elements, and gives the time in which it moves the case's bytes at that rate.

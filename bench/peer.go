@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// A nativePeer is a C or C++ program whose source is embedded in bench.
+// A nativePeer is a C, C++ or CUDA program whose source is embedded in bench.
 type nativePeer struct {
 	file   string // such as "launch.c"; the extension chooses the compiler
 	source string
@@ -38,7 +38,11 @@ func buildPeers(ctx context.Context, args []string) error {
 	}
 	var failures []error
 	for _, peer := range nativePeers {
-		failures = append(failures, peer.compile(ctx, peer.pathIn(*dir)))
+		if err := peer.compile(ctx, peer.pathIn(*dir)); errors.Is(err, exec.ErrNotFound) {
+			showProgress("leaving out %v", err)
+		} else {
+			failures = append(failures, err)
+		}
 	}
 	return errors.Join(failures...)
 }
@@ -48,12 +52,12 @@ func (p nativePeer) pathIn(dir string) string {
 }
 
 func (p nativePeer) compile(ctx context.Context, program string) error {
-	compiler, language := "c++", "c++"
-	if filepath.Ext(p.file) == ".c" {
-		compiler, language = "cc", "c"
+	file := filepath.Join(filepath.Dir(program), p.file)
+	if err := os.WriteFile(file, []byte(p.source), 0o644); err != nil {
+		return err
 	}
-	command := exec.CommandContext(ctx, compiler, slices.Concat([]string{"-O2", "-o", program, "-x", language, "-", "-x", "none"}, p.flags)...)
-	command.Stdin = strings.NewReader(p.source)
+	compiler := map[string]string{".c": "cc", ".cpp": "c++", ".cu": "nvcc"}[filepath.Ext(file)]
+	command := exec.CommandContext(ctx, compiler, slices.Concat([]string{"-O2", "-o", program, file}, p.flags)...)
 	if log, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("compile %s: %w: %s", p.file, err, firstError(string(log)))
 	}

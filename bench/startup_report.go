@@ -48,7 +48,7 @@ func (m startupMedians) compare(a, b string, warm bool, judge func(a, b startupR
 }
 
 func startupReport(device *devices.Device, rows []*startupRow) *report {
-	r := newReport("Start-up with basic.cl", device.String(), "", "driver's cache", "runs", "build", "first result", "its range", "whole process")
+	r := newReport("Start-up with basic.cl", device.String(), "", "driver's cache", "runs", "whole process", "from the context: build", "first result", "its range")
 	medians := startupMedians{}
 	for _, row := range rows {
 		if row.missing != nil {
@@ -64,7 +64,7 @@ func startupReport(device *devices.Device, rows []*startupRow) *report {
 		}
 		sorted := slices.SortedFunc(slices.Values(row.results), func(a, b startupResult) int { return int(a.First - b.First) })
 		r.row(strings.TrimSpace(row.name+" "+m.Version), startupDriverCache(row.warm), strconv.Itoa(len(sorted)),
-			formatTime(m.Build), formatTime(m.First), formatTime(sorted[0].First)+" to "+formatTime(sorted[len(sorted)-1].First), formatTime(m.Process))
+			formatTime(m.Process), formatTime(m.Build), formatTime(m.First), formatTime(sorted[0].First)+" to "+formatTime(sorted[len(sorted)-1].First))
 	}
 	medians.judgeHits(r)
 	medians.judgeRest(r)
@@ -80,6 +80,7 @@ func (m startupMedians) judgeHits(r *report) {
 		})
 		for _, name := range []string{startupBoost, startupPyOpenCL} {
 			m.compare(startupHit, name, warm, func(hit, peer startupResult) {
+				r.ratio("hit / "+name+", whole process"+state, ratio(hit.Process, peer.Process), atMost(1))
 				r.ratio("hit / "+name+", first result"+state, ratio(hit.First, peer.First), atMost(1))
 			})
 		}

@@ -13,29 +13,11 @@ import (
 )
 
 // measurePool times a buffer's whole life. Drivers allocate only at the first
-// use, so the bare side writes four bytes. Each round waits for the device.
+// use, so both sides write four bytes. Each round waits for the device.
 func (b transferBench) measurePool(ctx context.Context) error {
 	const buffers = 10 // in a round
 	size, rounds, judged := b.scale(16<<20, 31)
 	c, background, word := b.context, context.Background(), []byte{1, 2, 3, 4}
-	bare := func() error {
-		memory, err := cl.Context(c.Handle()).NewBuffer(cl.MemReadWrite, size)
-		if err != nil {
-			return err
-		}
-		return errors.Join(b.bare.Write(memory, 0, word), memory.Release())
-	}
-	pooled := func(use bool, opts ...compute.MemoryOption) func() error {
-		opts = append(opts, compute.Pooled())
-		return func() error {
-			buffer, err := compute.NewBuffer[byte](c, size, opts...)
-			if err == nil && use {
-				head, sliceErr := buffer.Slice(0, len(word))
-				err = errors.Join(sliceErr, head.Write(background, word))
-			}
-			return errors.Join(err, buffer.Close())
-		}
-	}
 	round := func(life func() error) turn {
 		return func() (time.Duration, error) {
 			start := time.Now()
@@ -44,19 +26,36 @@ func (b transferBench) measurePool(ctx context.Context) error {
 			return time.Since(start) / buffers, err
 		}
 	}
-	medians, err := alternate(ctx, rounds, round(bare),
-		round(pooled(false, compute.Uninitialized())), round(pooled(false)), round(pooled(true, compute.Uninitialized())))
-	if err != nil {
-		return err
-	}
-	want := atLeast(10).onlyIf(judged)
-	for i, way := range []struct {
-		name string
-		want target
-	}{{"Pooled, Uninitialized", want}, {"Pooled, zeroed", want}, {"Pooled, Uninitialized, first use", target{}}} {
-		name := "allocate and release " + humanize.IBytes(uint64(size)) + ", " + way.name
-		b.report.row(name, formatTime(medians[0]), formatTime(medians[i+1]))
-		b.report.ratio(name+", speed / bare", ratio(medians[0], medians[i+1]), way.want)
+	for _, zeroed := range []bool{false, true} {
+		name, opts := "zeroed", []compute.MemoryOption{compute.Pooled()}
+		if !zeroed {
+			name, opts = "Uninitialized", append(opts, compute.Uninitialized())
+		}
+		bare := func() error {
+			memory, err := cl.Context(c.Handle()).NewBuffer(cl.MemReadWrite, size)
+			if err != nil {
+				return err
+			}
+			if zeroed {
+				err = b.bare.Fill(memory, 0, size, make([]byte, min(size&-size, 16))) // the pattern that clkit uses
+			}
+			return errors.Join(err, b.bare.Write(memory, 0, word), memory.Release())
+		}
+		pooled := func() error {
+			buffer, err := compute.NewBuffer[byte](c, size, opts...)
+			if err != nil {
+				return err
+			}
+			head, err := buffer.Slice(0, len(word))
+			return errors.Join(err, head.Write(background, word), buffer.Close())
+		}
+		medians, err := alternate(ctx, rounds, round(bare), round(pooled))
+		if err != nil {
+			return err
+		}
+		name = "allocate, use and release " + humanize.IBytes(uint64(size)) + ", Pooled, " + name
+		b.report.row(name, formatTime(medians[0]), formatTime(medians[1]))
+		b.report.ratio(name+", speed / bare", ratio(medians[0], medians[1]), atLeast(10).onlyIf(judged))
 	}
 	return b.checkPool(ctx, size)
 }

@@ -14,4 +14,4 @@ def sort(n: int) -> Trial:
     return Trial(lambda: torch.sort(keys, stable=True), check)
 
 
-serve(dict.fromkeys(["sort-pairs", "sort-pairs64", "argsort"], sort), torch.cuda.synchronize)
+serve(dict.fromkeys(["sort-pairs64", "argsort"], sort), torch.cuda.synchronize)

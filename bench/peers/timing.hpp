@@ -1,10 +1,7 @@
-// What the Boost.Compute peers of `bench kernels` share; cppPeer puts it before each.
+// What the C++ peers of `bench kernels` share; cppPeer puts it before each.
 // See runPeer for the arguments.
 
-#define CL_TARGET_OPENCL_VERSION 120
 #include <algorithm>
-#include <boost/algorithm/string/trim.hpp>
-#include <boost/compute/core.hpp>
 #include <chrono>
 #include <functional>
 #include <iostream>
@@ -12,10 +9,9 @@
 #include <string>
 #include <vector>
 
-namespace bc = boost::compute;
-
-struct Timer {
-    bc::command_queue queue;
+// A Device has a method finish, which waits until it is idle.
+template <class Device> struct TimerOn {
+    Device queue;
     double budget;
 
     // Prints the median time of call. reset runs before each call, untimed.
@@ -39,21 +35,15 @@ struct Timer {
 };
 
 // A case uses the timer once, and returns whether the result is right.
-using Case = std::function<bool(Timer &, size_t n)>;
+template <class Timer> using Cases = std::map<std::string, std::function<bool(Timer &, size_t n)>>;
 
-inline int serve(int argc, char **argv, const std::map<std::string, Case> &cases) {
-    for (auto &device : bc::system::devices()) {
-        if (boost::trim_copy(device.platform().name()) != argv[1] || boost::trim_copy(device.name()) != argv[2]) continue;
-        bc::context context(device); // on Intel a queue does not keep its context alive
-        Timer timer{bc::command_queue(context, device), std::stod(argv[3])};
-        for (int i = 4; i + 1 < argc; i += 2) {
-            if (!cases.at(argv[i])(timer, std::stoull(argv[i + 1]))) {
-                std::cerr << argv[i] << " of " << argv[i + 1] << ": wrong result\n";
-                return 1;
-            }
+template <class Timer> int run_jobs(int argc, char **argv, Timer timer, const Cases<Timer> &cases) {
+    timer.budget = std::stod(argv[3]);
+    for (int i = 4; i + 1 < argc; i += 2) {
+        if (!cases.at(argv[i])(timer, std::stoull(argv[i + 1]))) {
+            std::cerr << argv[i] << " of " << argv[i + 1] << ": wrong result\n";
+            return 1;
         }
-        return 0;
     }
-    std::cerr << "no device is named " << argv[2] << '\n';
-    return 1;
+    return 0;
 }
