@@ -65,6 +65,8 @@ type bundleLayer struct {
 	at     place
 	policy policy
 
+	reading sync.RWMutex // keeps close from cutting a read short
+
 	mu   sync.Mutex
 	file *bundleFile
 	err  error
@@ -83,6 +85,8 @@ func (b *bundleLayer) open() (*bundleFile, error) {
 }
 
 func (b *bundleLayer) close() {
+	b.reading.Lock()
+	defer b.reading.Unlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.file != nil {
@@ -92,6 +96,8 @@ func (b *bundleLayer) close() {
 }
 
 func (b *bundleLayer) entry(_ context.Context, _ Digest, k Key) (*Entry, error) {
+	b.reading.RLock()
+	defer b.reading.RUnlock()
 	f, err := b.open()
 	if err != nil {
 		return nil, err

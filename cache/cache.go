@@ -16,7 +16,6 @@ package cache
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -47,10 +46,11 @@ type Cache struct {
 	remote  *remoteLayer // or nil
 	uploads uploads
 
-	warned   sync.Once
-	refusals sync.Map // the reasons that have been warned of
+	warned   sync.Map // each warning that has been logged
 	counts   counts
 	ledgerMu sync.Mutex // spares goroutines from polling the ledger's lock file
+
+	closing sync.Mutex // so that no Close ends the store under another's uploads
 
 	upkeepMu     sync.Mutex
 	upkeepQueued atomic.Bool
@@ -97,12 +97,15 @@ func (c *Cache) Path(k Key) string { return c.path(entryFolder, Digest(k)) }
 
 // Close waits for eviction, and for uploads within [RemoteTimeout], and writes
 // the counters. None of that is worth failing a program for, so the error is
-// always nil. Close is safe on nil and twice. A closed Cache still works, and
-// does its background work in the foreground.
+// always nil. Close is safe on nil, twice and from several goroutines. A closed
+// Cache still works, and does its background work in the foreground; for its
+// remote, see [RemoteFunc].
 func (c *Cache) Close() error {
 	if c == nil {
 		return nil
 	}
+	c.closing.Lock()
+	defer c.closing.Unlock()
 	c.mu.Lock()
 	c.closed = true
 	if c.flushTimer != nil {
@@ -127,34 +130,6 @@ func (c *Cache) background(f func()) {
 	if closed {
 		f()
 	}
-}
-
-func (c *Cache) log() *slog.Logger {
-	if c.logger == nil {
-		return slog.Default()
-	}
-	return c.logger
-}
-
-// warn logs the first problem only: a bad directory fails every build alike.
-func (c *Cache) warn(err error) {
-	c.warned.Do(func() {
-		c.log().Warn("clkit: compiled kernels are not being cached", "dir", c.dir, "error", err)
-	})
-}
-
-// writeFailed adds the fix to a failed write, and warns of it.
-func (c *Cache) writeFailed(err error) error {
-	err = unwritable(err)
-	c.warn(err)
-	return err
-}
-
-func unwritable(err error) error {
-	if errors.Is(err, ErrUntrusted) || errors.Is(err, errNoDir) {
-		return err // these name their own fix
-	}
-	return fmt.Errorf("cannot write to the cache: %w; make room, fix its permissions or set %s to another directory", err, envDir)
 }
 
 func miss(reason error) error { return fmt.Errorf("%w: %w", ErrMiss, reason) }

@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -31,7 +30,7 @@ func (c *Cache) queueUpkeep() {
 		defer c.upkeepMu.Unlock()
 		c.upkeepQueued.Store(false)
 		if err := c.upkeep(context.Background()); err != nil {
-			c.warn(fmt.Errorf("cannot keep the cache under its size cap: %w", err))
+			c.warnOnce("clkit: the cache may grow past its size cap", rootCause(err).Error(), "dir", c.dir, "error", err)
 		}
 	})
 }

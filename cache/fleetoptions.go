@@ -79,7 +79,9 @@ func Remote(s Store) Option {
 }
 
 // RemoteFunc is [Remote] for a store that [Open] gets by calling open, whose
-// error it returns. If the store is an [io.Closer], [Cache.Close] closes it.
+// error it returns. If the store is an [io.Closer], [Cache.Close] closes it,
+// once. A Cache that is used after that calls open again, and does without the
+// remote unless it gets another store.
 func RemoteFunc(open func() (Store, error)) Option {
 	return optionFunc(func(c *config) { c.openStore, c.ownsStore = open, true })
 }

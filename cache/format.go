@@ -70,7 +70,7 @@ func encodeEntry(e *Entry) ([]byte, error) {
 		return nil, overLimit("its file", maxEntrySize)
 	}
 	if _, _, err := decodeMetadata(metadata, e.Key, int64(len(data))); err != nil {
-		return nil, fmt.Errorf("one of its lists has more than %d items", maxItems)
+		return nil, fmt.Errorf("its options, files or kernels are over the limit of %d items", maxItems)
 	}
 	return data, nil
 }

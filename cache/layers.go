@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 )
@@ -55,7 +54,7 @@ func (c *Cache) addLayers() error {
 	if err != nil || store == nil {
 		return err
 	}
-	c.remote = &remoteLayer{c, store, patienceWith(store)}
+	c.remote = newRemoteLayer(c, store)
 	if c.mode != Off {
 		c.layers = append(c.layers, c.remote)
 	}
@@ -66,11 +65,8 @@ func (c *Cache) closeLayers() {
 	for _, b := range c.bundles {
 		b.close()
 	}
-	if c.remote == nil || !c.ownsStore {
-		return
-	}
-	if store, ok := c.remote.store.(io.Closer); ok {
-		_ = store.Close()
+	if c.remote != nil {
+		c.remote.handle.close()
 	}
 }
 
@@ -189,12 +185,13 @@ func (s *search) note(l layer, err error) {
 	if !slices.ContainsFunc(s.reasons, func(old error) bool { return old.Error() == reason.Error() }) {
 		s.reasons = append(s.reasons, reason)
 	}
-	// The cache's own directory heals, and an outage has its one warning.
-	if l == s.c.own() || l.tier() == TierRemote && !refused(err) {
-		return
-	}
-	if _, repeated := s.c.refusals.LoadOrStore(reason.Error(), true); !repeated {
-		s.c.log().Warn("clkit: refusing compiled kernels", "from", l.String(), "error", err)
+	switch {
+	case l == s.c.own():
+		if !s.c.mode.writes() { // otherwise the next write heals it, or warns
+			s.c.warn(err)
+		}
+	case l.tier() != TierRemote || refused(err): // an outage has its own warning
+		s.c.warnOnce("clkit: refusing compiled kernels", reason.Error(), "from", l.String(), "error", err)
 	}
 }
 

@@ -21,7 +21,7 @@ const (
 // patience is what the process has left for one remote. Waits that overlap count
 // once, since it is the clock on the wall that the user loses.
 type patience struct {
-	warned sync.Once
+	warned sync.Map // each message that has been logged
 
 	mu           sync.Mutex
 	period       *period
@@ -152,7 +152,9 @@ func (p *patience) stopUploads() {
 }
 
 func (r *remoteLayer) warn(message string, err error) {
-	r.patience.warned.Do(func() { r.c.log().Warn(message, "from", r.String(), "error", err) })
+	if _, repeated := r.patience.warned.LoadOrStore(message, true); !repeated {
+		r.c.log().Warn(message, "from", r.String(), "error", err)
+	}
 }
 
 // givenUp warns of the end of a period's context, and returns the cause.
@@ -182,7 +184,8 @@ func await[T any](ctx context.Context, r *remoteLayer, request func(context.Cont
 		}()
 		select {
 		case a = <-answers:
-			if a.err == nil || errors.Is(a.err, fs.ErrNotExist) || refused(a.err) {
+			// Other Caches share the patience, and their stores may be open.
+			if a.err == nil || errors.Is(a.err, fs.ErrNotExist) || refused(a.err) || errors.Is(a.err, errStoreClosed) {
 				return a.value, a.err
 			}
 			if ctx.Err() == nil {

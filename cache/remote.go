@@ -47,18 +47,24 @@ func remoteName(device Digest, f folder, id Digest) string {
 // A remoteLayer is a Store whose objects are a voucher and then a file.
 type remoteLayer struct {
 	c        *Cache
-	store    Store
+	name     string
+	handle   storeHandle
 	patience *patience
 }
 
-func (r *remoteLayer) tier() Tier { return TierRemote }
-
-func (r *remoteLayer) String() string {
-	if s, ok := r.store.(fmt.Stringer); ok {
-		return "remote " + s.String()
+func newRemoteLayer(c *Cache, store Store) *remoteLayer {
+	r := &remoteLayer{c: c, name: "remote", handle: storeHandle{store: store}, patience: patienceWith(store)}
+	if named, ok := store.(fmt.Stringer); ok {
+		r.name += " " + named.String()
 	}
-	return "remote"
+	if c.ownsStore {
+		r.handle.open = c.openStore
+	}
+	return r
 }
+
+func (r *remoteLayer) tier() Tier     { return TierRemote }
+func (r *remoteLayer) String() string { return r.name }
 
 func (r *remoteLayer) entry(ctx context.Context, device Digest, k Key) (*Entry, error) {
 	if device == anyDevice {
@@ -117,7 +123,11 @@ func (r *remoteLayer) getRecord(ctx context.Context, device, id Digest, p policy
 }
 
 func (r *remoteLayer) get(ctx context.Context, name string, limit uint64, p policy) (file []byte, v voucher, err error) {
-	body, err := r.store.Get(ctx, name)
+	store, err := r.handle.get()
+	if err != nil {
+		return nil, v, err
+	}
+	body, err := store.Get(ctx, name)
 	if err != nil {
 		return nil, v, err
 	}
@@ -146,5 +156,9 @@ func readUpTo(r io.Reader, size int64) ([]byte, error) {
 }
 
 func (r *remoteLayer) put(ctx context.Context, name string, file []byte) error {
-	return r.store.Put(ctx, name, append(vouchFor(file, r.c.signingKey), file...))
+	store, err := r.handle.get()
+	if err != nil {
+		return err
+	}
+	return store.Put(ctx, name, append(vouchFor(file, r.c.signingKey), file...))
 }

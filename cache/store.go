@@ -75,8 +75,9 @@ func (c *Cache) readInfo(k Key, check fileCheck) (Info, error) {
 // If a valid entry of a higher [State] is there, Put keeps that one and returns
 // nil. An entry of a newer format stays too, and the error wraps
 // [ErrNewerFormat]. Put refuses an entry that has no binary and is not pending,
-// and one that alone exceeds the size cap. In modes Off and ReadOnly it does
-// nothing. With a [Remote], a finished entry is uploaded in the background.
+// one past a limit, and one that alone exceeds the size cap; it also logs a
+// warning for each cause. In modes Off and ReadOnly it does nothing. With a
+// [Remote], a finished entry is uploaded in the background.
 func (c *Cache) Put(e *Entry) error { return c.store(e, true) }
 
 // Replace is [Cache.Put] that also overwrites an entry of a higher State. It is
@@ -100,14 +101,14 @@ func (c *Cache) store(e *Entry, keepHigher bool) error {
 	return nil
 }
 
+// write warns of whatever keeps e from being found again.
 func (c *Cache) write(e *Entry, keepHigher bool) error {
 	data, err := encodeEntry(e)
-	if err != nil {
-		return fmt.Errorf("cannot store entry %q: %w", e.Label, err)
+	if e.Size = int64(len(data)); e.Size > c.maxSize {
+		err = fmt.Errorf("%w; raise %s", overLimit("its size", uint64(c.maxSize)), envMax)
 	}
-	e.Size = int64(len(data))
-	if e.Size > c.maxSize {
-		err := fmt.Errorf("cannot store entry %q: %w; raise %s", e.Label, overLimit("its size", uint64(c.maxSize)), envMax)
+	if err != nil {
+		err = fmt.Errorf("cannot store entry %q: %w", e.Label, err)
 		c.warn(err)
 		return err
 	}
@@ -116,12 +117,10 @@ func (c *Cache) write(e *Entry, keepHigher bool) error {
 		after, err = c.commit(temp, e.Info, keepHigher)
 		return err
 	})
-	switch {
-	case errors.Is(err, ErrNewerFormat):
-		return err
-	case err != nil:
+	if err != nil {
 		return c.writeFailed(err)
-	case c.needsUpkeep(after):
+	}
+	if c.needsUpkeep(after) {
 		c.queueUpkeep()
 	}
 	return nil
@@ -149,6 +148,10 @@ func (c *Cache) commit(temp string, info Info, keepHigher bool) (ledger, error) 
 	defer unlock()
 	check, err := c.trustDir()
 	if err != nil {
+		return l, err
+	}
+	// A file system may give a new file an owner or a mode that lookups refuse.
+	if _, err := readStored(temp, maxEntrySize, check, func(storedFile) (bool, error) { return true, nil }); err != nil {
 		return l, err
 	}
 	old, err := c.readInfo(info.Key, check)

@@ -101,11 +101,16 @@ func (t *transfer) wait() (Transferred, error) {
 // list is the store's List with a limit on the wait for each name.
 func (r *remoteLayer) list(ctx context.Context, prefix string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
+		store, err := r.handle.get()
+		if err != nil {
+			yield("", err)
+			return
+		}
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		watchdog := time.AfterFunc(r.c.requestLimit(), func() { cancel(r.c.stalled()) })
 		defer watchdog.Stop()
-		for name, err := range r.store.List(ctx, prefix) {
+		for name, err := range store.List(ctx, prefix) {
 			watchdog.Stop()
 			if err != nil {
 				yield("", cmp.Or(context.Cause(ctx), err))

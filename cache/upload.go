@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -53,7 +54,9 @@ func (c *Cache) drainUploads() {
 		u.mu.Unlock()
 		if ctx, ok := c.remote.patience.forUploads(); ok {
 			if err := c.uploadBatch(ctx, batch); err != nil && ctx.Err() == nil {
-				c.remote.patience.stopUploads()
+				if !errors.Is(err, errStoreClosed) { // other Caches' stores may be open
+					c.remote.patience.stopUploads()
+				}
 				c.remote.warn("clkit: compiled kernels are not being uploaded", err)
 			}
 		}
