@@ -134,13 +134,13 @@ func (b *bundleLayer) records(_ context.Context, r Ref, device Digest) ([]record
 	return records, nil
 }
 
-func (x *index) namesOf(r Ref) (names []bundleName) {
-	for _, n := range x.names {
-		if compareRefs(n.ref, r) == 0 {
-			names = append(names, n)
-		}
+func (x *index) namesOf(r Ref) []bundleName {
+	start, _ := slices.BinarySearchFunc(x.names, r, func(n bundleName, r Ref) int { return compareRefs(n.ref, r) })
+	end := start
+	for end < len(x.names) && compareRefs(x.names[end].ref, r) == 0 {
+		end++
 	}
-	return names
+	return x.names[start:end]
 }
 
 // covers lists the devices that the bundle has r for.

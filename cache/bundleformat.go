@@ -19,8 +19,8 @@ const (
 
 type index struct {
 	devices []Fingerprint
-	members []member // in the order of their keys, as in the file
-	names   []bundleName
+	members []member     // in the order of their keys, as in the file
+	names   []bundleName // in the order of their refs
 
 	voucher voucher // not stored in the index
 }
@@ -87,6 +87,7 @@ func decodeIndex(data []byte, end int64) (*index, error) {
 	case offset != end:
 		return nil, damaged("it is not of the size that it states")
 	}
+	slices.SortStableFunc(x.names, func(a, b bundleName) int { return compareRefs(a.ref, b.ref) })
 	return x, nil
 }
 
@@ -164,5 +165,5 @@ func (x *index) read(f io.ReaderAt, m member) (*Entry, error) {
 
 func (x *index) named(n bundleName) named {
 	m := x.members[n.member]
-	return named{record{n.ref, x.devices[m.device].Digest(), m.key, m.source}, n.latest}
+	return named{record{n.ref, x.devices[m.device].Digest(), m.key, m.source, built}, n.latest}
 }

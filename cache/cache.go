@@ -42,13 +42,15 @@ type Cache struct {
 	locks lockTimes
 
 	layers  []layer // after the directory, in order
+	namers  []layer // in the order in which they decide a name; in mode Off too
 	bundles []*bundleLayer
 	remote  *remoteLayer // or nil
 	uploads uploads
 
 	warned   sync.Map // each warning that has been logged
 	counts   counts
-	ledgerMu sync.Mutex // spares goroutines from polling the ledger's lock file
+	ledgerMu sync.Mutex
+	namesMu  sync.Mutex
 
 	closing sync.Mutex // so that no Close ends the store under another's uploads
 

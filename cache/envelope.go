@@ -23,9 +23,10 @@ const (
 type magic string
 
 const (
-	entryMagic  magic = "clkit\x00en"
-	recordMagic magic = "clkit\x00nm"
-	ledgerMagic magic = "clkit\x00lg"
+	entryMagic   magic = "clkit\x00en"
+	recordMagic  magic = "clkit\x00nm"
+	ledgerMagic  magic = "clkit\x00lg"
+	retiredMagic magic = "clkit\x00rt"
 
 	bundleMagic  magic = "clkit\x00bn"
 	indexMagic   magic = "clkit\x00ix"

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,25 +40,32 @@ type layer interface {
 
 // addLayers lists what comes after the cache's own directory, in order.
 func (c *Cache) addLayers() error {
+	afterBundles := []layer{c.own()}
+	add := func(l layer) {
+		afterBundles = append(afterBundles, l)
+		if c.mode != Off {
+			c.layers = append(c.layers, l)
+		}
+	}
 	for _, at := range c.places {
 		if !at.isDir {
 			b := &bundleLayer{at: at, policy: c.bundlePolicy()}
-			c.bundles, c.layers = append(c.bundles, b), append(c.layers, b)
-		} else if c.mode != Off {
-			c.layers = append(c.layers, dirLayer{&Cache{config: config{dir: at.name, mode: ReadOnly, shared: c.shared}}})
+			c.bundles, c.layers, c.namers = append(c.bundles, b), append(c.layers, b), append(c.namers, b)
+		} else {
+			add(dirLayer{&Cache{config: config{dir: at.name, mode: ReadOnly, shared: c.shared}}})
 		}
 	}
-	if c.openStore == nil {
-		return nil
+	if c.openStore != nil {
+		store, err := c.openStore()
+		if err != nil {
+			return err
+		}
+		if store != nil {
+			c.remote = newRemoteLayer(c, store)
+			add(c.remote)
+		}
 	}
-	store, err := c.openStore()
-	if err != nil || store == nil {
-		return err
-	}
-	c.remote = newRemoteLayer(c, store)
-	if c.mode != Off {
-		c.layers = append(c.layers, c.remote)
-	}
+	c.namers = append(c.namers, afterBundles...)
 	return nil
 }
 
@@ -93,11 +101,16 @@ func (d dirLayer) entry(_ context.Context, _ Digest, k Key) (*Entry, error) {
 }
 
 func (d dirLayer) records(_ context.Context, r Ref, device Digest) ([]record, error) {
-	check, err := d.trust()
-	if err != nil {
-		return nil, err
+	check := d.c.recordCheck()
+	s := d.c.standing(r, device, check)
+	if s.origin == followed && device != anyDevice {
+		s = s.under(d.c.standing(r, anyDevice, check))
 	}
-	return one(d.c.readRecord(recordID(r, device), check))
+	if s.absent() {
+		_, err := d.trust()
+		return nil, cmp.Or(err, s.err)
+	}
+	return one(s.record, s.err)
 }
 
 // ownLayer is the cache's own directory, where a hit counts as a use.
@@ -105,12 +118,11 @@ type ownLayer struct{ dirLayer }
 
 func (o ownLayer) entry(_ context.Context, _ Digest, k Key) (*Entry, error) { return o.c.use(k) }
 
-func (o ownLayer) records(_ context.Context, r Ref, device Digest) ([]record, error) {
-	check, err := o.c.trustForReading()
-	if err != nil {
+func (o ownLayer) records(ctx context.Context, r Ref, device Digest) ([]record, error) {
+	if _, err := o.c.trustForReading(); err != nil && !errors.Is(err, ErrUntrusted) {
 		return nil, err
 	}
-	return one(o.c.readRecord(recordID(r, device), check))
+	return o.dirLayer.records(ctx, r, device)
 }
 
 func one(rec record, err error) ([]record, error) {

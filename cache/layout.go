@@ -18,10 +18,11 @@ type folder struct {
 }
 
 var (
-	entryFolder  = folder{"entries", ".entry", true}
-	recordFolder = folder{"names", ".name", true}
-	lockFolder   = folder{"locks", ".lock", false}
-	tempFolder   = folder{"tmp", ".clkit-tmp", false}
+	entryFolder   = folder{"entries", ".entry", true}
+	recordFolder  = folder{"names", ".name", true}
+	retiredFolder = folder{"retired", ".names", false}
+	lockFolder    = folder{"locks", ".lock", false}
+	tempFolder    = folder{"tmp", ".clkit-tmp", false}
 )
 
 const (

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -79,17 +78,10 @@ func (c *Cache) peekLedger() (ledger, error) {
 // lockLedger returns the ledger, or an unscanned one if it is missing or
 // damaged. If the lock is slow to come, it goes on without.
 func (c *Cache) lockLedger() (l ledger, unlock func()) {
-	deadline := time.Now().Add(c.locks.ledger) // the queue for ledgerMu counts too
-	c.ledgerMu.Lock()
-	held, _ := c.acquire(context.Background(), ledgerLock, deadline)
+	unlock = c.lockBriefly(&c.ledgerMu, ledgerLock)
 	l, err := c.readLedger()
 	l.newer = errors.Is(err, ErrNewerFormat)
-	return l, func() {
-		if held != nil {
-			held.release()
-		}
-		c.ledgerMu.Unlock()
-	}
+	return l, unlock
 }
 
 // writeLedger removes a ledger that it cannot update, since none is better than

@@ -15,7 +15,7 @@ type lockTimes struct {
 	heartbeat time.Duration // between a holder's touches of its file
 	stuck     time.Duration // without a change, before waiters go on
 	total     time.Duration // before they go on whatever the holder does
-	ledger    time.Duration // the same, for the ledger's lock
+	ledger    time.Duration // the same, for the locks of the ledger and the names
 }
 
 var defaultLockTimes = lockTimes{
@@ -36,6 +36,7 @@ const (
 var (
 	ledgerLock = Digest{31: 1}
 	upkeepLock = Digest{31: 2}
+	namesLock  = Digest{31: 3}
 )
 
 // Lock waits until no other goroutine or process is building k. Call unlock
@@ -78,6 +79,20 @@ func (c *Cache) lockWithHeartbeat(ctx context.Context, id Digest) (unlock func()
 		beating.Wait()
 		held.release()
 	}), nil
+}
+
+// lockBriefly is for a lock that is held for a few system calls. If it is slow
+// to come, the caller goes on without. Goroutines queue on mu, and need not poll.
+func (c *Cache) lockBriefly(mu *sync.Mutex, id Digest) (unlock func()) {
+	deadline := time.Now().Add(c.locks.ledger) // the queue for mu counts too
+	mu.Lock()
+	held, _ := c.acquire(context.Background(), id, deadline)
+	return func() {
+		if held != nil {
+			held.release()
+		}
+		mu.Unlock()
+	}
 }
 
 // acquire returns nil if the caller should go on without the lock.

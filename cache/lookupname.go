@@ -1,7 +1,9 @@
 package cache
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -14,23 +16,21 @@ import (
 //
 // Names are asked of the bundles, the directory, the read-only directories and
 // the remote, in that order, and the first to know r decides its source. Any
-// tier may supply the entry, but never one of another source. A name from the
-// remote is kept on disk with its entry. In mode Off only bundles are asked.
+// tier may supply the entry, but never one of another source. A directory knows
+// a name also after its entry is removed; if its record is damaged, the lookup
+// fails. A name from the remote is kept on disk with its entry. In mode Off only
+// bundles are asked.
 //
 // Errors are those of [Cache.Lookup], and list the devices that bundles have r for.
 func (c *Cache) LookupName(ctx context.Context, r Ref, f Fingerprint) (*Entry, Tier, error) {
 	s := nameSearch{search: search{c: c, ctx: ctx}, ref: r, fingerprint: f, device: f.Digest()}
 	s.everywhere = append([]layer{c.own()}, c.layers...)
-	isBundle := func(l layer) bool { return l.tier() == TierBundle }
-	var byAuthority []layer
-	for _, b := range c.bundles {
-		byAuthority = append(byAuthority, b)
-	}
-	for _, l := range append(byAuthority, slices.DeleteFunc(slices.Clone(s.everywhere), isBundle)...) {
+	for _, l := range c.namers {
+		if c.mode == Off && l.tier() != TierBundle || s.decider != nil && len(s.decided) == 0 {
+			break
+		}
 		if h := s.ask(l); h.Entry != nil {
-			if l.tier() == TierRemote {
-				_, _ = c.record(r, h.Inputs) // it warns
-			}
+			s.found(recordOf(r, h.Inputs, followed))
 			return h.Entry, h.tier, nil
 		}
 	}
@@ -44,20 +44,25 @@ type nameSearch struct {
 	device      Digest
 	everywhere  []layer
 
-	sources []Digest // named by the first layer that knows ref
+	decider layer    // the first that knows ref
+	decided []record // its records that could be read, the latest last
+	rival   layer    // one that has ref with another source
 	tried   []Key
 }
 
 // ask follows l's record for the device, and then those of the latest source.
 func (s *nameSearch) ask(l layer) hit {
-	decides := len(s.sources) == 0
 	for _, device := range []Digest{s.device, anyDevice} {
 		records, err := l.records(s.ctx, s.ref, device)
 		s.note(l, err)
+		if s.decider == nil && (err == nil || errors.Is(err, errLost)) {
+			s.decider = l
+		}
 		for _, rec := range records {
-			if decides {
-				s.sources = append(s.sources, rec.source)
-			} else if !slices.Contains(s.sources, rec.source) {
+			if l == s.decider {
+				s.decided = append(s.decided, rec)
+			} else if !s.agrees(rec) {
+				s.rival = cmp.Or(s.rival, l)
 				continue
 			}
 			if h := s.follow(l, rec); h.Entry != nil {
@@ -68,11 +73,41 @@ func (s *nameSearch) ask(l layer) hit {
 	return hit{}
 }
 
+// agrees reports whether rec has the latest source, or is the device's own last build.
+func (s *nameSearch) agrees(rec record) bool {
+	own, latest := s.decided[0], s.decided[len(s.decided)-1]
+	return rec.source == latest.source || rec.source == own.source && rec.device == s.device
+}
+
+// found keeps a name that only the remote knew, and warns if the device is behind another.
+func (s *nameSearch) found(rec record) {
+	switch s.decider.tier() {
+	case TierRemote:
+		_, _ = s.c.updateName(rec, func(own, latest standing) []record { // it warns
+			if own.absent() && latest.absent() {
+				return []record{rec, rec.asLatest()}
+			}
+			return nil // a build came first
+		})
+	case TierDisk:
+		if latest, _ := s.decider.records(s.ctx, s.ref, anyDevice); len(latest) > 0 && latest[0].source != rec.source {
+			s.c.warnOfName("clkit: Load gives this device's last build, but another device has built other code since; build it here too", rec)
+		}
+	}
+}
+
 func (s *nameSearch) follow(l layer, rec record) hit {
+	// This device may have the same source compiled, under no name.
+	unnamed := Inputs{Version: s.ref.Version, Source: rec.source, Options: s.ref.Options, Fingerprint: s.fingerprint}
+	if rec.retired() {
+		// Not from later tiers, whose names may have moved on since: they must agree.
+		if h := s.entry(hit{}, []layer{l}, s.device, unnamed.Key()); s.serves(h) {
+			return h
+		}
+		return hit{}
+	}
 	if rec.device != s.device {
-		// This device may have the same source compiled, under no name.
-		in := Inputs{Version: s.ref.Version, Source: rec.source, Options: s.ref.Options, Fingerprint: s.fingerprint}
-		if h := s.usable(l, s.device, in.Key()); h.Entry != nil {
+		if h := s.usable(l, s.device, unnamed.Key()); h.Entry != nil {
 			return h
 		}
 	}
@@ -113,11 +148,14 @@ func (s *nameSearch) serves(h hit) bool {
 
 // absence says why nothing was found, apart from what was refused.
 func (s *nameSearch) absence() error {
-	if len(s.sources) == 0 {
+	if s.decider == nil {
 		if s.c.mode == Off {
 			return fmt.Errorf("no bundle has %q, and %w", s.ref.Name, errOff)
 		}
 		return fmt.Errorf("no record of %q: %w", s.ref.Name, fs.ErrNotExist)
+	}
+	if len(s.decided) == 0 {
+		return absent(fmt.Sprintf("%q was built, but its record is lost; build it again", s.ref.Name))
 	}
 	var covered []string
 	for _, b := range s.c.bundles {
@@ -136,6 +174,9 @@ func (s *nameSearch) absence() error {
 	text := fmt.Sprintf("%q has no usable entry for %s and no source to compile", s.ref.Name, s.fingerprint.describe())
 	if len(covered) > 0 {
 		text += "; the bundles cover " + strings.Join(covered, ", ")
+	}
+	if s.rival != nil && s.decider == s.c.own() {
+		text += fmt.Sprintf("; the %v has it with another source, which may be older (clcache pull or import accepts such a name)", s.rival)
 	}
 	return absent(text)
 }

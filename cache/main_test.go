@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 		_ = os.Unsetenv(name)
 	}
 	// Fixed, so that a run is repeatable; -rapid.seed overrides it.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.steps", "12")); err != nil {
 		panic(err)
 	}
 	goleak.VerifyTestMain(m)

@@ -3,7 +3,6 @@ package cache
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,137 +10,131 @@ import (
 	"slices"
 )
 
-// maxRecordSize is far above any real name with its options.
-const maxRecordSize = 1 << 20
-
-// A Ref asks for a program by name, without its source. Options are compared as
-// they are: compute spells each definition -DNAME=VALUE and leaves out -I.
-type Ref struct {
-	Name    string   `json:"name"`
-	Version string   `json:"version"`
-	Options []string `json:"options,omitempty"`
-}
-
-func compareRefs(a, b Ref) int {
-	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version), slices.Compare(a.Options, b.Options))
-}
-
-// A record leads from a Ref on one device, or on any, to a key.
-type record struct {
-	ref    Ref
-	device Digest // of the fingerprint, or anyDevice
-	key    Key
-	source Digest
-}
-
-// anyDevice marks the record of a Ref's latest build, wherever that was.
-var anyDevice Digest
-
-func recordID(r Ref, device Digest) Digest {
-	var w writer
-	w.string(recordScheme)
-	w.ref(r)
-	w.digest(device)
-	return sha256.Sum256(w.buf)
-}
-
-func (r record) encode() []byte {
-	w := recordMagic.begin()
-	w.ref(r.ref)
-	w.digest(r.device)
-	w.digest(Digest(r.key))
-	w.digest(r.source)
-	return seal(w.buf)
-}
-
-var errOtherName = damaged("it belongs to another name")
-
-func parseRecord(data []byte) (record, error) {
-	body, err := recordMagic.unseal(data)
-	if err != nil {
-		return record{}, err
-	}
-	r := reader{buf: body}
-	rec := record{ref: r.ref(), device: r.digest(), key: Key(r.digest()), source: r.digest()}
-	if r.failed {
-		return record{}, errMalformed
-	}
-	return rec, nil
-}
-
-func decodeRecord(data []byte, id Digest) (record, error) {
-	rec, err := parseRecord(data)
-	if err == nil && recordID(rec.ref, rec.device) != id {
-		return record{}, errOtherName
-	}
-	return rec, err
-}
-
-func (c *Cache) readRecord(id Digest, check fileCheck) (record, error) {
-	return readStored(c.path(recordFolder, id), maxRecordSize, check, func(f storedFile) (record, error) {
-		data, err := f.readAll()
-		if err != nil {
-			return record{}, err
-		}
-		return decodeRecord(data, id)
-	})
-}
-
 // Record makes r lead to the entry for in. Call it after every successful build,
-// hits included: it writes only what has changed. A record that it cannot update
-// it tries to remove. Record a build that is not cached too, so that the name
-// does not lead to older code. It does nothing in modes Off and ReadOnly, or for a Ref
-// with no name. With a [Remote], a change is uploaded once its entry is finished.
+// hits included: it writes only what has changed. Record a build that is not
+// cached too, so that the name does not lead to older code. With a [Remote], a
+// change is uploaded once its entry is finished.
+//
+// Record writes nothing in modes Off and ReadOnly, or for a Ref with no name. A
+// record that it cannot update it tries to empty, which makes lookups fail. It
+// logs a warning if r still leads to another source, as it does when a [Bundle]
+// has one.
 func (c *Cache) Record(r Ref, in Inputs) error {
-	changed, err := c.record(r, in)
-	if changed {
-		c.queueUpload(in.Key(), false)
+	if r.Name == "" {
+		return nil
 	}
+	rec := recordOf(r, in, built)
+	changed, err := c.updateName(rec, func(_, _ standing) []record { return []record{rec, rec.asLatest()} })
+	if changed {
+		c.queueUpload(rec.key, false)
+	}
+	c.warnIfOutranked(rec, err == nil && c.mode.writes())
 	return err
 }
 
-func (c *Cache) record(r Ref, in Inputs) (changed bool, err error) {
-	if !c.mode.writes() || r.Name == "" {
+// Restore is [Cache.Record] for a program that is not a new build of r: one that
+// is stored again, or was compiled from a recorded source. It leaves a name that
+// has moved on to another source, and fails for one whose record is damaged.
+func (c *Cache) Restore(r Ref, in Inputs) error {
+	if r.Name == "" {
+		return nil
+	}
+	rec := recordOf(r, in, built)
+	var lost error
+	changed, err := c.updateName(rec, func(own, latest standing) (records []record) {
+		isOwn, isLatest := own.leadsTo(in.Source), latest.leadsTo(in.Source)
+		switch {
+		case own.absent() && latest.absent():
+			return []record{rec, rec.asLatest()}
+		case isOwn:
+			records = append(records, rec.like(own))
+		case isLatest && (!own.known() || own.origin == followed || !c.hasEntry(own.key)):
+			records = append(records, recordOf(r, in, followed))
+		case !own.known() && !latest.known():
+			lost = cmp.Or(own.lost(), latest.lost())
+		}
+		if isLatest {
+			records = append(records, rec.asLatest().like(latest))
+		}
+		return records
+	})
+	if changed {
+		c.queueUpload(rec.key, false)
+	}
+	return cmp.Or(err, lost)
+}
+
+// updateName writes what plan makes of the standing of rec's name on its device
+// and on any. It reports whether the device's record leads to another key.
+func (c *Cache) updateName(rec record, plan func(own, latest standing) []record) (changed bool, err error) {
+	if !c.mode.writes() {
 		return false, nil
+	}
+	if len(rec.ref.Options) > maxItems || len(rec.encode()) > maxRecordSize {
+		err := fmt.Errorf("cannot record the name %.80q: %w", rec.ref.Name, errLongName)
+		c.warn(err)
+		return false, err
 	}
 	if err := c.prepareDir(); err != nil {
 		return false, c.writeFailed(err)
 	}
-	check, err := c.trustDir()
-	if errors.Is(err, fs.ErrNotExist) {
-		check = func(fs.FileInfo) error { return fs.ErrNotExist } // removed just now: write afresh
-	} else if err != nil {
-		return false, c.writeFailed(err)
+	var own, latest standing
+	due := func() []record {
+		own, latest = c.standings(rec.ref, rec.device)
+		return slices.DeleteFunc(plan(own, latest), func(next record) bool {
+			if next.device != anyDevice {
+				return own.is(next)
+			}
+			// Any entry with the same source serves as the latest. Otherwise two devices
+			// would take the record from each other on every hit.
+			return latest.is(next) || latest.leadsTo(next.source) && latest.origin <= next.origin && c.hasEntry(latest.key)
+		})
 	}
-	own := record{ref: r, device: in.Fingerprint.Digest(), key: in.Key(), source: in.Source}
-	latest := own
-	latest.device = anyDevice
-	changed, err = c.updateRecord(own, check)
-	_, latestErr := c.updateRecord(latest, check)
-	return changed, errors.Join(err, latestErr)
+	if len(due()) == 0 {
+		return false, nil // a hit takes no lock
+	}
+	defer c.lockNames()()
+	for _, next := range due() {
+		old := latest
+		if next.device != anyDevice {
+			old = own
+		}
+		failure := c.writeRecord(next, old)
+		changed = changed || failure == nil && next.device != anyDevice && next.key != own.key
+		err = cmp.Or(err, failure)
+	}
+	return changed, err
 }
 
-func (c *Cache) updateRecord(rec record, check fileCheck) (changed bool, err error) {
-	id := recordID(rec.ref, rec.device)
-	old, err := c.readRecord(id, check)
-	if errors.Is(err, ErrNewerFormat) {
-		return false, err
+func (c *Cache) writeRecord(rec record, old standing) error {
+	if errors.Is(old.err, ErrNewerFormat) {
+		return c.writeFailed(old.err)
 	}
-	// Any entry with the same source serves as the latest. Otherwise two devices
-	// would take the record from each other on every hit.
-	if err == nil && (old.key == rec.key || rec.device == anyDevice && old.source == rec.source && c.hasEntry(old.key)) {
-		return false, nil
+	path := c.path(recordFolder, recordID(rec.ref, rec.device))
+	err := c.publish(rec.encode(), func(temp string) error { return c.rename(temp, path) })
+	if err == nil {
+		return nil
 	}
-	path, data := c.path(recordFolder, id), rec.encode()
-	if len(data) > maxRecordSize || len(rec.ref.Options) > maxItems {
-		return false, fmt.Errorf("cannot record the name: %w", overLimit("with its options it", maxRecordSize))
+	if !old.leadsTo(rec.source) {
+		c.emptyRecord(path)
 	}
-	if err := c.publish(data, func(temp string) error { return c.rename(temp, path) }); err != nil {
-		_ = os.Remove(path) // no record is better than a stale one
-		return false, c.writeFailed(err)
-	}
-	return true, nil
+	return c.writeFailed(err)
 }
+
+// emptyRecord leaves a damaged record, which takes no room on a full disk. With
+// none at all, a layer or the remote would answer with what it has.
+func (c *Cache) emptyRecord(path string) {
+	_ = os.Remove(path) // it may be a hard link to a layer's
+	_ = c.makeWay(path, func() error {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|safeOpenFlags, c.filePerm())
+		if err != nil {
+			return err
+		}
+		return f.Close()
+	})
+}
+
+func (c *Cache) lockNames() (unlock func()) { return c.lockBriefly(&c.namesMu, namesLock) }
 
 func (c *Cache) hasEntry(k Key) bool {
 	_, err := os.Lstat(c.Path(k))
@@ -152,22 +145,35 @@ func (c *Cache) hasEntry(k Key) bool {
 // if only that entry is gone, it returns the key of r's latest build on any
 // device, whose source the caller can compile. Every error wraps [ErrMiss].
 func (c *Cache) Resolve(r Ref, f Fingerprint) (Key, error) {
-	check, err := c.trustForReading()
-	if err != nil {
+	if _, err := c.trustForReading(); err != nil {
 		return Key{}, miss(err)
 	}
-	own, ownErr := c.readRecord(recordID(r, f.Digest()), check)
-	if ownErr == nil && c.hasEntry(own.key) {
-		return own.key, nil
-	}
-	latest, err := c.readRecord(recordID(r, anyDevice), check)
+	own, latest := c.standings(r, f.Digest())
+	own = own.under(latest)
 	switch {
-	case err == nil && (ownErr != nil || c.hasEntry(latest.key)):
-		return latest.key, nil
-	case ownErr == nil:
+	case own.hasKey() && (c.hasEntry(own.key) || !latest.hasKey() || !c.hasEntry(latest.key)):
 		return own.key, nil
+	case latest.hasKey():
+		return latest.key, nil
 	}
-	return Key{}, miss(fmt.Errorf("no record of %q: %w", r.Name, cmp.Or(ignoreMissing(ownErr), err)))
+	return Key{}, miss(fmt.Errorf("no record of %q: %w", r.Name, cmp.Or(own.lost(), latest.lost(), fs.ErrNotExist)))
+}
+
+// RecordedSource returns the source of r's last build on f or, failing that, on
+// any device. Removing entries does not change it, so a change means a later
+// build or import. The digest is zero if the record is damaged, and ok is false
+// if the directory has none or the mode is Off.
+func (c *Cache) RecordedSource(r Ref, f Fingerprint) (source Digest, ok bool) {
+	if c.mode == Off {
+		return Digest{}, false
+	}
+	own, latest := c.standings(r, f.Digest())
+	for _, s := range []standing{own, latest} {
+		if s.known() && s.origin != followed {
+			return s.source, true
+		}
+	}
+	return Digest{}, cmp.Or(own.lost(), latest.lost()) != nil
 }
 
 // namesByKey reads every record. It skips the bad ones, which Verify reports.
@@ -177,13 +183,15 @@ func (c *Cache) namesByKey(ctx context.Context) (map[Key][]Ref, error) {
 		if err != nil {
 			return nil, err
 		}
+		// Most entries have one name, in two records.
 		rec, err := c.readRecord(id, anyOwner)
-		if err != nil {
-			continue
+		if list := names[rec.key]; err == nil && (list == nil || compareRefs(list[0], rec.ref) != 0) {
+			names[rec.key] = append(list, rec.ref)
 		}
-		if at, found := slices.BinarySearchFunc(names[rec.key], rec.ref, compareRefs); !found {
-			names[rec.key] = slices.Insert(names[rec.key], at, rec.ref)
-		}
+	}
+	for key, list := range names {
+		slices.SortFunc(list, compareRefs)
+		names[key] = slices.CompactFunc(list, func(a, b Ref) bool { return compareRefs(a, b) == 0 })
 	}
 	return names, nil
 }

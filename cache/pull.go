@@ -97,7 +97,14 @@ func (p *pull) name(ctx context.Context, device, id Digest) error {
 	if err != nil || !p.c.hasEntry(rec.key) {
 		return ignoreMissing(err)
 	}
-	changed, err := p.c.adoptName(named{rec, true})
+	rec.origin = pulled
+	isLatest := true
+	if local := p.c.standing(rec.ref, anyDevice, p.c.recordCheck()); !local.absent() && !local.leadsTo(rec.source) {
+		if isLatest, err = r.isLatest(ctx, rec, policy); err != nil {
+			return err
+		}
+	}
+	changed, err := p.c.adoptName(named{rec, isLatest})
 	if changed {
 		p.count(func(n *Transferred) { n.Names++ })
 	}

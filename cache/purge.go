@@ -19,7 +19,8 @@ type Removed struct {
 }
 
 // Purge removes the entries that match accepts, the records that lead to them,
-// and abandoned temporary and lock files. A nil match removes nothing.
+// and abandoned temporary and lock files. A nil match removes nothing. The cache
+// keeps each name's source digest, so that no other tier answers with older code.
 //
 // Match sees entries as [Cache.List] yields them, so a damaged one has zero
 // Inputs. It never sees one of a newer format, which stays. Purge works in every
@@ -66,13 +67,8 @@ func (c *Cache) recountIfTrusted(ctx context.Context) error {
 // sweep removes what serves no entry any more, given the keys just removed.
 func (c *Cache) sweep(ctx context.Context, gone map[Key]bool) error {
 	return errors.Join(
-		c.sweepFolder(ctx, recordFolder, func(id Digest, path string) error {
-			rec, err := c.readRecord(id, anyOwner)
-			orphan := err == nil && !c.hasEntry(rec.key) && (gone[rec.key] || c.abandoned(path))
-			if orphan || errors.Is(err, ErrDamaged) {
-				return remove(path)
-			}
-			return nil
+		c.retireRecords(ctx, func(rec record, path string) bool {
+			return !c.hasEntry(rec.key) && (gone[rec.key] || c.abandoned(path))
 		}),
 		c.sweepFolder(ctx, tempFolder, func(_ Digest, path string) error {
 			if c.abandoned(path) {

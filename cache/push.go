@@ -92,6 +92,7 @@ func (r *remoteLayer) putRecord(ctx context.Context, device Digest, rec record) 
 	if same || err != nil {
 		return false, err
 	}
+	rec.origin = built // how it came to this machine is nothing to others
 	return true, r.put(ctx, remoteName(device, recordFolder, id), rec.encode())
 }
 

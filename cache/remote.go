@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -120,6 +121,15 @@ func (r *remoteLayer) getRecord(ctx context.Context, device, id Digest, p policy
 		return record{}, errOtherName
 	}
 	return rec, nil
+}
+
+// isLatest reports whether the remote has no later source for rec's name.
+func (r *remoteLayer) isLatest(ctx context.Context, rec record, p policy) (bool, error) {
+	latest, err := r.getRecord(ctx, anyDevice, recordID(rec.ref, anyDevice), p)
+	if errors.Is(err, fs.ErrNotExist) || refused(err) {
+		return true, nil
+	}
+	return latest.source == rec.source, err
 }
 
 func (r *remoteLayer) get(ctx context.Context, name string, limit uint64, p policy) (file []byte, v voucher, err error) {

@@ -144,8 +144,10 @@ func (c *Cache) namesToSend(ctx context.Context, check fileCheck) (map[Key][]nam
 		if err != nil || rec.device == anyDevice {
 			continue
 		}
-		latest, err := c.readRecord(recordID(rec.ref, anyDevice), check)
-		names[rec.key] = append(names[rec.key], named{rec, err != nil || latest.source == rec.source})
+		latest := c.standing(rec.ref, anyDevice, check)
+		if (standing{record: rec}).under(latest).known() {
+			names[rec.key] = append(names[rec.key], named{rec, latest.absent() || latest.leadsTo(rec.source)})
+		}
 	}
 	return names, nil
 }
@@ -222,15 +224,17 @@ func (c *Cache) adopt(e *Entry) error {
 
 // adoptName records a name from elsewhere, and reports whether it is news.
 func (c *Cache) adoptName(n named) (bool, error) {
-	check, err := c.trustDir()
-	if err != nil {
-		return false, err
-	}
-	changed, err := c.updateRecord(n.record, check)
-	latest := n.record
-	latest.device = anyDevice
-	if _, missing := c.readRecord(recordID(n.ref, anyDevice), check); err == nil && (n.latest || missing != nil) {
-		_, err = c.updateRecord(latest, check)
+	moved := false
+	changed, err := c.updateName(n.record, func(own, latest standing) []record {
+		moved = own.known() && own.source != n.source
+		// A latest record that stayed behind would serve once this entry is evicted.
+		if n.latest || latest.absent() || moved && latest.leadsTo(own.source) {
+			return []record{n.record, n.asLatest()}
+		}
+		return []record{n.record}
+	})
+	if moved && changed {
+		c.warnOfName("clkit: a name was moved to other code, which may be older", n.record)
 	}
 	return changed, err
 }

@@ -58,7 +58,9 @@ func TestTenThousandVariants(t *testing.T) {
 	if s.Size > s.MaxSize || s.Size < s.MaxSize/2 {
 		t.Errorf("size = %d with a cap of %d", s.Size, s.MaxSize)
 	}
-	equal(t, "files: an entry and two records each, and the ledger", len(filesUnder(t, c.Dir())), 3*s.Entries+1)
+	lists := len(filesUnder(t, c.Dir(), retiredFolder.name))
+	equal(t, "at most 256 lists of retired records", lists <= 256, true)
+	equal(t, "other files: an entry and two records each, and the ledger", len(filesUnder(t, c.Dir()))-lists, 3*s.Entries+1)
 }
 
 func TestPurgeRemovesOnlyItsOwn(t *testing.T) {

@@ -79,7 +79,19 @@ func (c *Cache) uploadBatch(ctx context.Context, batch map[Key]bool) error {
 			if err != nil || e.State == Pending {
 				return nil // evicted, in a read-only layer, or not finished yet
 			}
-			return t.send(ctx, e, names[k], isNew)
+			var current []named
+			for _, n := range names[k] {
+				ok := n.origin == built
+				if !ok { // a copy must not take the remote's name back
+					if ok, err = c.remote.isLatest(ctx, n.record, c.keepPolicy()); err != nil {
+						return err
+					}
+				}
+				if ok {
+					current = append(current, n)
+				}
+			}
+			return t.send(ctx, e, current, isNew)
 		})
 	}
 	if _, err := t.wait(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 )
 
 // A Problem is a file that is damaged or cannot be read.
@@ -46,6 +47,13 @@ func (c *Cache) Verify(ctx context.Context) ([]Problem, error) {
 		_, err := c.readRecord(id, anyOwner)
 		note(c.path(recordFolder, id), err)
 	}
+	for id, err := range c.walk(ctx, retiredFolder, "") {
+		if err != nil {
+			return problems, err
+		}
+		_, _, err := c.readRetired(id)
+		note(c.retiredPath(id), err)
+	}
 	_, err := c.peekLedger()
 	note(c.ledgerPath(), err)
 	return problems, nil
@@ -66,19 +74,31 @@ func (c *Cache) verifyEntry(k Key) error {
 
 // Repair removes the damaged files that [Cache.Verify] finds and rebuilds the
 // ledger. It returns all that Verify found, and an error if any of it remains.
-// It works in every mode.
+// It works in every mode. A name whose record was damaged stays unusable until
+// it is built again.
 func (c *Cache) Repair(ctx context.Context) ([]Problem, error) {
 	problems, err := c.Verify(ctx)
 	if err != nil || len(problems) == 0 {
 		return problems, err
 	}
 	var failure error
+	_, untrusted := c.trustDir() // where nothing can be retired
+	damagedRecords := false
 	for _, p := range problems {
-		if errors.Is(p.Err, ErrDamaged) {
-			failure = cmp.Or(failure, remove(p.Path))
-		} else {
+		switch suffix := filepath.Ext(p.Path); {
+		case !errors.Is(p.Err, ErrDamaged):
 			failure = cmp.Or(failure, fmt.Errorf("cannot repair %s: %w", p.Path, p.Err))
+		case suffix == recordFolder.suffix && untrusted == nil:
+			damagedRecords = true
+		default:
+			if suffix == recordFolder.suffix || suffix == retiredFolder.suffix {
+				c.warnOnce("clkit: some names are forgotten, so a layer or the remote may give older code for them", "", "dir", c.dir)
+			}
+			failure = cmp.Or(failure, remove(p.Path))
 		}
+	}
+	if damagedRecords {
+		failure = cmp.Or(failure, c.retireRecords(ctx, func(record, string) bool { return false }))
 	}
 	return problems, errors.Join(failure, c.recountIfTrusted(ctx))
 }

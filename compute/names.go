@@ -2,7 +2,9 @@ package compute
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/source"
@@ -12,6 +14,11 @@ import (
 // one last built under ref on that device or, failing that, on any. So raise the
 // version, or build on every device, when the source changes. The caller's
 // bundles are asked first.
+//
+// Load does not fall back on older code: if that build's entry is gone from every
+// tier, it gives [ErrNotFound]. A build that cannot record its name, as in modes
+// Off and ReadOnly, is known only to its own context, and logs a warning if
+// others would load something else.
 //
 // Where the entry is pending or the driver has changed, Load compiles the source
 // that was recorded. An unknown ref gives [ErrNotFound].
@@ -46,9 +53,13 @@ func (c *Context) Rebuild(ctx context.Context, key cache.Key) (*Program, error) 
 	if err != nil {
 		return nil, fmt.Errorf("entry %v: %w (%w)", key, ErrNotFound, err)
 	}
-	info, _ := c.core.cache.Find(ctx, key.String())
+	var info cache.Info
+	r := recordedRecipe(entry, FromDisk)
+	if slices.ContainsFunc(c.core.devices, func(d *device) bool { return r.inputsFor(d).Key() != key }) {
+		info, _ = c.core.cache.Find(ctx, key.String()) // it reads every record
+	}
 	return c.assemble(ctx, func(d *device) (part, error) {
-		return c.core.obtainRecorded(ctx, d, recordedRecipe(entry, FromDisk), info.Names...)
+		return c.core.obtainRecorded(ctx, d, r, info.Names...)
 	})
 }
 
@@ -59,20 +70,26 @@ func (c *core) obtainRecorded(ctx context.Context, d *device, r *recipe, names .
 		return p, err
 	}
 	for _, name := range names {
-		// A name that has moved on to newer source must not be brought back.
-		if key, err := c.cache.Resolve(name, d.fingerprint); err == nil && key == r.recorded.Key {
-			c.remember(name, p.build)
+		// A name from a bundle or a layer stays theirs, so that it follows their updates.
+		if _, err := c.cache.Resolve(name, d.fingerprint); err == nil || c.inCache(name, d) != nil {
+			_ = c.cache.Restore(name, r.inputsFor(d)) // the cache warns
 		}
 	}
 	return p, nil
 }
 
+// A nameID finds what this context built under a name that the cache could not
+// record or, with displaced, what the cache had under that name at the time.
 type nameID struct {
-	device *device
-	ref    string
+	device    *device
+	ref       string
+	displaced bool
 }
 
-func idOf(ref cache.Ref, d *device) nameID { return nameID{d, fmt.Sprintf("%q", ref)} }
+func idsOf(ref cache.Ref, d *device) (built, displaced nameID) {
+	text := fmt.Sprintf("%q", ref)
+	return nameID{d, text, false}, nameID{d, text, true}
+}
 
 // remember makes ref lead to b: in the cache or, where that cannot be, in this context.
 func (c *core) remember(ref cache.Ref, b *build) {
@@ -80,26 +97,64 @@ func (c *core) remember(ref cache.Ref, b *build) {
 		return
 	}
 	// A build that is not cached is recorded too, so that the name cannot lead to older code.
-	recorded := c.cache.Record(ref, b.recipe.inputsFor(b.device)) == nil && c.writable() && b.uncacheable == ""
+	inputs := b.recipe.inputsFor(b.device)
+	if b.recipe.uncacheable != "" { // its text does not determine it, so no entry of that text may serve
+		inputs.Source = sha256.Sum256(inputs.Source[:])
+	}
+	recorded := c.cache.Record(ref, inputs) == nil && c.writable() && b.uncacheable == ""
+	var displaced *recipe
+	if !recorded {
+		displaced = c.inCache(ref, b.device)
+	}
+	builtID, displacedID := idsOf(ref, b.device)
 	t := &c.builds
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if recorded {
-		delete(t.names, idOf(ref, b.device))
+		delete(t.names, builtID)
+		delete(t.names, displacedID)
 		return
 	}
 	if t.names == nil {
 		t.names = map[nameID]*recipe{}
 	}
-	t.names[idOf(ref, b.device)] = b.recipe
+	t.names[builtID], t.names[displacedID] = b.recipe, displaced
+}
+
+// inCache returns a recipe with only the source digest of ref's last recorded build, or nil.
+func (c *core) inCache(ref cache.Ref, d *device) *recipe {
+	if digest, ok := c.cache.RecordedSource(ref, d.fingerprint); ok {
+		return &recipe{inputs: cache.Inputs{Source: digest}}
+	}
+	return nil
+}
+
+// remembered returns what this context built as ref, unless another has built other code since.
+func (c *core) remembered(ref cache.Ref, d *device) *recipe {
+	builtID, displacedID := idsOf(ref, d)
+	t := &c.builds
+	t.mu.Lock()
+	built, displaced := t.names[builtID], t.names[displacedID]
+	t.mu.Unlock()
+	if built == nil {
+		return nil
+	}
+	now := c.inCache(ref, d)
+	if now == nil || now.inputs.Source == built.inputs.Source || displaced != nil && now.inputs.Source == displaced.inputs.Source {
+		return built
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.names[builtID] == built {
+		delete(t.names, builtID)
+		delete(t.names, displacedID)
+	}
+	return nil
 }
 
 // recall returns the recipe that ref leads to on d.
 func (c *core) recall(ctx context.Context, ref cache.Ref, d *device) (*recipe, error) {
-	c.builds.mu.Lock()
-	r := c.builds.names[idOf(ref, d)]
-	c.builds.mu.Unlock()
-	if r != nil {
+	if r := c.remembered(ref, d); r != nil {
 		return r, nil
 	}
 	entry, tier, err := c.cache.LookupName(ctx, ref, d.fingerprint)

@@ -2,12 +2,15 @@ package compute_test
 
 import (
 	"errors"
+	"log/slog"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 func TestLoadFollowsTheLatestBuild(t *testing.T) {
@@ -75,6 +78,80 @@ func TestLoadPrefersWhatAReadOnlyContextBuilt(t *testing.T) {
 	c := u.open(cache.ReadOnly)
 	must(c.Build(t.Context(), compute.Source{Code: answerCode("", "2"), Name: "n"}))(t)
 	u.expect(c, must(c.Load(t.Context(), compute.Ref{Name: "n"}))(t), compute.FromMemory, 2)
+}
+
+func versionOfN(expression string) compute.Source {
+	return compute.Source{Code: answerCode("", expression), Name: "n"}
+}
+
+func (u cacheUser) failsToLoadN(c *compute.Context) {
+	u.Helper()
+	if _, err := c.Load(u.Context(), compute.Ref{Name: "n"}); !errors.Is(err, compute.ErrNotFound) {
+		u.Errorf("Load: got %v, want ErrNotFound", err)
+	}
+}
+
+func TestEvictionDoesNotUncoverALayersName(t *testing.T) {
+	baked, u := newCacheUser(t), newCacheUser(t)
+	baked.warm(versionOfN("1"))
+	newer := u.warm(versionOfN("2"))
+	u.warm(compute.Source{Code: answerCode("", "3")}, cache.MaxSize(newer.Size*3/2))
+	if entries := u.stats().Entries; entries != 1 {
+		t.Fatalf("%d entries, want one to be evicted", entries)
+	}
+	u.failsToLoadN(u.open(cache.Layer(baked.dir)))
+	u.build(versionOfN("1"), compute.FromDisk, 1, cache.Layer(baked.dir))
+	u.load(compute.Ref{Name: "n"}, compute.FromDisk, 1, cache.Layer(baked.dir))
+}
+
+func TestABuildThatCannotRecordItsName(t *testing.T) {
+	baked, u, log := newCacheUser(t), newCacheUser(t), new(transcript)
+	baked.warm(versionOfN("1"))
+	saveFile(t, filepath.Join(u.dir, "tmp"), "") // in the way of every write
+	c := u.open(cache.Layer(baked.dir))
+	must(c.Build(t.Context(), versionOfN("2")))(t)
+	u.expect(c, must(c.Load(t.Context(), compute.Ref{Name: "n"}))(t), compute.FromMemory, 2)
+	u.failsToLoadN(u.open(cache.Layer(baked.dir)))
+
+	check(t, os.RemoveAll(u.dir))
+	c = testenv.Context(t, compute.WithCache(cache.Dir(u.dir), cache.Layer(baked.dir), cache.ReadOnly), log.at(slog.LevelWarn))
+	must(c.Build(t.Context(), versionOfN("1")))(t)
+	must(c.Build(t.Context(), versionOfN("2")))(t)
+	if text := log.String(); strings.Count(text, "WARN") != 1 || !strings.Contains(text, "Load will give other code") {
+		t.Errorf("want one warning, got:\n%s", text)
+	}
+}
+
+func TestALaterBuildOutranksAContextsMemory(t *testing.T) {
+	u, ref := newCacheUser(t), compute.Ref{Name: "n"}
+	u.warm(versionOfN("1"))
+	readOnly, uncached := u.open(cache.ReadOnly), u.open()
+	must(uncached.Build(t.Context(), versionOfN("sizeof(__DATE__)")))(t)
+	u.expect(uncached, must(uncached.Load(t.Context(), ref))(t), compute.Compiled, 12)
+	must(readOnly.Build(t.Context(), versionOfN("2")))(t)
+	must(uncached.Cache().Purge(t.Context(), func(cache.Info) bool { return true }))(t)
+	u.expect(readOnly, must(readOnly.Load(t.Context(), ref))(t), compute.FromMemory, 2)
+
+	u.warm(versionOfN("3"))
+	for _, c := range []*compute.Context{readOnly, uncached} {
+		u.expect(c, must(c.Load(t.Context(), ref))(t), compute.FromDisk, 3)
+	}
+}
+
+func TestLoadDoesNotPinWhatItCompiled(t *testing.T) {
+	elsewhere := newCacheUser(t)
+	older, newer := elsewhere.warm(versionOfN("1")), elsewhere.warm(versionOfN("2"))
+	newer.Inputs.Fingerprint.Driver = "0.1"
+	for _, mode := range []cache.Mode{cache.On, cache.ReadOnly} {
+		u, ref := newCacheUser(t), compute.Ref{Name: "n"}
+		u.ageEntry(older, "n")
+		c := u.open(mode)
+		u.expect(c, must(c.Load(t.Context(), ref))(t), compute.Compiled, 1)
+
+		store := must(cache.Open(cache.Dir(u.dir)))(t)
+		check(t, errors.Join(store.Put(newer), store.Record(cache.Ref{Name: "n"}, newer.Inputs), store.Close()))
+		u.expect(c, must(c.Load(t.Context(), ref))(t), compute.Compiled, 2)
+	}
 }
 
 // ageEntry leaves only a copy of e as an earlier driver would have made it.
