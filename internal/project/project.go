@@ -2,16 +2,19 @@
 package project
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -26,7 +29,13 @@ const (
 	// maxVariants is hours of compiling, and about what the default cache holds.
 	maxVariants = 10_000
 	maxFileSize = 1 << 20
+	// maxOptionsSize bounds the memory of the variants, each of which has every
+	// option. It allows the most variants about 200 options each.
+	maxOptionsSize = 64 << 20
+	optionOverhead = 16 // a string's header
 )
+
+var errOptionsSize = errors.New("the options of all variants together are over the limit of 64 MiB; move the fixed defines into a header")
 
 // Read returns every variant of every program in the file. A mistake's message
 // starts with the path and the line.
@@ -35,21 +44,24 @@ func Read(path string) ([]compute.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	var top map[string]any
-	if err := toml.Unmarshal(document, &top); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			// The line is quoted in ASCII, which shows a character that looks like another.
-			text := strings.Split(string(document), "\n")[line-1]
-			return nil, fmt.Errorf("%s:%d: %w, in %+.80q", path, line, err, strings.TrimSuffix(text, "\r"))
-		}
-		return nil, fmt.Errorf("%s: %w", path, err)
+	top, m := parse(document)
+	if m != nil {
+		// The line is quoted in ASCII, which shows a character that looks like another.
+		number, line := lineAt(document, m.at)
+		return nil, fmt.Errorf("%s:%d: %w, in %+.80q", path, number, m.err, line)
 	}
-	r := reader{dir: filepath.Dir(path), names: map[string]bool{}}
-	if r.programs(value{data: top}); r.mistake != nil {
-		return nil, fmt.Errorf("%s:%d: %w", path, lineOf(document, r.mistakeAt), r.mistake)
+	r := reader{dir: filepath.Dir(path), names: map[[sha256.Size]byte]bool{}}
+	if r.programs(top); r.mistake != nil {
+		number, _ := lineAt(document, r.mistake.at)
+		return nil, fmt.Errorf("%s:%d: %w", path, number, r.mistake.err)
 	}
 	return r.sources, nil
+}
+
+func lineAt(document []byte, offset int) (number int, line []byte) {
+	before := document[:offset]
+	line, _, _ = bytes.Cut(document[bytes.LastIndexByte(before, '\n')+1:], []byte("\n"))
+	return 1 + bytes.Count(before, []byte("\n")), bytes.TrimSuffix(line, []byte("\r"))
 }
 
 func readText(path string) ([]byte, error) {
@@ -64,30 +76,24 @@ func readText(path string) ([]byte, error) {
 	return text, errors.Join(err, f.Close())
 }
 
-// A value is part of the decoded document. Its data is nil if it is absent.
-type value struct {
-	data any
-	at   place
-}
-
 // A reader turns values into sources, and keeps the first mistake.
 type reader struct {
-	dir       string
-	sources   []compute.Source
-	names     map[string]bool // what Load could ask for
-	mistake   error
-	mistakeAt place
+	dir         string
+	sources     []compute.Source
+	optionsSize int                        // of all sources
+	names       map[[sha256.Size]byte]bool // what Load could ask for
+	mistake     *mistake
 }
 
-func (r *reader) fail(v value, format string, args ...any) {
+func (r *reader) fail(v *value, format string, args ...any) {
 	if r.mistake == nil {
-		r.mistake, r.mistakeAt = fmt.Errorf(format, args...), v.at
+		r.mistake = &mistake{v.at, fmt.Errorf(format, args...)}
 	}
 }
 
-func (r *reader) programs(top value) {
+func (r *reader) programs(top *value) {
 	list := r.fields(top, "program")["program"]
-	if items, _ := list.data.([]any); len(items) == 0 {
+	if len(list.items) == 0 {
 		r.fail(list, "no programs; start each with the line [[program]]")
 	}
 	for _, program := range items(list) {
@@ -97,7 +103,7 @@ func (r *reader) programs(top value) {
 	}
 }
 
-func (r *reader) program(v value) {
+func (r *reader) program(v *value) {
 	f := r.fields(v, "file", "name", "version", "options", "include", "defines")
 	if r.text(f["file"]) == "" {
 		r.fail(v, `the program has no file; add file = "NAME.cl"`)
@@ -111,28 +117,39 @@ func (r *reader) program(v value) {
 		// Load asks for the header as it is spelled, so its path cannot be rewritten.
 		options = append(options, "-I"+r.dir)
 	}
-	for _, definitions := range r.combine(f["defines"]) {
+	for definitions := range combinations(r.definitions(f["defines"])) {
+		if r.mistake != nil {
+			return
+		}
 		s.Options = slices.Concat(options, definitions)
 		r.add(v, s)
 	}
 }
 
-func (r *reader) add(program value, s compute.Source) {
+func (r *reader) add(program *value, s compute.Source) {
 	if s.Name != "" {
 		options, _ := source.ParseOptions(s.Options) // each was checked
-		ref := fmt.Sprintf("name %q, version %q and options %q", s.Name, s.Version, options.Identity())
-		if r.names[ref] {
+		ref := fmt.Appendf(nil, "name %q, version %q and options %q", s.Name, s.Version, options.Identity())
+		id := sha256.Sum256(ref)
+		if r.names[id] {
 			r.fail(program, "two programs have the %s, so Load could not tell them apart", ref)
 		}
-		r.names[ref] = true
+		r.names[id] = true
 	}
 	if r.sources = append(r.sources, s); len(r.sources) > maxVariants {
 		r.fail(program, "the file has more than the limit of %d variants", maxVariants)
 	}
+	r.optionsSize += len(s.Name) + len(s.Version)
+	for _, option := range s.Options {
+		r.optionsSize += len(option) + optionOverhead
+	}
+	if r.optionsSize > maxOptionsSize {
+		r.fail(program, "%w", errOptionsSize)
+	}
 }
 
 // options checks the list, and makes its paths relative to the project file.
-func (r *reader) options(v value) []string {
+func (r *reader) options(v *value) []string {
 	var written []string
 	for _, item := range items(v) {
 		written = append(written, r.text(item))
@@ -143,7 +160,7 @@ func (r *reader) options(v value) []string {
 	}
 	options := parsed.Canonical
 	for _, dir := range parsed.Dirs {
-		options = append(options, "-I"+r.path(value{dir, v.at}, true))
+		options = append(options, "-I"+r.path(&value{kind: text, text: dir, at: v.at}, true))
 	}
 	for _, header := range parsed.Forced {
 		options = append(options, "-include", header)
@@ -151,31 +168,49 @@ func (r *reader) options(v value) []string {
 	return options
 }
 
-// combine returns each combination of -D options, with names in sorted order
-// because TOML's tables have none.
-func (r *reader) combine(v value) [][]string {
-	defines := r.table(v)
-	combinations := [][]string{nil}
+// definitions returns the -D options that each macro can have, with names in
+// sorted order because TOML's tables have none.
+func (r *reader) definitions(v *value) (choices [][]string) {
+	defines, variants := r.table(v), 1
 	for _, name := range slices.Sorted(maps.Keys(defines)) {
 		values := items(defines[name])
-		if len(values) == 0 {
+		if variants *= len(values); variants == 0 {
 			r.fail(defines[name], "%s has no values", name)
-		} else if len(combinations)*len(values) > maxVariants {
+		} else if variants > maxVariants {
 			r.fail(v, "the values combine to more than the limit of %d variants", maxVariants)
+		} else if len(name)*len(values) > maxOptionsSize {
+			r.fail(defines[name], "%w", errOptionsSize)
+		}
+		if r.mistake != nil {
 			return nil
 		}
-		var longer [][]string
-		for _, start := range combinations {
-			for _, item := range values {
-				longer = append(longer, append(slices.Clip(start), r.definition(name, item)))
-			}
+		var options []string
+		for _, item := range values {
+			options = append(options, r.definition(name, item))
 		}
-		combinations = longer
+		choices = append(choices, options)
 	}
-	return combinations
+	return choices
 }
 
-func (r *reader) definition(name string, v value) string {
+// combinations yields each way to take one of every choice, the last varying
+// fastest. It reuses the slice.
+func combinations(choices [][]string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		taken := make([]string, len(choices))
+		for n := 0; ; n++ {
+			rest := n
+			for i, choice := range slices.Backward(choices) {
+				taken[i], rest = choice[rest%len(choice)], rest/len(choice)
+			}
+			if rest > 0 || !yield(taken) {
+				return
+			}
+		}
+	}
+}
+
+func (r *reader) definition(name string, v *value) string {
 	option := "-D" + name + "=" + r.text(v)
 	if _, err := source.ParseOptions([]string{option}); err != nil {
 		r.fail(v, "%w", err)
@@ -185,7 +220,7 @@ func (r *reader) definition(name string, v value) string {
 	return option
 }
 
-func (r *reader) path(v value, wantDir bool) string {
+func (r *reader) path(v *value, wantDir bool) string {
 	path := filepath.FromSlash(r.text(v))
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.dir, path)
@@ -202,47 +237,38 @@ func (r *reader) path(v value, wantDir bool) string {
 }
 
 // text takes no floats, as their spelling is lost and is part of the key.
-func (r *reader) text(v value) string {
-	switch v.data.(type) {
-	case nil:
-		return ""
-	case string, int64:
-		return fmt.Sprint(v.data)
+func (r *reader) text(v *value) string {
+	if v.kind != absent && v.kind != text {
+		r.fail(v, "want a string or a whole number; put any other value in quotes")
 	}
-	r.fail(v, "want a string or a whole number; put any other value in quotes")
-	return ""
+	return v.text
 }
 
-func (r *reader) table(v value) map[string]value {
-	data, ok := v.data.(map[string]any)
-	if !ok && v.data != nil {
+func (r *reader) table(v *value) map[string]*value {
+	if v.kind != absent && !v.isTable() {
 		r.fail(v, "want a table, such as { NAME = … }")
 	}
-	table := map[string]value{}
-	for name, field := range data {
-		table[name] = value{field, v.at.key(name)}
-	}
-	return table
+	return v.fields
 }
 
-func (r *reader) fields(v value, known ...string) map[string]value {
-	table := r.table(v)
+// fields returns a value for each known field, absent ones too.
+func (r *reader) fields(v *value, known ...string) map[string]*value {
+	table, fields := r.table(v), map[string]*value{}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		if !slices.Contains(known, name) {
 			r.fail(table[name], "unknown field %q; want %s", name, strings.Join(known, ", "))
 		}
 	}
-	return table
+	for _, name := range known {
+		fields[name] = cmp.Or(table[name], &value{at: v.at})
+	}
+	return fields
 }
 
 // items takes a single value for a list of one.
-func items(v value) (list []value) {
-	data, ok := v.data.([]any)
-	if !ok && v.data != nil {
-		return []value{v}
+func items(v *value) []*value {
+	if v.kind != absent && !v.isList() {
+		return []*value{v}
 	}
-	for i, item := range data {
-		list = append(list, value{item, v.at.index(i)})
-	}
-	return list
+	return v.items
 }

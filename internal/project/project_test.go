@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,7 +14,7 @@ import (
 )
 
 // read reads text as app/clcache.toml, beside a.cl and the directory inc.
-func read(t *testing.T, text string) ([]compute.Source, error) {
+func read(t testing.TB, text string) ([]compute.Source, error) {
 	t.Chdir(t.TempDir())
 	for _, err := range []error{
 		os.MkdirAll("app/inc", 0o700), os.WriteFile("app/a.cl", nil, 0o600), os.WriteFile("app/"+FileName, []byte(text), 0o600),
@@ -82,10 +83,31 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"program = [\n{file = 'a.cl'},\n{file = 'a.cl', nme = 1}]":                          ":3: unknown field",
 		one + "defines = {A=" + ten + ",B=" + ten + ",C=" + ten + ",D=" + ten + ",E=[1,2]}": ":3: the values combine to more than the limit of 10000",
 		one + "defines = {A=" + ten + ",B=" + ten + ",C=" + ten + ",D=" + ten + "}\n" + one: ":4: the file has more than the limit",
-		strings.Repeat("#\n", maxFileSize):                                                  "limit of 1 MiB",
+		one + "version = 012":                  ":3: toml: ",
+		one + "version = 99999999999999999999": ":3: toml: ",
+		one + "options = ['-DLONG=" + strings.Repeat("x", 10_000) + "']\ndefines = {A=" + ten + ",B=" + ten + ",C=" + ten + ",D=" + ten + "}": ":1: the options of all variants",
+		one + "defines." + strings.Repeat("a.", 100_000) + "a = 1":                                                                            ":3: want a string",
+		strings.Repeat("#\n", maxFileSize): "limit of 1 MiB",
 	} {
 		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func BenchmarkManyDefines(b *testing.B) {
+	for _, n := range []int{10_000, 100_000} {
+		var text strings.Builder
+		text.WriteString("[[program]]\nfile = 'a.cl'\nname = 'a'\n[program.defines]\n")
+		for i := range n {
+			fmt.Fprintf(&text, "A%d=1\n", i)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if sources, err := read(b, text.String()); err != nil || len(sources[0].Options) != n {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
