@@ -1,95 +1,136 @@
 package s3
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
-// A keychain finds credentials. Unlike the client's own chain it reports a
-// source that is set up wrongly, and it remembers what to keep out of messages.
+// searchTimeout ends a search for credentials, which outlives the request that
+// began it. It leaves time for a command that asks its user to unlock a vault.
+const searchTimeout = time.Minute
+
+// A keychain finds credentials. Unlike the client's own chain it assumes roles,
+// reports a source that is set up wrongly, and remembers what to keep out of messages.
 type keychain struct {
-	sources []keySource
-	expired func() bool // of the source in use; the client serializes calls
-	last    atomic.Pointer[credentials.Value]
-}
+	cfg     config
+	expired func() bool // the client serializes its use
 
-// A keySource has no keys if it is not set up.
-type keySource struct {
-	credentials.Provider
-	explain func(error) error // nil for an error that only means "not set up"
-}
-
-func newKeychain(cfg config) *keychain {
-	asIs := func(err error) error { return err }
-	if cfg.keys != nil {
-		return &keychain{sources: []keySource{{&credentials.Static{Value: *cfg.keys}, asIs}}}
-	}
-	k := &keychain{sources: []keySource{{new(credentials.EnvAWS), asIs}, {new(credentials.FileAWSCredentials), explainProfile}}}
-	if cfg.metadata {
-		k.sources = append(k.sources, keySource{new(credentials.IAM), func(err error) error {
-			return fmt.Errorf("the metadata service gave no credentials: %w", err)
-		}})
-	}
-	return k
-}
-
-// explainProfile drops the error's text, which can quote a line of the file.
-func explainProfile(err error) error {
-	profile := os.Getenv("AWS_PROFILE")
-	_, homeErr := os.UserHomeDir()
-	absent := errors.Is(err, fs.ErrNotExist) || homeErr != nil || strings.HasSuffix(err.Error(), "does not exist")
-	switch {
-	case absent && profile == "":
-		return nil
-	case absent:
-		return fmt.Errorf("AWS_PROFILE=%q: the shared AWS files have no such profile, or its login has ended", profile)
-	}
-	return errors.New("the shared AWS files give no credentials: they are malformed or unreadable, or the profile's login or command failed")
+	mu      sync.Mutex
+	found   bool
+	secrets []string
 }
 
 func (k *keychain) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
-	for _, source := range k.sources {
-		v, err := source.RetrieveWithCredContext(cc)
-		if err != nil {
-			if err = source.explain(err); err != nil {
-				return credentials.Value{}, err
-			}
-			continue
-		}
-		v.AccessKeyID, v.SecretAccessKey = strings.TrimSpace(v.AccessKeyID), strings.TrimSpace(v.SecretAccessKey)
-		v.SessionToken = strings.TrimSpace(v.SessionToken)
-		if (v.AccessKeyID == "") != (v.SecretAccessKey == "") {
-			return credentials.Value{}, errors.New("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together; one is empty")
-		}
-		if v.AccessKeyID != "" {
-			v.SignerType, k.expired = credentials.SignatureV4, source.IsExpired
-			k.last.Store(&v)
-			return v, nil
-		}
+	var timed credentials.CredContext
+	if cc != nil {
+		timed = *cc
+	}
+	ctx, cancel := context.WithTimeout(cmp.Or(timed.Context, context.Background()), searchTimeout)
+	defer cancel()
+	timed.Context = ctx
+	v, err := k.search(&timed)
+	if err != nil {
+		return credentials.Value{}, err
 	}
 	k.expired = func() bool { return false }
-	return credentials.Value{SignerType: credentials.SignatureAnonymous}, nil
+	if !v.Expiration.IsZero() {
+		expiry := new(credentials.Expiry)
+		expiry.SetExpiration(v.Expiration, credentials.DefaultExpiryWindow)
+		k.expired = expiry.IsExpired
+	}
+	if v.AccessKeyID == "" {
+		return credentials.Value{SignerType: credentials.SignatureAnonymous}, nil
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.found, v.SignerType = true, credentials.SignatureV4
+	return v, nil
+}
+
+// search returns no keys and no error if no source is set up.
+func (k *keychain) search(cc *credentials.CredContext) (credentials.Value, error) {
+	if k.cfg.keys != nil {
+		return k.accept(*k.cfg.keys, nil)
+	}
+	if v, err := k.accept(new(credentials.EnvAWS).Retrieve()); err != nil || v.AccessKeyID != "" {
+		return v, err
+	}
+	if v, err := k.fromSharedFiles(cc); err != nil || v.AccessKeyID != "" || !k.cfg.metadata {
+		return v, err
+	}
+	return k.fromMetadata(cc)
+}
+
+func (k *keychain) fromMetadata(cc *credentials.CredContext) (credentials.Value, error) {
+	var service credentials.IAM
+	if os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "" {
+		service.Endpoint = os.Getenv(envSTS)
+	}
+	v, err := service.RetrieveWithCredContext(cc)
+	if err != nil {
+		return v, fmt.Errorf("the metadata service gave no credentials: %w", err)
+	}
+	return k.accept(v, nil)
+}
+
+// accept cleans what a source gave, and keeps it out of messages.
+func (k *keychain) accept(v credentials.Value, err error) (credentials.Value, error) {
+	v.AccessKeyID, v.SecretAccessKey, v.SessionToken = k.secret(v.AccessKeyID), k.secret(v.SecretAccessKey), k.secret(v.SessionToken)
+	if err == nil && (v.AccessKeyID == "") != (v.SecretAccessKey == "") {
+		err = errors.New("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together; one is empty")
+	}
+	return v, err
+}
+
+// secret returns text without white space around it, and has redact hide it.
+func (k *keychain) secret(text string) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if text = strings.TrimSpace(text); text != "" && !slices.Contains(k.secrets, text) {
+		k.secrets = append(k.secrets, text)
+		slices.SortFunc(k.secrets, func(a, b string) int { return len(b) - len(a) }) // a token may contain a key
+	}
+	return text
 }
 
 func (k *keychain) Retrieve() (credentials.Value, error) { return k.RetrieveWithCredContext(nil) }
 
 func (k *keychain) IsExpired() bool { return k.expired == nil || k.expired() }
 
-func (k *keychain) anonymous() bool { return k.last.Load() == nil }
+func (k *keychain) anonymous() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return !k.found
+}
+
+// whyAnonymous says what to do about a request that needed credentials.
+func (k *keychain) whyAnonymous() string {
+	profile := os.Getenv(envProfile)
+	switch {
+	case k.cfg.keys != nil:
+		return "the request was anonymous, since s3.Credentials was given no keys"
+	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")+os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "":
+		return "no credentials were found: set " + envMetadata + "=true to use the role that this machine was given"
+	case profile != "":
+		return fmt.Sprintf("no credentials were found: the AWS profile %q has no keys, role_arn, SSO login or credential_process", profile)
+	}
+	return "no credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or " + envMetadata + "=true for a cloud's role"
+}
 
 func (k *keychain) redact(text string) string {
-	if v := k.last.Load(); v != nil {
-		for _, secret := range []string{v.SessionToken, v.SecretAccessKey, v.AccessKeyID} {
-			if secret != "" {
-				text = strings.ReplaceAll(text, secret, "[hidden]")
-			}
-		}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, secret := range k.secrets {
+		text = strings.ReplaceAll(text, secret, "[hidden]")
 	}
 	return text
 }

@@ -19,6 +19,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 1 && os.Getenv(envPrint) != "" || len(os.Args) > 1 && os.Args[1] == "print keys" {
+		os.Exit(printKeys())
+	}
 	if os.Getenv("CLKIT_TEST_CHILD") != "" {
 		if err := child(os.Args[1:]); err != nil {
 			fmt.Fprintln(os.Stderr, err)

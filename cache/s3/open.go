@@ -32,7 +32,7 @@ type config struct {
 	endpoint, endpointFrom string
 	region                 string
 	keys                   *credentials.Value
-	metadata               bool
+	metadata, dualStack    bool
 }
 
 // An Option changes a setting of [Open]. It overrides the environment.
@@ -78,9 +78,12 @@ func FromEnv(opts ...Option) cache.Option {
 // nothing. The bucket must exist by the first request.
 //
 // The endpoint comes from AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL, and is
-// otherwise Amazon's. The region comes from AWS_REGION or AWS_DEFAULT_REGION.
+// otherwise Amazon's, with IPv6 if AWS_USE_DUALSTACK_ENDPOINT=true. The region
+// comes from AWS_REGION or AWS_DEFAULT_REGION.
+//
 // Credentials come from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and
-// AWS_SESSION_TOKEN, else from AWS_PROFILE's section of the shared files; with
+// AWS_SESSION_TOKEN, else from AWS_PROFILE's section of the shared files, which
+// may hold keys, a role to assume, an SSO login or a command to run. With
 // none, requests are anonymous. A metadata service is asked only with
 // [MetadataService] or CLKIT_REMOTE_METADATA=true.
 func Open(url string, opts ...Option) (*Store, error) {
@@ -99,10 +102,10 @@ func Open(url string, opts ...Option) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.endpointFrom, err)
 	}
+	s := &Store{bucket: bucket, prefix: prefix, keys: &keychain{cfg: cfg}}
 	if !s3utils.IsAmazonEndpoint(*endpoint) { // Amazon is asked for the bucket's
 		cfg.region = cmp.Or(cfg.region, s3utils.GetRegionFromURL(*endpoint), usualRegion)
 	}
-	s := &Store{bucket: bucket, prefix: prefix, keys: newKeychain(cfg)}
 	secure := endpoint.Scheme == "https"
 	if s.transport, err = minio.DefaultTransport(secure); err != nil {
 		return nil, err
@@ -113,6 +116,9 @@ func Open(url string, opts ...Option) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.endpointFrom, err)
 	}
+	// Unasked, the client turns Amazon's hosts into their dual-stack twins, which
+	// the private DNS names of a VPC endpoint do not cover.
+	s.client.SetS3EnableDualstack(cfg.dualStack || strings.Contains(endpoint.Host, "dualstack."))
 	return s, nil
 }
 
@@ -123,6 +129,7 @@ func configFromEnv() (c config, err error) {
 			c.endpoint, c.endpointFrom = v, variable
 		}
 	}
+	c.dualStack = strings.EqualFold(os.Getenv("AWS_USE_DUALSTACK_ENDPOINT"), "true")
 	if v := os.Getenv(envMetadata); v != "" {
 		if c.metadata, err = strconv.ParseBool(v); err != nil {
 			return c, fmt.Errorf("%s=%q: use true or false", envMetadata, v)

@@ -101,7 +101,7 @@ func (s *Store) explain(ctx context.Context, err error) error {
 	case answer.Code == minio.NoSuchBucket:
 		text += fmt.Sprintf("; create the bucket %q or correct its name", s.bucket)
 	case denied && s.keys.anonymous():
-		text += "; no credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or " + envMetadata + "=true for a cloud's role"
+		text += "; " + s.keys.whyAnonymous()
 	case denied:
 		text += "; check the credentials, and that they may list, read and, for uploads, write the bucket"
 	case answer.Region != "":
