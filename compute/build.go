@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/fingerprint"
 )
 
 // Build returns the program for src on every device, from memory, the cache or
@@ -92,8 +94,9 @@ func (c *core) fetch(d *device, r *recipe, key cache.Key) (*build, Origin, error
 	var rejection error
 	for entry != nil && entry.State != cache.Pending {
 		var b *build
+		start := time.Now()
 		if b, rejection = c.load(d, r, entry, origin); rejection == nil {
-			c.cache.CountHit(entry.CompileTime)
+			c.cache.CountHit(entry.CompileTime - time.Since(start)) // some drivers do most of their work on loading
 			c.logger.Debug("clkit: cache hit", "program", r.label, "device", d, "key", key, "from", origin, "state", b.entry.State)
 			return b, origin, nil
 		}
@@ -118,8 +121,29 @@ func (c *core) lookUp(d *device, r *recipe, key cache.Key) (*cache.Entry, Origin
 	if refresh {
 		return nil, 0
 	}
-	entry, tier, _ := c.cache.Lookup(c.lifetime, r.inputsFor(d))
+	entry, tier := c.lookInTiers(c.lifetime, d, r)
+	if entry != nil && entry.Key != key {
+		entry = entry.Clone()
+		entry.Inputs.Fingerprint, entry.Key = d.fingerprint, key
+		if tier != cache.TierBundle && c.writable() {
+			_ = c.cache.Put(entry) // the cache warns
+		}
+	}
 	return entry, originOf(tier)
+}
+
+// lookInTiers also looks under the key that an earlier release gave r, which the entry then has.
+func (c *core) lookInTiers(ctx context.Context, d *device, r *recipe) (*cache.Entry, cache.Tier) {
+	inputs := r.inputsFor(d)
+	entry, tier, _ := c.cache.Lookup(ctx, inputs)
+	if entry != nil {
+		return entry, tier
+	}
+	var changed bool
+	if inputs.Fingerprint, changed = fingerprint.Former(d.Device); changed {
+		entry, tier, _ = c.cache.Lookup(ctx, inputs)
+	}
+	return entry, tier
 }
 
 func (c *core) lookOnDisk(key cache.Key) (*cache.Entry, Origin) {

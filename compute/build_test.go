@@ -56,7 +56,7 @@ func TestBuildComesFromCompilerThenMemoryThenDisk(t *testing.T) {
 	}
 
 	u.build(src, compute.FromDisk, 1)
-	if s := u.stats(); s.Entries != 1 || s.Hits != 1 || s.Misses != 1 || s.Saved <= 0 {
+	if s := u.stats(); s.Entries != 1 || s.Hits != 1 || s.Misses != 1 {
 		t.Errorf("stats: %+v", s)
 	}
 }

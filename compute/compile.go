@@ -3,6 +3,7 @@ package compute
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/clkit/clkit/cache"
@@ -25,7 +26,7 @@ func (c *core) compile(d *device, r *recipe, pending *cache.Entry) (*build, erro
 		return nil, err
 	}
 	b := &build{device: d, recipe: r, handle: handle, log: log, entry: pending, stored: pending != nil}
-	if pending != nil {
+	if pending != nil && len(pending.Kernels) > 0 {
 		b.signatures, _ = decodeSignatures(pending)
 	}
 	if b.signatures == nil {
@@ -59,6 +60,8 @@ func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program
 	} else if handle, err = c.handle.ProgramFromIL([]byte(text)); err == nil {
 		if log, err = handle.Build(d.id, r.flags()); err != nil {
 			c.report(handle.Release())
+		} else {
+			handle = driver.WithKernelNames(c.handle, d.id, handle, r.flags())
 		}
 	}
 	if err == nil {
@@ -66,6 +69,11 @@ func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program
 	}
 	if flags := r.flags(); flags != "" && cl.HasCode(err, cl.InvalidBuildOptions, cl.InvalidValue) {
 		err = fmt.Errorf("options %q: %w", flags, err)
+	} else if flags != "" && !spirv.Is(text) && !strings.Contains(strings.ToLower(log), "error") {
+		// Mesa reports a bad option as a failed build, and names nothing.
+		if refused := driver.RefusedFlags(c.handle, d.id, flags); refused != "" {
+			err = fmt.Errorf("options %q: %w", refused, err)
+		}
 	}
 	c.builds.note(d, r, r.advise(log))
 	return 0, "", &compileFailure{log, err}

@@ -74,8 +74,8 @@ func (c *Context) Why(ctx context.Context, src Source) ([]Verdict, error) {
 			return nil, err
 		}
 		if !v.Hit() && c.core.cache.Mode() != cache.Refresh { // Explain sees only the directory
-			if e, _, err := c.core.cache.Lookup(ctx, inputs); err == nil && e.State != cache.Pending {
-				v.Explanation = cache.Explanation{Nearest: v.Key}
+			if e, _ := c.core.lookInTiers(ctx, d, r); e != nil && e.State != cache.Pending {
+				v.Explanation = cache.Explanation{Nearest: e.Key}
 			}
 		}
 	}

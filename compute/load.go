@@ -32,6 +32,11 @@ func (c *core) load(d *device, r *recipe, entry *cache.Entry, origin Origin) (*b
 			return nil, err
 		}
 	}
+	if len(entry.Kernels) == 0 { // see driver.WithKernelNames
+		if names, _ := handle.KernelNames(); len(names) > 0 {
+			return nil, errors.Join(errors.New("the entry lacks the names of its kernels"), handle.Release())
+		}
+	}
 	b := &build{device: d, recipe: r, handle: handle, signatures: signatures, log: string(log), entry: entry, exported: true}
 	c.register(b)
 	// A bundle's promise is that nothing compiles, so only missing machine code is made up for.

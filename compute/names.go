@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/fingerprint"
 	"github.com/clkit/clkit/internal/source"
 )
 
@@ -158,8 +159,15 @@ func (c *core) recall(ctx context.Context, ref cache.Ref, d *device) (*recipe, e
 		return r, nil
 	}
 	entry, tier, err := c.cache.LookupName(ctx, ref, d.fingerprint)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		return recordedRecipe(entry, originOf(tier)), nil
 	}
-	return recordedRecipe(entry, originOf(tier)), nil
+	// An earlier release's entry that has no source serves only its own fingerprint.
+	if former, changed := fingerprint.Former(d.Device); changed {
+		entry, tier, _ = c.cache.LookupName(ctx, ref, former)
+		if latest := c.inCache(ref, d); entry != nil && (latest == nil || latest.inputs.Source == entry.Inputs.Source) {
+			return recordedRecipe(entry, originOf(tier)), nil
+		}
+	}
+	return nil, err
 }

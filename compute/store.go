@@ -113,9 +113,9 @@ func (b *build) export() error {
 	return nil
 }
 
-// awaitsAssembly reports whether the entry is PTX that nobody has tried to assemble.
+// awaitsAssembly reports whether the entry is PTX that no assembler has been tried on.
 func (b *build) awaitsAssembly() bool {
-	return b.core.traits.ExportsPTX && b.entry.State == cache.Binary && b.entry.Note == ""
+	return b.core.traits.ExportsPTX && b.entry.State == cache.Binary && driver.MayAssemble(b.entry.Note)
 }
 
 func (b *build) assemble() {
@@ -131,7 +131,7 @@ func (b *build) assemble() {
 	}
 	b.entry = b.entry.Clone()
 	b.entry.SetPart(cache.PartMachineCode, code)
-	b.entry.State = cache.Ready
+	b.entry.State, b.entry.Note = cache.Ready, ""
 }
 
 // withoutMachineCode notes the trouble in the entry, so that no later process tries again.

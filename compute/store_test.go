@@ -54,6 +54,17 @@ func TestRejectedBinaryIsReplaced(t *testing.T) {
 	u.build(src, compute.FromDisk, 1)
 }
 
+func TestTimeSavedLeavesOutTheLoad(t *testing.T) {
+	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "1")}
+	e := u.warm(src).Clone()
+	e.CompileTime = time.Hour
+	u.replaceEntry(e)
+	u.build(src, compute.FromDisk, 1)
+	if saved := u.stats().Saved; saved >= time.Hour || saved < time.Hour/2 {
+		t.Errorf("a hit on an hour's compile saved %v", saved)
+	}
+}
+
 func TestDamagedEntryHeals(t *testing.T) {
 	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "1"), Name: "n"}
 	path := u.open().Cache().Path(u.warm(src).Key)
@@ -256,12 +267,14 @@ func TestNVIDIAStaysWithPTXOnTrouble(t *testing.T) {
 		}
 	}
 
-	// PTX that a process left without closing is assembled by the next.
-	e.State = cache.Binary
-	e.SetPart(cache.PartMachineCode, nil)
-	u.replaceEntry(e)
-	u.build(rejected, compute.FromDisk, 1)
-	if e := u.entryOf(rejected); e.State != cache.Ready {
-		t.Errorf("the entry is still %v", e.State)
+	// PTX from a process that did not close, or from a machine with no assembler, is assembled by the next.
+	for _, note := range []string{"", "no machine code: NVIDIA's assembler is not available: nvptxJitCompiler64.dll: not found"} {
+		e.State, e.Note = cache.Binary, note
+		e.SetPart(cache.PartMachineCode, nil)
+		u.replaceEntry(e)
+		u.build(rejected, compute.FromDisk, 1)
+		if e := u.entryOf(rejected); e.State != cache.Ready || e.Note != "" {
+			t.Errorf("the entry is still %v, with the note %q", e.State, e.Note)
+		}
 	}
 }

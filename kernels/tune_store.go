@@ -14,6 +14,7 @@ import (
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/fingerprint"
 )
 
 // winnerName is the name under which the cache lists winning programs.
@@ -93,13 +94,12 @@ func (s winnerSlot) load() (Choice, bool) {
 }
 
 func (s winnerSlot) recorded() Choice {
-	store, fingerprint := s.context.Cache(), compute.Fingerprint(s.context.Devices()[s.device])
-	key, err := store.Resolve(s.ref, fingerprint)
-	if err != nil {
-		return nil
+	device := s.context.Devices()[s.device]
+	entry := s.entryFor(fingerprint.Of(device))
+	if former, changed := fingerprint.Former(device); entry == nil && changed {
+		entry = s.entryFor(former)
 	}
-	entry, err := store.Get(key)
-	if err != nil || entry.Inputs.Fingerprint.Digest() != fingerprint.Digest() {
+	if entry == nil {
 		return nil
 	}
 	defined := map[string]string{}
@@ -116,4 +116,17 @@ func (s winnerSlot) recorded() Choice {
 		winner[p.Name] = value
 	}
 	return winner
+}
+
+// entryFor returns the winner's entry, unless it was tuned on another device.
+func (s winnerSlot) entryFor(f cache.Fingerprint) *cache.Entry {
+	key, err := s.context.Cache().Resolve(s.ref, f)
+	if err != nil {
+		return nil
+	}
+	entry, err := s.context.Cache().Get(key)
+	if err != nil || entry.Inputs.Fingerprint.Digest() != f.Digest() {
+		return nil
+	}
+	return entry
 }

@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
@@ -27,7 +28,7 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 	}
 	log, err := p.Build(d, strings.TrimSpace(flags+" -cl-kernel-arg-info"))
 	if err == nil {
-		return p, log, nil
+		return WithKernelNames(c, d, p, flags+" -cl-kernel-arg-info"), log, nil
 	}
 	if !Of(d).ExportsPTX || !strings.Contains(log, "Parsing error near '}'") {
 		return 0, log, errors.Join(err, p.Release())
@@ -44,6 +45,36 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 		return 0, log, errors.Join(err, p.Release())
 	}
 	return p, log, nil
+}
+
+// RefusedFlags returns those of the flags with which not even an empty program builds.
+func RefusedFlags(c cl.Context, d cl.Device, flags string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(flags), func(flag string) bool {
+		p, _, err := Compile(c, d, "\n", flag)
+		return err == nil && p.Release() == nil
+	}), " ")
+}
+
+// WithKernelNames returns p, which is built for d, or in its place a program that
+// can list its kernels. Intel's GPU driver lists those of a program's first device,
+// and a program from source has all the context's. One from a binary has d alone.
+func WithKernelNames(c cl.Context, d cl.Device, p cl.Program, flags string) cl.Program {
+	if all, _ := cl.Values[cl.Device](p.Info(cl.ProgramDevices)); len(all) < 2 || all[0] == d {
+		return p
+	}
+	if names, _ := p.KernelNames(); len(names) > 0 {
+		return p
+	}
+	binary, err := p.Binary(d)
+	if err != nil {
+		return p // it may well have no kernels
+	}
+	own, err := c.LoadProgram(d, binary, strings.TrimSpace(flags))
+	if err != nil {
+		return p
+	}
+	_ = p.Release() // nothing can be done about a failure
+	return own
 }
 
 // HasVariables reports whether a built program may have variables at program

@@ -40,6 +40,8 @@ type Traits struct {
 	defaultsToOpenCL3 bool
 	// functionsGuard is the guard of a header that declares only the built-in functions.
 	functionsGuard string
+	// namesLinuxVersion is set where a device's name may hold the version of the system's kernel.
+	namesLinuxVersion bool
 	// settings are the prefixes of the variables that change the generated code.
 	settings []string
 }
@@ -66,18 +68,23 @@ func For(platform string) Traits {
 	case strings.Contains(platform, "NVIDIA"):
 		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
 	case strings.Contains(platform, "Intel"):
-		return Traits{LoadHeap: 12, settings: []string{
+		t := Traits{LoadHeap: 12, settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 			"InjectApiBuildOptions", "InjectInternalBuildOptions",
 		}}
+		if strings.Contains(platform, "Graphics") { // its GPU driver reads every setting under this prefix too
+			t.settings = append(t.settings, "NEO_", "ONEAPI_PVC_SEND_WAR_WA")
+		}
+		return t
 	case strings.Contains(platform, "AMD"):
 		return Traits{settings: []string{
 			"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_LINK_OPTIONS", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "GPU_ENABLE_W",
+			"AMD_COMGR_DRIVER_OPTIONS_APPEND", "AMD_COMGR_HOTSWAP_",
 		}}
 	case strings.Contains(platform, "Oclgrind"):
 		return Traits{LoadHeap: 12, SingleThreaded: true, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
-		return Traits{settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
+		return Traits{namesLinuxVersion: true, settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
 	}
 	return Traits{}
 }

@@ -47,6 +47,12 @@ func Assemble(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags 
 	return code, errors.Join(sameKernels(d, original, assembled), assembled.Release())
 }
 
+// MayAssemble reports whether Assemble is worth trying on PTX whose last attempt
+// left the given note. A missing assembler was that machine's trouble, not the program's.
+func MayAssemble(note string) bool {
+	return note == "" || strings.Contains(note, ptxas.ErrNoAssembler.Error()) && ptxas.Available()
+}
+
 // localMemorySlack is what a source build may count beyond the kernel's own
 // local memory: one byte, rounded up to the widest alignment.
 const localMemorySlack = 128

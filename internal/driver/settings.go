@@ -17,10 +17,14 @@ func Starting() { startEnvironment() }
 // Settings returns the variables that change this driver's code, as they were when it started.
 func (t Traits) Settings() map[string]string { return t.settingsIn(startEnvironment()) }
 
+// harmlessSettings share a prefix with variables that change the code, but do not.
+var harmlessSettings = []string{"NEO_CACHE_", "NEO_CAL_", "NEO_L0_", "NEO_OCLOC_", "NEO_LOCAL_MEMORY_ALLOCATION_MODE"}
+
 func (t Traits) settingsIn(environment []string) map[string]string {
 	var found map[string]string
 	for _, variable := range environment {
-		if slices.ContainsFunc(t.settings, func(prefix string) bool { return strings.HasPrefix(variable, prefix) }) {
+		starts := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
+		if slices.ContainsFunc(t.settings, starts) && !slices.ContainsFunc(harmlessSettings, starts) {
 			if found == nil {
 				found = map[string]string{}
 			}

@@ -99,18 +99,25 @@ func TestPoCLWithNowhereToWrite(t *testing.T) {
 	}
 }
 
-func TestEmptyBinaryIsNotStored(t *testing.T) {
+// fakeLibrary compiles a file of testdata, which stands in for some of the system library's calls.
+func fakeLibrary(t *testing.T, file string) string {
+	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("the fake needs Linux's loader")
 	}
-	h, library := newHome(t), filepath.Join(t.TempDir(), "empty.so")
 	if _, err := exec.LookPath("cc"); err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
-	if out, err := exec.Command("cc", "-shared", "-fPIC", "-o", library, "testdata/empty_binary.c", "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl").CombinedOutput(); err != nil {
+	library := filepath.Join(t.TempDir(), "fake.so")
+	if out, err := exec.Command("cc", "-shared", "-fPIC", "-o", library, "testdata/"+file, "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	c := h.start("CLKIT_LIBRARY=" + library)
+	return library
+}
+
+func TestEmptyBinaryIsNotStored(t *testing.T) {
+	h := newHome(t)
+	c := h.start("CLKIT_LIBRARY=" + fakeLibrary(t, "empty_binary.c"))
 	c.expect(answering(1), 1, "compiled")
 	if s := h.stats(); s.Entries != s.Pending {
 		t.Errorf("something loadable was stored: %+v", s)

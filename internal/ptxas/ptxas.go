@@ -26,16 +26,18 @@ var ErrNoAssembler = errors.New("NVIDIA's assembler is not available")
 type library struct{ dl.Library }
 
 var open = sync.OnceValues(func() (library, error) {
-	name := "libnvidia-ptxjitcompiler.so.1"
-	if runtime.GOOS == "windows" {
-		name = "nvptxJitCompiler64.dll"
-	}
-	opened, err := dl.Open(name)
+	opened, err := dl.Open(libraryName())
 	if err != nil {
 		return library{}, fmt.Errorf("%w: %w", ErrNoAssembler, err)
 	}
 	return library{opened}, nil
 })
+
+// Available reports whether this machine has the assembler.
+func Available() bool {
+	lib, err := open()
+	return err == nil && lib.Symbol("nvPTXCompilerCreate") != 0
+}
 
 //go:uintptrescapes
 func (l library) call(name string, args ...uintptr) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/fingerprint"
 	"github.com/clkit/clkit/kernels"
 )
 
@@ -63,12 +64,15 @@ func Builtin(targets []*devices.Device) (jobs []Job) {
 	return jobs
 }
 
-// Fingerprints describes every device that is present, for [cache.Info.Superseded].
+// Fingerprints describes every device that is present, also as earlier releases did.
 func Fingerprints() ([]cache.Fingerprint, error) {
 	all, err := devices.All()
-	present := make([]cache.Fingerprint, len(all))
-	for i, d := range all {
-		present[i] = compute.Fingerprint(d)
+	var present []cache.Fingerprint
+	for _, d := range all {
+		present = append(present, compute.Fingerprint(d))
+		if former, changed := fingerprint.Former(d); changed {
+			present = append(present, former)
+		}
 	}
 	return present, err
 }

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package ptxas
+
+func libraryName() string { return "libnvidia-ptxjitcompiler.so.1" }
