@@ -25,7 +25,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./bench SUITE [flags]; add -h for a suite's flags")
 		for _, name := range slices.Sorted(maps.Keys(suites)) {
 			if summary := suites[name].summary; summary != "" {
-				fmt.Fprintf(os.Stderr, "  %-9s %s\n", name, summary)
+				fmt.Fprintf(os.Stderr, "  %-10s %s\n", name, summary)
 			}
 		}
 		os.Exit(2)

@@ -41,16 +41,28 @@ type variable struct{ Name, Type, Note string }
 // binder names things for one generated file.
 type binder struct {
 	global   scope
-	byLayout map[string]string // the first Go struct with each layout
+	layouts  layouts
+	byLayout map[int]string // the first Go struct with each layout
 	warnings []string
+	warned   map[string]bool
 }
 
 func newBinder(declared []string) *binder {
-	b := &binder{global: scope{}, byLayout: map[string]string{}}
+	b := &binder{
+		global: scope{}, layouts: layouts{map[*signature.Type]int{}, map[string]int{}},
+		byLayout: map[int]string{}, warned: map[string]bool{},
+	}
 	for _, name := range declared {
 		b.global[name] = true
 	}
 	return b
+}
+
+// warn says a thing once for each program.
+func (b *binder) warn(p *program, text string) {
+	if text = p.Source.unit.Files[0].Path + ": " + text; !b.warned[text] {
+		b.warned[text], b.warnings = true, append(b.warnings, text)
+	}
 }
 
 func (b *binder) namePrograms(r Request) []*program {
@@ -76,11 +88,12 @@ func (b *binder) bind(p *program, kernels []*signature.Kernel) error {
 			return fmt.Errorf("the driver does not describe kernel %s; choose another device", k.Name)
 		}
 		if param, ok := findKind(k, signature.Unknown); ok {
-			return fmt.Errorf("the driver does not resolve the type of %s in kernel %s; declare it by a typedef, or choose another device", param.Name, k.Name)
+			return fmt.Errorf("the type of %s in kernel %s cannot be resolved, as %s", param.Name, k.Name, param.Type.Reason.Text)
 		}
 		if param, ok := findKind(k, signature.Other); ok {
 			why := fmt.Sprintf("The kernel %s has no method, as compute has no Go type for its parameter %s.", k.Name, param.Name)
-			p.Omitted, b.warnings = append(p.Omitted, why), append(b.warnings, p.Source.unit.Files[0].Path+": "+why)
+			p.Omitted = append(p.Omitted, why)
+			b.warn(p, why)
 			continue
 		}
 		m := method{Name: names[i], Kernel: k.Name, Doc: docs[k.Name]}

@@ -24,7 +24,7 @@ var ErrStale = errors.New("is out of date")
 type File struct {
 	Path     string
 	Code     []byte
-	Warnings []string // of kernels that got no method
+	Warnings []string // of kernels that got no method, and types that became byte arrays
 }
 
 // Check reports [ErrStale] unless the file on disk holds f's code.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -96,8 +97,25 @@ func TestGolden(t *testing.T) {
 	if err := f.Check(); err != nil {
 		t.Errorf("%v\n%s", err, f.Code)
 	}
-	if len(f.Warnings) != 1 || !strings.Contains(f.Warnings[0], "unsupported") {
-		t.Errorf("warnings are %q, want one about the kernel with a 1-D image", f.Warnings)
+	want := []string{
+		"either_t is [16]byte in Go, as it is a union.", "packed_t has byte arrays in Go", "bool is [1]byte in Go", "unsupported has no method",
+	}
+	if !slices.EqualFunc(f.Warnings, want, strings.Contains) {
+		t.Errorf("warnings are %q, want %q", f.Warnings, want)
+	}
+}
+
+// Work that followed every path through these structs would not end.
+func TestStructsNestedAlongManyPaths(t *testing.T) {
+	t.Chdir(t.TempDir())
+	code := "typedef struct { float x; } s0;\n"
+	for i := range 40 {
+		code += fmt.Sprintf("typedef struct { s%d a, b; } s%d;\n", i, i+1)
+	}
+	write(t, "deep.cl", code+"kernel void k(global s40* p) {}")
+	const want = "type DeepS40 struct {\n\tA DeepS39\n\tB DeepS39\n}"
+	if f := generate(t, gen.Request{Files: []string{"deep.cl"}}); !strings.Contains(string(f.Code), want) {
+		t.Errorf("want %q in\n%s", want, f.Code)
 	}
 }
 

@@ -14,7 +14,10 @@ type structure struct {
 	Fields         []variable
 }
 
-type structKey struct{ name, layout string }
+type structKey struct {
+	name   string
+	layout int
+}
 
 func (b *binder) paramType(p *program, param signature.Param) string {
 	switch kind := param.Type.Kind; {
@@ -57,6 +60,7 @@ func (b *binder) goType(p *program, t *signature.Type, place string) string {
 	case signature.Struct:
 		return b.declare(p, t, place)
 	}
+	b.warn(p, fmt.Sprintf("%s is %s in Go, as %s.", t.Label(place), bytesOf(t.Size), t.Reason.Text))
 	return bytesOf(t.Size)
 }
 
@@ -69,7 +73,7 @@ func (b *binder) declare(p *program, t *signature.Type, place string) string {
 	if name == "" {
 		name, s.Original = place, "a struct without a name"
 	}
-	key := structKey{camel(name), layout(t)}
+	key := structKey{camel(name), b.layouts.of(t)}
 	if known, ok := p.structNames[key]; ok {
 		return known
 	}
@@ -98,6 +102,7 @@ func (b *binder) fields(p *program, t *signature.Type, place string) (fields []v
 		field := variable{Name: names[i], Type: b.goType(p, f.Type, place+"_"+f.Name)}
 		if t.Misaligned(f) {
 			field.Type, field.Note = bytesOf(f.Type.Size), "a packed "+field.Type
+			b.warn(p, fmt.Sprintf("%s has byte arrays in Go for the packed fields that Go cannot align.", t.Label(place)))
 		}
 		fields, end = append(fields, field), f.Offset+f.Type.Size
 	}
@@ -105,14 +110,23 @@ func (b *binder) fields(p *program, t *signature.Type, place string) (fields []v
 	return fields
 }
 
-// layout is the same for types that differ only in their typedefs' names.
-func layout(t *signature.Type) string {
-	text := fmt.Sprintf("(%d %d %d", t.Kind, t.Size, t.Len)
-	if t.Elem != nil {
-		text += layout(t.Elem)
+// layouts gives one number to the types that differ only in their typedefs' names.
+type layouts struct {
+	byType map[*signature.Type]int // a type may be nested along very many paths
+	byText map[string]int
+}
+
+func (l layouts) of(t *signature.Type) int {
+	if n := l.byType[t]; n != 0 || t == nil {
+		return n
 	}
+	text := fmt.Append(nil, t.Kind, t.Size, t.Len, l.of(t.Elem))
 	for _, f := range t.Fields {
-		text += fmt.Sprintf(" %s %d%s", f.Name, f.Offset, layout(f.Type))
+		text = fmt.Appendf(text, " %s %d %d", f.Name, f.Offset, l.of(f.Type))
 	}
-	return text + ")"
+	if l.byText[string(text)] == 0 {
+		l.byText[string(text)] = len(l.byText) + 1
+	}
+	l.byType[t] = l.byText[string(text)]
+	return l.byType[t]
 }

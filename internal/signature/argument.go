@@ -64,7 +64,7 @@ func (a argument) param() (Param, form) {
 	if !isPointer {
 		return p, hiddenPointer
 	}
-	return p, pointee
+	return p, inMemory
 }
 
 func (a argument) space() Space {

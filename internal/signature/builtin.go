@@ -22,38 +22,31 @@ var scalars = [...]scalar{
 var laneCounts = [...]int{2, 3, 4, 8, 16}
 
 // builtin returns the type that OpenCL C itself gives a name, or nil.
-func builtin(name string) *Type {
-	switch name {
-	case "void":
-		return &Type{Name: name, Kind: Void}
-	case "image2d_t":
-		return &Type{Name: name, Kind: Image2D}
-	case "image3d_t":
-		return &Type{Name: name, Kind: Image3D}
-	case "sampler_t":
-		return &Type{Name: name, Kind: Sampler}
-	case "image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_array_t",
-		"image2d_depth_t", "image2d_array_depth_t", "image2d_msaa_t", "image2d_array_msaa_t",
-		"image2d_msaa_depth_t", "image2d_array_msaa_depth_t", "queue_t", "clk_event_t", "reserve_id_t":
-		return &Type{Name: name, Kind: Other}
+func builtin(name string) *Type { return builtins[name] }
+
+var builtins = listBuiltins()
+
+func listBuiltins() map[string]*Type {
+	types := map[string]*Type{}
+	for kind, names := range map[Kind]string{
+		Void: "void", Image2D: "image2d_t", Image3D: "image3d_t", Sampler: "sampler_t",
+		Other: `image1d_t image1d_array_t image1d_buffer_t image2d_array_t image2d_depth_t image2d_array_depth_t
+			image2d_msaa_t image2d_array_msaa_t image2d_msaa_depth_t image2d_array_msaa_depth_t queue_t clk_event_t reserve_id_t`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			types[name] = &Type{Name: name, Kind: kind}
+		}
 	}
 	for _, s := range scalars {
-		suffix, ok := strings.CutPrefix(name, s.name)
-		if !ok {
-			continue
-		}
 		elem := &Type{Name: s.name, Kind: s.kind, Size: s.size}
-		if suffix == "" {
-			return elem
-		}
+		types[s.name] = elem
 		for _, lanes := range laneCounts {
-			if suffix == strconv.Itoa(lanes) {
-				// Three lanes take the room of four.
-				return &Type{Name: name, Kind: Vector, Size: s.size * (lanes + lanes%2), Elem: elem, Len: lanes}
-			}
+			name := s.name + strconv.Itoa(lanes)
+			// Three lanes take the room of four.
+			types[name] = &Type{Name: name, Kind: Vector, Size: s.size * (lanes + lanes%2), Elem: elem, Len: lanes}
 		}
 	}
-	return nil
+	return types
 }
 
 // normalName gives a type one spelling, whichever a driver or an author chose:

@@ -10,18 +10,18 @@ func (t *Type) CheckValue(g reflect.Type) error {
 	if err := CheckPlain(g); err != nil {
 		return err
 	}
-	return t.match(g)
+	return t.match(g, matched{})
 }
 
 // CheckElement reports why a buffer of g cannot stand behind a pointer to t.
 // Beyond what CheckValue accepts, scalars and vectors of one scalar may be
-// mixed, bytes may stand behind char, and anything behind void.
+// mixed, bytes may stand behind char or for a whole array, and anything behind void.
 func (t *Type) CheckElement(g reflect.Type) error {
 	if err := CheckPlain(g); err != nil {
 		return err
 	}
-	err := t.match(g)
-	if err == nil || t.Kind == Void {
+	err := t.match(g, matched{})
+	if err == nil || t.Kind == Void || t.Kind == Array && isBytes(g, t.Size) {
 		return nil
 	}
 	lane, goLane := t, g
@@ -38,15 +38,19 @@ func (t *Type) CheckElement(g reflect.Type) error {
 			goLane = elem
 		}
 	}
-	if lane.match(goLane) == nil || lane.isChar() && goLane.Kind() == reflect.Uint8 {
+	if lane.match(goLane, matched{}) == nil || lane.isChar() && goLane.Kind() == reflect.Uint8 {
 		return nil
 	}
 	return err
 }
 
+func isBytes(g reflect.Type, size int) bool {
+	return g.Kind() == reflect.Array && g.Len() == size && g.Elem() == reflect.TypeFor[byte]()
+}
+
 func (t *Type) isChar() bool { return t.Kind == Int && t.Size == 1 }
 
-func (t *Type) match(g reflect.Type) error {
+func (t *Type) match(g reflect.Type, seen matched) error {
 	switch t.Kind {
 	case Unknown:
 		return nil
@@ -56,10 +60,13 @@ func (t *Type) match(g reflect.Type) error {
 			return nil
 		}
 	case Vector, Array:
-		return t.matchSequence(g)
+		return t.matchSequence(g, seen)
 	case Struct:
 		if g.Kind() == reflect.Struct {
-			return t.matchStruct(g)
+			return t.matchStruct(g, seen)
+		}
+		if isBytes(g, t.Size) { // as in bindings that were generated with a fall back
+			return nil
 		}
 	case Opaque:
 		if int(g.Size()) == t.Size {
@@ -74,17 +81,17 @@ func (t *Type) mismatch(g reflect.Type) error {
 	return fmt.Errorf("%v does not match Go's %v; use %s", t, g, t.goSpelling())
 }
 
-func (t *Type) matchSequence(g reflect.Type) error {
+func (t *Type) matchSequence(g reflect.Type, seen matched) error {
 	elem, length := lanesOf(g)
 	switch {
 	case elem == nil:
 		return t.mismatch(g)
-	case t.Kind == Vector && t.Len == 3 && length == 3 && t.Elem.match(elem) == nil:
+	case t.Kind == Vector && t.Len == 3 && length == 3 && t.Elem.match(elem, seen) == nil:
 		return fmt.Errorf("%v takes %d bytes, as four lanes do, but Go's %v takes %d; use %s", t, t.Size, g, g.Size(), t.goSpelling())
 	case length != t.goLen():
 		return t.mismatch(g)
 	}
-	err := t.Elem.match(elem)
+	err := t.Elem.match(elem, seen)
 	if err != nil && t.Kind == Vector {
 		return t.mismatch(g)
 	}

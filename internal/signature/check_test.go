@@ -72,6 +72,9 @@ func TestCheckValueAndElement(t *testing.T) {
 		{&Type{Kind: Opaque, Size: 8}, reflect.TypeFor[[2]int32](), "", ""},
 		{&Type{Kind: Opaque, Size: 8}, reflect.TypeFor[int32](), "takes 8 bytes", "takes 8 bytes"},
 		{record, reflect.TypeFor[padded](), "", ""},
+		{record, reflect.TypeFor[[48]byte](), "", ""},
+		{record, reflect.TypeFor[[47]byte](), "does not match", "does not match"},
+		{record, reflect.TypeFor[[12]float32](), "does not match", "does not match"},
 		{record, reflect.TypeFor[unpadded](), offsets, offsets},
 		{record, reflect.TypeFor[short](), "`_ [12]byte` at the end", "takes 48 bytes"},
 		{record, reflect.TypeFor[struct{ ID int32 }](), "field at of record", "is missing"},
@@ -81,6 +84,19 @@ func TestCheckValueAndElement(t *testing.T) {
 		verdict(t, what, test.t.CheckValue(test.g), test.value)
 		verdict(t, "buffer of "+what, test.t.CheckElement(test.g), test.element)
 	}
+}
+
+// A struct that has passed for one Go type must still be checked against another.
+func TestStructUsedTwice(t *testing.T) {
+	inner := &Type{Name: "inner", Kind: Struct, Size: 4, Fields: []Field{{"x", 0, builtin("float")}}}
+	outer := &Type{Name: "outer", Kind: Struct, Size: 8, Fields: []Field{{"a", 0, inner}, {"b", 4, inner}}}
+	type good struct{ X float32 }
+	type mixed struct {
+		A good
+		B struct{ X int32 }
+	}
+	verdict(t, "two alike", outer.CheckValue(reflect.TypeFor[struct{ A, B good }]()), "")
+	verdict(t, "mixed", outer.CheckValue(reflect.TypeFor[mixed]()), "field b of outer")
 }
 
 func TestCheckPlain(t *testing.T) {

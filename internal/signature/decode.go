@@ -22,6 +22,11 @@ func Decode(data []byte) (*Set, error) {
 		e.name, e.record = r.text(), r.text()
 		r.require(i == 0 || s.entries[i-1].name < e.name)
 	}
+	if s.listsWarnings = r.rest != ""; s.listsWarnings {
+		for range r.count() {
+			s.warnings = append(s.warnings, r.text())
+		}
+	}
 	if damaged {
 		return nil, errors.New("kernel signatures are damaged")
 	}
@@ -55,7 +60,8 @@ func decodeType(r reader, earlier []Type) Type {
 	if kind := r.number(); kind < int(kindCount) {
 		t.Kind = Kind(kind)
 	}
-	t.Enum = r.number()&flagEnum != 0
+	flags := r.number()
+	t.Enum, t.Reason.FallBack = flags&flagEnum != 0, flags&flagFallBack != 0
 	t.Size, t.Len, t.Elem = r.number(), r.number(), r.ref(earlier)
 	r.require(t.Elem != nil || t.Kind != Vector && t.Kind != Array)
 	for range r.count() {
@@ -63,6 +69,12 @@ func decodeType(r reader, earlier []Type) Type {
 		f := Field{Name: field.text(), Offset: field.number(), Type: field.ref(earlier)}
 		r.require(f.Type != nil)
 		t.Fields = append(t.Fields, f)
+	}
+	if r.rest != "" {
+		t.Reason.Text = r.text()
+	}
+	if t.Kind == Struct && !*r.damaged {
+		t.align = t.goAlign()
 	}
 	return t
 }

@@ -4,12 +4,20 @@
 //
 // # Resolving names
 //
-// A driver reports a parameter's type as it was declared, such as "real_t*".
-// What that means can depend on macros that only the driver knows, so Read asks
-// the driver: it compiles a probe, which is the source without its function
-// bodies plus constant expressions about the types. Go finds only the names of
-// structs and fields. A program whose parameters all have built-in types needs
-// no probe.
+// A driver reports a parameter's type as it was declared, such as "real_t*", so
+// Read follows the name through the source, in four steps:
+//
+//  1. Branches (branch.go). A conditional can test macros that only the driver
+//     knows, so a probe of the directives alone tells which branches it takes.
+//  2. Macros (expand.go). The source's own are expanded in those branches.
+//  3. Declarations (outline.go, declaration.go). Typedefs and structs are parsed.
+//  4. Layout (measure.go). Scalars, vectors, and arrays and structs of them have
+//     the layout that OpenCL C prescribes. The rest, such as an enumeration's
+//     size or a packed struct's offsets, are questions for another probe: the
+//     source without its function bodies, plus constant expressions.
+//
+// So a source with plain types and no conditionals needs no probe. A type that
+// these steps cannot explain is Opaque or Unknown, and is in [Set.Warnings].
 //
 // # Encoding
 //
@@ -18,17 +26,18 @@
 // as a number followed by its bytes. A list in brackets is its count followed
 // by its items.
 //
-//	set    = version [ name kernel ]        names ascend; version is 1
+//	set    = version [ name kernel ] [ warning ]   names ascend; version is 1
 //	kernel = { flags x y z [ type ] [ param ] }
-//	type   = { name kind flags size len elem [ field ] }
+//	type   = { name kind flags size len elem [ field ] reason }
 //	field  = { name offset ref }
 //	param  = { name space access flags ref }
 //
 // x, y and z are the required work-group size. A ref counts from 1 in the
 // kernel's list of types, and a type refers only to earlier ones; elem is a ref
 // or 0. kind, space and access are the values of this package's constants. The
-// flags are 1 (Known) for a kernel, 1 (Enum) for a type, and 1 (Pointer) and
-// 2 (Const) for a param.
+// flags are 1 (Known) for a kernel, 1 (Enum) and 2 (FallBack) for a type, and
+// 1 (Pointer) and 2 (Const) for a param. The list of warnings and the reason may
+// be absent.
 //
 // A later writer may append to any record or to the set, and may add flags and
 // kinds, without changing the version: a reader skips what it does not know,

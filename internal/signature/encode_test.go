@@ -3,12 +3,13 @@ package signature
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 )
 
 func goldenKernels() []*Kernel {
 	mode := &Type{Name: "e", Kind: Uint, Size: 4, Enum: true}
-	item := &Type{Name: "s", Kind: Struct, Size: 256, Fields: []Field{{"m", 0, mode}, {"v", 16, builtin("int3")}}}
+	item := &Type{Name: "s", Kind: Struct, Size: 256, align: 4, Fields: []Field{{"m", 0, mode}, {"v", 16, builtin("int3")}}}
 	return []*Kernel{
 		{Name: "a", Known: true, RequiredGroup: [3]int{8, 2, 1}, Params: []Param{
 			{Name: "p", Space: Constant, Pointer: true, Const: true, Type: item},
@@ -31,11 +32,11 @@ const golden = "\x01\x02" +
 	"\x01b\x14\x00\x00\x00\x00\x01\x07\x00\x00\x00\x00\x00\x00\x00\x01\x05\x00\x00\x00\x00\x01"
 
 func TestGoldenEncoding(t *testing.T) {
-	s, err := newSet(goldenKernels())
-	must(t, err)
-	if got := s.Encode(); string(got) != golden {
+	if got := encodeSet(goldenKernels()); string(got) != golden {
 		t.Fatalf("the encoding changed:\n got %q\nwant %q", got, golden)
 	}
+	s, err := Decode([]byte(golden))
+	must(t, err)
 	for _, want := range goldenKernels() {
 		if got, _ := s.Kernel(want.Name); !reflect.DeepEqual(got, want) {
 			t.Errorf("decoded %+v, want %+v", got, want)
@@ -47,8 +48,8 @@ func TestGoldenEncoding(t *testing.T) {
 }
 
 func TestDecodeSkipsLaterAdditions(t *testing.T) {
-	s, err := Decode([]byte("\x01\x01\x01k\x19\x41\x00\x00\x00" +
-		"\x01\x09\x01t\x63\x00\x04\x00\x00\x00+" + "\x01\x07\x01p\x01\x00\x41\x01+" + "+" + "+"))
+	s, err := Decode([]byte("\x01\x01\x01k\x1a\x41\x00\x00\x00" +
+		"\x01\x0a\x01t\x63\x00\x04\x00\x00\x00\x00+" + "\x01\x07\x01p\x01\x00\x41\x01+" + "+" + "\x00+"))
 	must(t, err)
 	want := &Kernel{Name: "k", Known: true, Params: []Param{{Name: "p", Space: Global, Pointer: true, Type: &Type{Name: "t", Size: 4}}}}
 	if got, _ := s.Kernel("k"); !reflect.DeepEqual(got, want) {
@@ -56,6 +57,22 @@ func TestDecodeSkipsLaterAdditions(t *testing.T) {
 	}
 	if _, err := Decode([]byte("\x02\x00")); err == nil {
 		t.Error("a later version was accepted")
+	}
+}
+
+func TestWarningsOfASetWithoutTheirList(t *testing.T) {
+	opaque := func(name string) *Type { return &Type{Name: name, Kind: Opaque, Size: 8} }
+	box := &Type{Name: "box", Kind: Struct, Size: 24, Fields: []Field{{"a", 0, opaque("bool")}, {"b", 8, opaque("union u")}, {"c", 16, opaque("item_t")}}}
+	encoded := encodeSet([]*Kernel{{Name: "k", Known: true, Params: []Param{{Name: "p", Type: box}}}})
+	s, err := Decode(encoded)
+	must(t, err)
+	if got := s.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], "item_t is checked only by its size") || !strings.Contains(got[0], "refresh") {
+		t.Errorf("warnings are %q, want one about item_t", got)
+	}
+	s, err = Decode(appendWarnings(encoded, nil))
+	must(t, err)
+	if got := s.Warnings(); got != nil {
+		t.Errorf("an empty list gave the warnings %q", got)
 	}
 }
 
@@ -90,9 +107,7 @@ func BenchmarkDecodeOneOfMany(b *testing.B) {
 		k.Name = fmt.Sprint("kernel", i)
 		kernels = append(kernels, k)
 	}
-	s, err := newSet(kernels)
-	must(b, err)
-	data := s.Encode()
+	data := encodeSet(kernels)
 	for b.Loop() {
 		s, err := Decode(data)
 		must(b, err)

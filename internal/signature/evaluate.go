@@ -3,7 +3,6 @@ package signature
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +11,8 @@ import (
 	"github.com/clkit/clkit/internal/driver"
 )
 
-// paramsPerCarrier keeps a kernel's pointers within half of the 1024 bytes of
-// parameters that every full-profile device takes.
-const paramsPerCarrier = 64
+// checkValue is asked first, and shows that answers are read properly.
+const checkValue = 70001
 
 // compiler builds probes as the program itself was built.
 type compiler struct {
@@ -29,43 +27,35 @@ func probeFlags(flags string) string {
 	return strings.TrimSpace(strings.Join(words, " ") + " -w")
 }
 
-// evaluate compiles a probe and returns its constants. With carriers it first
-// tries to read them from the types of kernel parameters, because a launch
-// makes PoCL generate code, which costs more than the compile.
-func (c compiler) evaluate(p *probe, carriers bool) (_ []int, err error) {
-	code := p.code.String() + writerKernel(p.slots)
-	if carriers {
-		code += carrierKernels(p.slots)
-	}
-	program, log, err := driver.Compile(c.context, c.device, code, probeFlags(c.flags))
-	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, log)
-	}
-	defer func() { err = errors.Join(err, program.Release()) }()
-	if carriers {
-		if values, err := readCarriers(program, p.slots); err == nil && values[0] == checkValue {
-			return values, nil
-		}
-	}
-	values, err := c.launchWriter(program, p.slots)
-	if err == nil && values[0] != checkValue {
-		return nil, fmt.Errorf("the probe computed %d in place of %d", values[0], checkValue)
+// evaluate returns the answers to a probe's questions. It tries to read them
+// from the types of kernel parameters, because a launch makes PoCL generate
+// code, which costs more than the compile.
+func (c compiler) evaluate(p probe) ([]int, error) {
+	values, err := c.run(p, carrierKernels, readCarriers)
+	if errors.Is(err, errUnreadable) {
+		return c.run(p, writerKernel, c.launchWriter)
 	}
 	return values, err
 }
 
-// carrierKernels declares a parameter for each constant, as a pointer to an
-// array that is one longer, since a length cannot be 0.
-func carrierKernels(count int) string {
-	var b strings.Builder
-	for start := 0; start < count; start += paramsPerCarrier {
-		var params []string
-		for i := start; i < min(start+paramsPerCarrier, count); i++ {
-			params = append(params, fmt.Sprintf("__global char (*clkit_p%[1]d)[clkit_%[1]d + 1]", i))
-		}
-		fmt.Fprintf(&b, "__kernel void clkit_carrier_%d(%s) {}\n", start, strings.Join(params, ", "))
+var errUnreadable = errors.New("the probe's answers cannot be read")
+
+// run builds a probe with one kind of kernels, and reads their answers.
+func (c compiler) run(p probe, kernels func([]string) string, read func(cl.Program, int) ([]int, error)) (_ []int, err error) {
+	questions := append([]string{strconv.Itoa(checkValue)}, p.questions...)
+	if p.lean {
+		c.flags += driver.Of(c.device).TypesOnlyFlags(p.source)
 	}
-	return b.String()
+	program, log, err := driver.Compile(c.context, c.device, p.code(kernels(questions)), probeFlags(c.flags))
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, log)
+	}
+	defer func() { err = errors.Join(err, program.Release()) }()
+	values, err := read(program, len(questions))
+	if err != nil || values[0] != checkValue {
+		return nil, errors.Join(errUnreadable, err)
+	}
+	return values[1:], nil
 }
 
 func readCarriers(program cl.Program, count int) ([]int, error) {
@@ -79,7 +69,7 @@ func readCarriers(program cl.Program, count int) ([]int, error) {
 }
 
 func readCarrier(program cl.Program, start int, values []int) (err error) {
-	k, err := program.NewKernel("clkit_carrier_" + strconv.Itoa(start))
+	k, err := program.NewKernel(carrierName(start))
 	if err != nil {
 		return err
 	}
@@ -100,24 +90,14 @@ func readCarrier(program cl.Program, start int, values []int) (err error) {
 	return nil
 }
 
-// writerKernel stores the constants in a buffer.
-func writerKernel(count int) string {
-	var b strings.Builder
-	b.WriteString("__kernel void clkit_writer(__global int* clkit_out) {\n")
-	for i := range count {
-		fmt.Fprintf(&b, "clkit_out[%[1]d] = clkit_%[1]d;\n", i)
-	}
-	return b.String() + "}\n"
-}
-
 func (c compiler) launchWriter(program cl.Program, count int) (_ []int, err error) {
-	k, err := program.NewKernel("clkit_writer")
+	k, err := program.NewKernel(writerName)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, k.Release()) }()
-	written := make([]uint32, count)
-	buffer, err := c.context.NewBuffer(cl.MemWriteOnly, len(cl.Bytes(written)))
+	values := make([]int, count)
+	buffer, err := c.context.NewBuffer(cl.MemWriteOnly, len(cl.Bytes(values)))
 	if err != nil {
 		return nil, err
 	}
@@ -136,12 +116,8 @@ func (c compiler) launchWriter(program cl.Program, count int) (_ []int, err erro
 	if err := command.Launch(k, 1, [3]int{}, [3]int{1, 1, 1}, [3]int{1, 1, 1}); err != nil {
 		return nil, err
 	}
-	if err := command.Read(buffer, 0, cl.Bytes(written)); err != nil {
+	if err := command.Read(buffer, 0, cl.Bytes(values)); err != nil {
 		return nil, err
-	}
-	values := make([]int, count)
-	for i, v := range written {
-		values[i] = int(v & math.MaxInt32)
 	}
 	return values, nil
 }

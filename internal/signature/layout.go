@@ -5,8 +5,19 @@ import (
 	"reflect"
 )
 
+// matched holds the structs that have passed, since one may be nested along very many paths.
+type matched map[pairing]bool
+
+type pairing struct {
+	device *Type
+	host   reflect.Type
+}
+
 // matchStruct pairs the fields in order. Go fields named _ are padding.
-func (t *Type) matchStruct(g reflect.Type) error {
+func (t *Type) matchStruct(g reflect.Type, seen matched) error {
+	if seen[pairing{t, g}] {
+		return nil
+	}
 	var goFields []reflect.StructField
 	for f := range g.Fields() {
 		if f.Name != "_" {
@@ -18,8 +29,7 @@ func (t *Type) matchStruct(g reflect.Type) error {
 			return fmt.Errorf("field %s of %v, at offset %d, is missing from Go's %v; add it as %s", f.Name, t, f.Offset, g, f.Type.goSpelling())
 		}
 		goField := goFields[i]
-		asBytes := t.Misaligned(f) && goField.Type == reflect.ArrayOf(f.Type.Size, reflect.TypeFor[byte]())
-		if err := f.Type.match(goField.Type); err != nil && !asBytes {
+		if err := f.Type.match(goField.Type, seen); err != nil && (!isBytes(goField.Type, f.Type.Size) || !t.Misaligned(f)) {
 			return fmt.Errorf("field %s of %v (%s in Go): %w", f.Name, t, goField.Name, err)
 		}
 		if offset := int(goField.Offset); offset != f.Offset {
@@ -39,6 +49,7 @@ func (t *Type) matchStruct(g reflect.Type) error {
 		}
 		return fmt.Errorf("%v takes %d bytes on the device, but Go's %v takes %d; %s", t, t.Size, g, size, paddingAdvice(missing, "at the end"))
 	}
+	seen[pairing{t, g}] = true
 	return nil
 }
 
@@ -58,6 +69,9 @@ func (t *Type) goAlign() int {
 	case Vector, Array:
 		return t.Elem.goAlign()
 	case Struct:
+		if t.align != 0 {
+			return t.align
+		}
 		for _, f := range t.Fields {
 			if a := f.Type.goAlign(); f.Offset%a == 0 && t.Size%a == 0 {
 				align = max(align, a)

@@ -1,129 +1,116 @@
 package signature
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
-// macro is one #define. Whether it is in force is for the driver to say.
+// macro is one #define.
 type macro struct {
-	line     string // the directive's text, which identifies the definition
+	name     string
 	callable bool
 	params   []string
 	variadic bool // the last of params takes the remaining arguments
 	body     []token
+	active   bool // it is being expanded
 }
 
-// macros lists the distinct definitions of each name.
-type macros map[string][]macro
-
-func findMacros(tokens []token) macros {
-	m := macros{}
-	for _, t := range tokens {
-		if name := definedName(t); name != "" && m.index(name, t.text) < 0 {
-			m[name] = append(m[name], parseMacro(t))
+// parseMacro reads the operands of a #define.
+func parseMacro(operands []token) *macro {
+	m := &macro{name: operands[0].text, body: operands[1:]}
+	if textAt(m.body, 0) != "(" || m.body[0].lead != 0 {
+		return m
+	}
+	length := groupLength(m.body)
+	for i, p := range m.body[:length] {
+		switch {
+		case p.kind == word:
+			m.params = append(m.params, p.text)
+		case p.text == "...":
+			m.variadic = true
+			if m.body[i-1].kind != word {
+				m.params = append(m.params, "__VA_ARGS__")
+			}
 		}
 	}
+	m.callable, m.body = true, m.body[length:]
 	return m
 }
 
-// definedName is "" unless t is a #define.
-func definedName(t token) string {
-	if t.directiveName() != "define" {
-		return ""
-	}
-	return textAt(t.parts, 1)
-}
-
-func (m macros) index(name, line string) int {
-	return slices.IndexFunc(m[name], func(d macro) bool { return d.line == line })
-}
-
-func parseMacro(t token) macro {
-	d := macro{line: t.text, body: t.parts[2:]}
-	if textAt(d.body, 0) != "(" || d.body[0].lead != 0 {
-		return d
-	}
-	end := skipGroup(d.body, 0)
-	for i, p := range d.body[:end] {
-		switch {
-		case p.kind == word:
-			d.params = append(d.params, p.text)
-		case p.text == "." && !d.variadic:
-			d.variadic = true
-			if d.body[i-1].kind != word {
-				d.params = append(d.params, "__VA_ARGS__")
-			}
+// groupLength counts the tokens from the opening bracket that starts tokens to its match.
+func groupLength(tokens []token) int {
+	depth := 0
+	for i, t := range tokens {
+		if depth += t.nesting(); depth <= 0 {
+			return i + 1
 		}
 	}
-	d.callable, d.body = true, d.body[end:]
-	return d
+	return len(tokens)
 }
 
-// mentions reports whether some expansion of name can hold one of the texts.
-func (m macros) mentions(name string, texts ...string) bool {
-	if m[name] == nil {
-		return false
-	}
-	seen := map[string]bool{name: true}
-	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
-		for _, d := range m[queue[0]] {
-			for _, t := range d.body {
-				if slices.Contains(texts, t.text) {
-					return true
-				}
-				if m[t.text] != nil && !seen[t.text] {
-					seen[t.text] = true
-					queue = append(queue, t.text)
-				}
-			}
-		}
-	}
-	return false
+// call is a use of a macro, with an argument for each parameter.
+type call struct {
+	*macro
+	written, expanded [][]token
+	expand            func([]token) []token
 }
 
-// declares reports whether name is a macro that may hide a struct or a field.
-func (m macros) declares(name string) bool { return m.mentions(name, "struct", ";") }
-
-func isAttributeKeyword(text string) bool {
-	return text == "__attribute__" || text == "__attribute" || text == "_Alignas"
-}
-
-// skipDecorations returns the first index from i that is not a directive, an
-// attribute or a macro for one.
-func (m macros) skipDecorations(tokens []token, i int) int {
-	for i < len(tokens) {
-		if tokens[i].kind == directive {
-			i++
+// substitute applies the arguments, # and ## to the macro's body or a part of it.
+func (c *call) substitute(body []token) []token {
+	out := make([]token, 0, len(body))
+	left := 0 // where the operand before a ## starts in out
+	for i := 0; i < len(body); i++ {
+		operator, param := textAt(body, i-1), slices.Index(c.params, body[i].text)
+		operand := body[i : i+1]
+		switch text := body[i].text; {
+		case text == "##":
 			continue
+		case text == "#" && c.callable && slices.Contains(c.params, textAt(body, i+1)):
+			i++
+			operand = []token{stringOf(c.written[slices.Index(c.params, body[i].text)])}
+		case text == "__VA_OPT__" && c.variadic && textAt(body, i+1) == "(":
+			group := body[i+1:][:groupLength(body[i+1:])]
+			if operand, i = nil, i+len(group); len(group) > 1 && len(c.argument(len(c.params)-1)) > 0 {
+				operand = c.substitute(group[1 : len(group)-1])
+			}
+		case param >= 0 && (operator == "##" || textAt(body, i+1) == "##"):
+			operand = c.written[param]
+		case param >= 0:
+			operand = c.argument(param)
 		}
-		next := m.skipAttribute(tokens, i, 0)
-		if next == i {
-			break
+		switch last := len(out) - 1; {
+		case operator != "##":
+			left = len(out)
+		case last < left:
+		case out[last].text == "," && c.variadic && param == len(c.params)-1:
+			if len(operand) == 0 { // GNU's way to drop the comma
+				out = out[:last]
+			}
+		case len(operand) > 0:
+			pasted := scanner{out[last].text + operand[0].text}
+			out[last], operand = pasted.next(), operand[1:]
 		}
-		i = next
+		out = append(out, operand...)
 	}
-	return i
+	return out
 }
 
-// maxMacroDepth ends the descent through macros that name each other.
-const maxMacroDepth = 8
+// argument is expanded on first use, as one that is not used may be costly.
+func (c *call) argument(i int) []token {
+	if c.expanded[i] == nil {
+		c.expanded[i] = c.expand(c.written[i])
+	}
+	return c.expanded[i]
+}
 
-// skipAttribute steps over an attribute at i, or a macro that is nothing but
-// attributes by every one of its definitions.
-func (m macros) skipAttribute(tokens []token, i, depth int) int {
-	name := tokens[i].text
-	if !isAttributeKeyword(name) && (m[name] == nil || depth == maxMacroDepth) {
-		return i
-	}
-	for _, d := range m[name] {
-		for at := 0; at < len(d.body); {
-			next := m.skipAttribute(d.body, at, depth+1)
-			if next == at {
-				return i
-			}
-			at = next
+func stringOf(tokens []token) token {
+	var b strings.Builder
+	for i, t := range tokens {
+		if i > 0 && t.lead != 0 {
+			b.WriteByte(' ')
 		}
+		b.WriteString(t.text)
 	}
-	if textAt(tokens, i+1) == "(" {
-		return skipGroup(tokens, i+1)
-	}
-	return i + 1
+	return token{text: strconv.Quote(b.String()), kind: symbol}
 }

@@ -1,116 +1,142 @@
 package signature
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// maxHiddenRank bounds how many array dimensions are sought behind typedefs.
-const maxHiddenRank = 4
-
-// outline is a source with the names of its structs and fields. The source
-// defines a marker macro beside each name, so that a probe after it can tell
-// which ones the preprocessor kept.
-type outline struct {
-	source     string
-	structs    []structOutline
-	hiddenRank int // the most array dimensions that typedefs may add to a type
-}
-
-type structOutline struct {
-	name   string // for people
-	id     int
-	fields []fieldOutline
-}
-
-// alias is a typedef for the struct, and also a macro if the struct exists.
-func (s structOutline) alias() string { return fmt.Sprintf("clkit_struct_%d", s.id) }
-
-// unparsedMarker is defined if the struct has a member that is not in fields.
-func (s structOutline) unparsedMarker() string { return fmt.Sprintf("clkit_unparsed_%d", s.id) }
-
+// outliner divides a source into its statements at file scope, and notes how
+// to write it without the bodies of its functions, which cost a driver the most.
 type outliner struct {
-	tokens []token
-	macros macros
-	after  map[int]string // what to insert after each token
+	*expander
+	cuts []cut
+
+	// A passage is the shortest run of source that holds whole statements. One
+	// use of a macro can make several.
+	passage   []token
+	start     int
+	hasBody   bool
+	hasPragma bool // from _Pragma, which a cut would lose
 }
 
-// newOutline marks the structs that the words may lead to.
-func newOutline(tokens []token, m macros, words []token) outline {
-	locate(tokens, m)
-	o := outliner{tokens, m, map[int]string{}}
-	var result outline
-	for _, s := range reachable(tokens, m, words) {
-		for i := s.start; i < s.end; i++ {
-			switch t := tokens[i]; {
-			case t.text == "[" && t.atTop():
-				result.hiddenRank = min(result.hiddenRank+1, maxHiddenRank)
-			case t.text == "struct" && t.parens == 0:
-				if found, ok := o.markStruct(i, s); ok {
-					result.structs = append(result.structs, found)
-				}
-			}
+// cut replaces a passage with its expanded statements, in which functions are prototypes.
+type cut struct {
+	start, end int
+	text       string
+}
+
+// statement returns the next one, which lasts until the next call. A function's
+// definition comes as its prototype.
+func (o *outliner) statement() (_ []token, ok bool) {
+	if o.inSource() {
+		if o.hasBody && !o.hasPragma {
+			o.cuts = append(o.cuts, cut{o.start, o.read, spell(o.passage)})
+		}
+		o.passage, o.start, o.hasBody, o.hasPragma = o.passage[:0], o.read, false, false
+	}
+	first, depth, initialised := len(o.passage), 0, false
+	for {
+		t, head := o.token(), o.passage[first:]
+		switch {
+		case t.kind == end:
+			return nil, false
+		case depth > 0:
+		case t.text == "=":
+			initialised = true
+		case t.text == "}", t.text == "{" && len(head) == 2 && head[0].text == "extern": // C++'s extern "C" { … }
+			o.passage = append(o.passage, t)
+			return nil, true
+		case t.text == "{" && !initialised && !opensAggregate(head):
+			o.readGroup(func(token) {})
+			t.text, o.hasBody = ";", true
+		}
+		o.passage = append(o.passage, t)
+		if depth = max(depth+t.nesting(), 0); depth == 0 && t.text == ";" {
+			return o.passage[first:], true
 		}
 	}
+}
+
+// token makes one token of an attribute, and obeys _Pragma.
+func (o *outliner) token() token {
+	for {
+		t := o.next()
+		switch t.text {
+		case "__attribute__", "__attribute", "__declspec", "_Alignas":
+			return token{text: t.text + spell(o.operand()), kind: attribute}
+		case "_Pragma":
+			text, _ := strconv.Unquote(textAt(o.operand(), 1))
+			pragma := token{text: "pragma " + text, kind: directive}
+			o.obey(pragma)
+			o.hasPragma = o.hasPragma || outlivesCode(pragma)
+		default:
+			return t
+		}
+	}
+}
+
+// operand reads a group in parentheses.
+func (o *outliner) operand() []token {
+	group := []token{o.next()}
+	o.readGroup(func(t token) { group = append(group, t) })
+	return group
+}
+
+// readGroup passes on what follows an opening bracket, up to and with its match.
+func (o *outliner) readGroup(take func(token)) {
+	for depth := 1; depth > 0; {
+		t := o.token()
+		if t.kind == end {
+			return
+		}
+		take(t)
+		depth += t.nesting()
+	}
+}
+
+func isAggregateKeyword(text string) bool {
+	return text == "struct" || text == "union" || text == "enum"
+}
+
+// opensAggregate reports whether a brace after head starts the members of a type.
+func opensAggregate(head []token) bool {
+	words := 0
+	for _, t := range slices.Backward(head) {
+		switch {
+		case t.kind == attribute:
+		case isAggregateKeyword(t.text):
+			return true
+		case t.kind != word || words > 0:
+			return false
+		default:
+			words++
+		}
+	}
+	return false
+}
+
+// outline returns the source with the cuts made. The rest stays unexpanded, so
+// that the driver reads it as it did in the program. Directives in a cut stay,
+// as they reach beyond it.
+func (o *outliner) outline() string {
 	var b strings.Builder
-	for i, t := range tokens {
-		t.writeTo(&b)
-		b.WriteString(o.after[i])
-	}
-	result.source = b.String()
-	return result
-}
-
-// insert adds lines after a token.
-func (o *outliner) insert(index int, lines ...string) {
-	o.after[index] += "\n" + strings.Join(lines, "\n") + "\n"
-}
-
-// markStruct reports false unless keyword starts a definition that can be named.
-func (o *outliner) markStruct(keyword int, in statement) (structOutline, bool) {
-	tagTokens, open, ok := aggregateHead(o.tokens, keyword, o.macros)
-	if !ok {
-		return structOutline{}, false
-	}
-	end, ok := o.closingBrace(open, in.end)
-	if !ok {
-		return structOutline{}, false
-	}
-	tag := strings.TrimSpace(spell(tagTokens))
-	s := structOutline{name: "struct " + tag, id: open}
-	if tag == "" {
-		declarator := o.macros.skipDecorations(o.tokens, end+1)
-		if textAt(o.tokens, declarator) == ";" {
-			return structOutline{}, false // with a tag, an anonymous member would vanish
+	cuts, written := o.cuts, false
+	for i, t := range o.source {
+		if len(cuts) > 0 && i >= cuts[0].end {
+			cuts, written = cuts[1:], false
 		}
-		s.name, tag = "struct", s.alias()
-		if o.tokens[open].atTop() && declarator < in.end && o.tokens[declarator].kind == word {
-			s.name = o.tokens[declarator].text
-		}
-		o.insert(open-1, tag)
-	}
-	opened := fmt.Sprintf("clkit_opened_%d", open)
-	o.insert(open, "#define "+opened)
-	// The alias is made here because macros in the tag may change later.
-	o.insert(in.end-1, "#ifdef "+opened, "typedef struct "+tag+" "+s.alias()+";", "#define "+s.alias()+" "+s.alias(), "#endif")
-	s.fields = o.markFields(open, end, s.unparsedMarker())
-	return s, true
-}
-
-// closingBrace reports false if the brace is in a conditional that began inside
-// the struct, since other branches may then have more fields.
-func (o *outliner) closingBrace(open, limit int) (int, bool) {
-	conditionals := 0
-	for i := open + 1; i < limit; i++ {
-		switch t := o.tokens[i]; {
-		case slices.Contains([]string{"if", "ifdef", "ifndef"}, t.directiveName()):
-			conditionals++
-		case t.directiveName() == "endif":
-			conditionals = max(conditionals-1, 0)
-		case t.text == "}" && t.braces == o.tokens[open].braces:
-			return i, conditionals == 0
+		switch {
+		case t.kind == directive:
+			if outlivesCode(t) {
+				t.writeTo(&b)
+			}
+		case len(cuts) == 0 || i < cuts[0].start:
+			t.writeTo(&b)
+		case !written:
+			b.WriteString(cuts[0].text + "\n")
+			written = true
 		}
 	}
-	return 0, false
+	return b.String()
 }

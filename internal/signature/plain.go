@@ -14,7 +14,7 @@ func CheckPlain(g reflect.Type) error {
 		return errors.New("nil has no bytes to give a device")
 	}
 	const advice = "use numbers, and arrays and structs of them"
-	switch path, holder := findPointer(g); {
+	switch path, holder := findPointer(g, map[reflect.Type]bool{}); {
 	case holder != nil && path == "":
 		return fmt.Errorf("%v holds a Go pointer, which a device cannot follow; %s", g, advice)
 	case holder != nil:
@@ -25,16 +25,21 @@ func CheckPlain(g reflect.Type) error {
 	return nil
 }
 
-// findPointer returns the first part of g that holds an address, or nil.
-func findPointer(g reflect.Type) (path string, holder reflect.Type) {
+// findPointer returns the first part of g that holds an address, or nil. It
+// looks once into each struct, which may be nested along very many paths.
+func findPointer(g reflect.Type, seen map[reflect.Type]bool) (path string, holder reflect.Type) {
 	switch g.Kind() {
 	case reflect.Array:
-		if path, holder := findPointer(g.Elem()); holder != nil {
+		if path, holder := findPointer(g.Elem(), seen); holder != nil {
 			return "[0]" + path, holder
 		}
 	case reflect.Struct:
+		if seen[g] {
+			break
+		}
+		seen[g] = true
 		for f := range g.Fields() {
-			if path, holder := findPointer(f.Type); holder != nil {
+			if path, holder := findPointer(f.Type, seen); holder != nil {
 				return "." + f.Name + path, holder
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
 )
@@ -16,9 +15,8 @@ const (
 )
 
 // Read asks the driver for the signatures of p's kernels. code and flags are
-// what [driver.Compile] built p from for d. With no
-// code, as for a binary or SPIR-V, or if the probe fails, types that are not
-// built in stay Unknown.
+// what [driver.Compile] built p from for d. With no code, as for a binary or
+// SPIR-V, types that are not built in stay Unknown, and there are no warnings.
 func Read(c cl.Context, d cl.Device, p cl.Program, code, flags string) (*Set, error) {
 	names, err := kernelNames(d, p)
 	if err != nil {
@@ -33,11 +31,14 @@ func Read(c cl.Context, d cl.Device, p cl.Program, code, flags string) (*Set, er
 		}
 		kernels, pending = append(kernels, k), append(pending, questions...)
 	}
-	if code != "" && len(pending) > 0 {
-		// Unchecked arguments are better than a failed build.
-		_ = compiler{c, d, flags}.resolve(code, pending)
+	var warnings []string
+	if code != "" {
+		if len(pending) > 0 {
+			compiler{c, d, flags}.resolve(code, pending)
+		}
+		warnings = listWarnings(kernels, func(t *Type) Reason { return t.Reason })
 	}
-	return newSet(kernels)
+	return Decode(appendWarnings(encodeSet(kernels), warnings))
 }
 
 func kernelNames(d cl.Device, p cl.Program) ([]string, error) {
@@ -82,9 +83,11 @@ func readKernel(d cl.Device, p cl.Program, name string) (_ *Kernel, _ []unresolv
 		}
 		param, form := info.param()
 		k.Params[i] = param
-		// A type without a name is reported as "struct (unnamed at FILE:LINE)".
-		if param.Type.Kind == Unknown && !strings.Contains(param.Type.Name, ":") {
-			pending = append(pending, unresolved{&k.Params[i], question{param.Type.Name, form}})
+		switch t := param.Type; {
+		case isUnnamed(t.Name) && t.Kind == Unknown:
+			t.Reason = fallBack("it has no name; declare it by a typedef")
+		case t.Kind == Unknown:
+			pending = append(pending, unresolved{&k.Params[i], form})
 		}
 	}
 	return k, pending, nil

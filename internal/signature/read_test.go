@@ -3,7 +3,6 @@ package signature
 import (
 	_ "embed"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +58,9 @@ func TestDeclaredTypes(t *testing.T) {
 		"global {0:id uchar, 1:version uchar, 4:x float, 8:y float}/12*")
 	expect(t, s, "generated", "global {0:first int, 4:int_second int}/8*")
 	expect(t, s, "branches", "global ushort*")
+	if got := s.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], "anonymous_t is checked only by its size") {
+		t.Errorf("warnings are %q, want one about anonymous_t", got)
+	}
 	if t.Failed() {
 		return
 	}
@@ -111,19 +113,15 @@ func TestNewerLanguageVersion(t *testing.T) {
 	expect(t, s, "k", "global {0:m [2][2]float, "+want)
 }
 
-// The usual attempt must do without the others, and a launch must agree with it.
 func TestCarriersAndLaunchAgree(t *testing.T) {
 	c := newCompiler(t, "")
-	questions := []question{{"nested_t", pointee}, {"conditional_t", byValue}, {"pair_int", byValue}, {"ints_t", hiddenPointer}}
-	carried, err := c.answer(attempts[0], typesSource, questions)
+	p := probe{source: typesSource, questions: []string{"sizeof(nested_t)", "0", "__builtin_offsetof(packed_t, value)", "sizeof(char[3000000000])"}}
+	carried, err := c.run(p, carrierKernels, readCarriers)
 	must(t, err)
-	launched, err := c.answer(attempt{outline: outlineDeclarations}, typesSource, questions)
+	launched, err := c.run(p, writerKernel, c.launchWriter)
 	must(t, err)
-	if !reflect.DeepEqual(carried, launched) {
-		t.Errorf("carriers gave %v, and a launch %v", carried, launched)
-	}
-	if got := layout(launched[questions[3]]); got != "int" {
-		t.Errorf("ints_t points to %s, want int", got)
+	if want := []int{128, 0, 1, 3e9}; !slices.Equal(carried, want) || !slices.Equal(launched, want) {
+		t.Errorf("carriers gave %v and a launch %v, want %v", carried, launched, want)
 	}
 }
 
@@ -134,34 +132,8 @@ func TestManyFields(t *testing.T) {
 		members += fmt.Sprintf("short f%d; ", i)
 		fields = append(fields, fmt.Sprintf("%d:f%d short", 2*i, i))
 	}
-	s := read(t, newCompiler(t, ""), "struct wide { "+members+"}; kernel void k(global struct wide* a) {}")
+	s := read(t, newCompiler(t, ""), "struct __attribute__((packed)) wide { "+members+"}; kernel void k(global struct wide* a) {}")
 	expect(t, s, "k", fmt.Sprintf("global {%s}/%d*", strings.Join(fields, ", "), 2*len(fields)))
-}
-
-func TestSourcesThatDefeatTheOutline(t *testing.T) {
-	for _, test := range []struct{ name, code, want string }{
-		{"brace in a macro", `
-			#define END }
-			void f(void) { END
-			typedef short item_t;
-			kernel void k(global item_t* a) {}`, "global short*"},
-		{"struct keyword in a macro", `
-			#define RECORD(name) struct name
-			RECORD(hidden) { int x; };
-			typedef struct { struct hidden h; char c; } item_t;
-			kernel void k(global item_t* a) {}`, "global {0:h opaque/4, 4:c char}/8*"},
-		{"field name that changes meaning", `
-			typedef struct { int x, y; } item_t;
-			#define x 1
-			kernel void k(global item_t* a) {}`, "global opaque/8*"},
-		{"incomplete type", `
-			struct secret;
-			kernel void k(global struct secret* a) {}`, "global unknown*"},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			expect(t, read(t, newCompiler(t, ""), test.code), "k", test.want)
-		})
-	}
 }
 
 func TestWithoutCodeTypedefsStayUnknown(t *testing.T) {

@@ -1,93 +1,119 @@
 package signature
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/driver"
 )
 
-// attempt is one way to probe a source.
-type attempt struct {
-	outline  func(code string, words []token) outline
-	carriers bool
-	lean     bool // the probe calls no functions, so the driver need not declare its own
-}
-
-// attempts go from the cheapest to the one that assumes least, about the source
-// and about the driver.
-var attempts = [...]attempt{
-	{outline: outlineDeclarations, carriers: true, lean: true},
-	{outline: outlineWhole, carriers: true},
-	{outline: outlineNothing},
-}
-
-func outlineDeclarations(code string, words []token) outline {
-	tokens := lex(code)
-	m := findMacros(tokens)
-	// The second cut is for the functions that macros define.
-	return newOutline(cutBodies(inlineDeclarations(cutBodies(tokens, m), m), m), m, words)
-}
-
-func outlineWhole(code string, words []token) outline {
-	tokens := lex(code)
-	return newOutline(tokens, findMacros(tokens), words)
-}
-
-// outlineNothing leaves structs and arrays Opaque.
-func outlineNothing(code string, _ []token) outline { return outline{source: code + "\n"} }
-
 // unresolved is a parameter whose type is not built in.
 type unresolved struct {
 	param *Param
-	question
+	form  form
 }
 
-// resolve gives the parameters their types, or leaves them as they are if no
-// probe works.
-func (c compiler) resolve(code string, params []unresolved) error {
-	var questions []question
-	for _, u := range params {
-		if !slices.Contains(questions, u.question) {
-			questions = append(questions, u.question)
-		}
-	}
-	var failures error
-	for _, a := range attempts {
-		types, err := c.answer(a, code, questions)
-		if err != nil {
-			failures = errors.Join(failures, err)
-			continue
-		}
-		for _, u := range params {
-			u.settle(types[u.question])
-		}
-		return nil
-	}
-	return failures
+// reading is what is known of a source's types, and how to ask for more.
+type reading struct {
+	*scope
+	answers map[string]int // by question
+	probes  []func() probe // without questions, from the cheapest to the one that assumes least
+
+	packs        bool   // a pragma changes how structs are laid out
+	partial      bool   // the driver read more than the scope shows, so it has to confirm every type
+	whyUndefined string // said of a type that is not in the scope
 }
 
-func (c compiler) answer(a attempt, code string, questions []question) (map[question]*Type, error) {
-	// A macro in the flags may name any type.
-	words := lex(strings.ReplaceAll(c.flags, `"`, " "))
-	for _, q := range questions {
-		words = append(words, lex(q.name)...)
+// resolve gives the parameters their types. One that nothing explains stays
+// Unknown, since an unchecked argument is better than a failed build.
+func (c compiler) resolve(code string, params []unresolved) {
+	if r, err := c.readSource(code); err == nil {
+		params = c.settle(r, params)
 	}
-	p := newProbe(a.outline(code, words), questions)
-	if a.lean {
-		c.flags += driver.Of(c.device).TypesOnlyFlags(code)
+	// The driver alone still tells scalars, vectors, arrays and sizes.
+	blind := &reading{
+		scope: newScope(), answers: map[string]int{}, probes: []func() probe{func() probe { return probe{source: code} }},
+		partial: true, whyUndefined: "the driver did not confirm clkit's reading of the source",
 	}
-	values, err := c.evaluate(p, a.carriers)
+	for _, u := range c.settle(blind, params) {
+		u.param.Type.Reason = fallBack("the driver did not compile the questions about it")
+	}
+}
+
+func (c compiler) readSource(code string) (*reading, error) {
+	tokens, err := c.liveSource(code)
 	if err != nil {
 		return nil, err
 	}
-	return p.interpret(values), nil
+	r := &reading{scope: newScope(), answers: map[string]int{}, whyUndefined: "clkit did not find its definition"}
+	o := &outliner{expander: newExpander(tokens)}
+	for statement, ok := o.statement(); ok; statement, ok = o.statement() {
+		r.declare(statement)
+	}
+	includes := slices.ContainsFunc(tokens, isInclude)
+	if includes {
+		r.whyUndefined = "it is defined in a header that only the driver reads"
+	}
+	r.packs, r.partial = o.packs, includes || o.exhausted() || c.mayChangeTypes()
+	var shadowed func(string) bool
+	if !r.partial {
+		shadowed = func(word string) bool { return o.macros[word] != nil }
+	}
+	r.probes = []func() probe{
+		func() probe { return probe{source: o.outline(), shadowed: shadowed, lean: !includes} },
+		func() probe { return probe{source: code, shadowed: shadowed} },
+	}
+	return r, nil
 }
 
-func (u unresolved) settle(t *Type) {
-	u.param.Type = t
-	if t.Kind == Sampler {
-		u.param.Space, u.param.Access = Private, ReadWrite
+// mayChangeTypes looks among the flags, and those that the driver takes from the
+// environment, for the likes of -D and -fpack-struct.
+func (c compiler) mayChangeTypes() bool {
+	flags := strings.Fields(c.flags)
+	for _, value := range driver.Of(c.device).Settings() {
+		flags = append(flags, strings.Fields(value)...)
 	}
+	return slices.ContainsFunc(flags, func(flag string) bool {
+		return len(flag) > 1 && flag[0] == '-' && !strings.HasPrefix(flag, "-cl-") && !strings.Contains("wWIOg", flag[1:2])
+	})
+}
+
+// settle measures and asks by turns, as one answer can raise another question.
+// It returns the parameters that wait for an answer that no probe gave.
+func (c compiler) settle(r *reading, params []unresolved) []unresolved {
+	for {
+		m := newMeasurer(r)
+		params = slices.DeleteFunc(params, func(u unresolved) bool {
+			t := m.parameter(u.param.Type.Name, u.form)
+			if t == unanswered {
+				return false
+			}
+			if u.param.Type = t; t.Kind == Sampler {
+				u.param.Space, u.param.Access = Private, ReadWrite
+			}
+			return true
+		})
+		if len(params) == 0 || !c.answer(r, m.questions) {
+			return params
+		}
+	}
+}
+
+// answer drops each probe that fails, and reports false when none is left.
+func (c compiler) answer(r *reading, questions []string) bool {
+	var prelude string
+	if slices.ContainsFunc(questions, func(q string) bool { return strings.Contains(q, probePrefix) }) {
+		prelude = defineClasses(r.structs)
+	}
+	for ; len(r.probes) > 0; r.probes = r.probes[1:] {
+		p := r.probes[0]()
+		p.prelude, p.questions = prelude, questions
+		if values, err := c.evaluate(p); err == nil {
+			for i, q := range questions {
+				r.answers[q] = values[i]
+			}
+			return true
+		}
+	}
+	return false
 }

@@ -12,6 +12,9 @@ import (
 type Set struct {
 	encoded string
 	entries []entry // by ascending name
+
+	warnings      []string
+	listsWarnings bool // the encoding has the list, which is optional
 }
 
 // entry is decoded on first use, since a process calls few of a large
@@ -54,8 +57,3 @@ func (s *Set) find(name string) (int, bool) {
 
 // Encode returns the set in the form that the package comment describes.
 func (s *Set) Encode() []byte { return []byte(s.encoded) }
-
-func newSet(kernels []*Kernel) (*Set, error) {
-	slices.SortFunc(kernels, func(a, b *Kernel) int { return strings.Compare(a.Name, b.Name) })
-	return Decode(encodeSet(kernels))
-}

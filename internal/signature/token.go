@@ -1,48 +1,70 @@
 package signature
 
-import "strings"
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 type tokenKind uint8
 
 const (
-	symbol    tokenKind = iota // punctuation, a number or a quoted literal
+	end       tokenKind = iota // of the input
+	symbol                     // punctuation, a number or a quoted literal
 	word                       // an identifier or keyword
-	directive                  // a whole preprocessor line
-	verbatim                   // text that is passed on without being understood
+	directive                  // a whole preprocessor line, without its #
+	attribute                  // a whole __attribute__((…))
 )
 
 type token struct {
-	text  string
-	parts []token // of a directive, after the #
-	kind  tokenKind
-	lead  byte // the space or newline before the token, or 0
-	place
+	text    string
+	from    *macro // the macro that is another name for this token alone, if any
+	kind    tokenKind
+	lead    byte // the space or newline before the token, or 0
+	painted bool // it was met inside its own macro, and is never expanded
 }
 
 // directiveName returns "define", "if" and so on, or "" for other tokens.
 func (t token) directiveName() string {
-	if len(t.parts) == 0 {
+	if t.kind != directive {
 		return ""
 	}
-	return t.parts[0].text
+	s := scanner{t.text}
+	return s.next().text
 }
+
+// operands returns the tokens of a directive that follow its name.
+func (t token) operands() []token {
+	var tokens []token
+	s := scanner{t.text}
+	s.next()
+	for t := s.next(); t.kind != end; t = s.next() {
+		tokens = append(tokens, t)
+	}
+	return tokens
+}
+
+var (
+	trigraphs    = strings.NewReplacer("??=", "#", "??/", `\`, "??'", "^", "??(", "[", "??)", "]", "??!", "|", "??<", "{", "??>", "}", "??-", "~")
+	digraphs     = map[string]string{"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
+	continuation = regexp.MustCompile(`\\[ \t\f\v]*(\r\n|\n|\r)`)
+)
 
 // lex splits code into tokens and drops its comments. It accepts anything, as
 // a branch that the driver skips need not be C.
 func lex(code string) []token {
-	s := scanner{rest: strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace("\n" + code)}
-	tokens := make([]token, 0, len(code)/6)
-	for t, ok := s.next(); ok; {
-		if t.text != "#" || t.lead != '\n' {
-			tokens = append(tokens, t)
-			t, ok = s.next()
-			continue
+	if strings.Contains(code, "??") {
+		code = trigraphs.Replace(code)
+	}
+	s := scanner{continuation.ReplaceAllLiteralString("\n"+code, "")}
+	tokens := make([]token, 0, len(code)/3)
+	for t := s.next(); t.kind != end; t = s.next() {
+		if t.text == "#" && t.lead == '\n' {
+			t = token{text: s.directiveText(), kind: directive}
 		}
-		var parts []token
-		for t, ok = s.next(); ok && t.lead != '\n'; t, ok = s.next() {
-			parts = append(parts, t)
-		}
-		tokens = append(tokens, token{text: "#" + spell(parts), parts: parts, kind: directive})
+		tokens = append(tokens, t)
 	}
 	return tokens
 }
@@ -56,31 +78,16 @@ func spell(tokens []token) string {
 	return b.String()
 }
 
+// writeTo puts a space after each token, so that no two run together, and drops
+// a stray #, so that only what was read as a directive is written as one.
 func (t token) writeTo(b *strings.Builder) {
-	if t.kind == directive {
-		b.WriteString("\n" + t.text + "\n")
-		return
+	switch {
+	case t.kind == directive:
+		b.WriteString("\n#" + t.text + "\n")
+	case t.text != "#":
+		b.WriteString(t.text)
+		b.WriteByte(' ')
 	}
-	if t.lead != 0 {
-		b.WriteByte(t.lead)
-	}
-	b.WriteString(t.text)
-}
-
-// skipGroup returns the index after the bracket that closes the one at open.
-func skipGroup(tokens []token, open int) int {
-	depth := 0
-	for i := open; i < len(tokens); i++ {
-		switch tokens[i].text {
-		case "(", "[":
-			depth++
-		case ")", "]":
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(tokens)
 }
 
 // textAt is "" outside the tokens.
@@ -91,41 +98,78 @@ func textAt(tokens []token, i int) string {
 	return tokens[i].text
 }
 
+// nesting is 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+func (t token) nesting() int {
+	switch t.text {
+	case "(", "[", "{":
+		return 1
+	case ")", "]", "}":
+		return -1
+	}
+	return 0
+}
+
 type scanner struct{ rest string }
 
-func (s *scanner) next() (token, bool) {
-	t := token{lead: s.skipSpace()}
+// directiveText reads to the end of the line.
+func (s *scanner) directiveText() string {
+	var b strings.Builder
+	for {
+		before := *s
+		t := s.next()
+		switch {
+		case t.kind == end || t.lead == '\n':
+			*s = before
+			return b.String()
+		case b.Len() == 0 && t.text == "warning":
+			// The message is plain text, in which nothing opens a comment.
+			return t.text + s.take(lineLength(s.rest))
+		case b.Len() > 0 && t.lead != 0:
+			b.WriteByte(' ')
+		}
+		b.WriteString(t.text)
+	}
+}
+
+func (s *scanner) take(n int) (text string) {
+	text, s.rest = s.rest[:n], s.rest[n:]
+	return text
+}
+
+func (s *scanner) next() token {
+	t := token{lead: s.skipSpace(), kind: symbol}
 	if s.rest == "" {
-		return t, false
+		return token{}
 	}
-	end := 1
 	switch c := s.rest[0]; {
-	case isWordByte(c):
-		for end < len(s.rest) && isWordByte(s.rest[end]) {
-			end++
-		}
-		if c < '0' || c > '9' {
-			t.kind = word
-		}
+	case isDigit(c) || c == '.' && len(s.rest) > 1 && isDigit(s.rest[1]):
+		t.text = s.take(numberLength(s.rest))
 	case c == '"' || c == '\'':
-		end = quotedLength(s.rest)
-	case strings.HasPrefix(s.rest, "##"):
-		end = 2
+		t.text = s.take(quotedLength(s.rest))
+	case wordLength(s.rest[:min(len(s.rest), utf8.UTFMax)]) > 0:
+		t.text, t.kind = s.take(wordLength(s.rest)), word
+		if strings.Contains(t.text, `\`) { // drivers report caf\u00e9 as café
+			if plain, err := strconv.Unquote(`"` + t.text + `"`); err == nil {
+				t.text = plain
+			}
+		}
+	default:
+		if t.text = s.take(punctuatorLength(s.rest)); len(t.text) > 1 && digraphs[t.text] != "" {
+			t.text = digraphs[t.text]
+		}
 	}
-	t.text, s.rest = s.rest[:end], s.rest[end:]
-	return t, true
+	return t
 }
 
 func (s *scanner) skipSpace() (lead byte) {
 	for s.rest != "" {
-		switch c := s.rest[0]; {
-		case c == '\n':
+		switch r, size := utf8.DecodeRuneInString(s.rest); {
+		case r == '\n' || r == '\r':
 			lead, s.rest = '\n', s.rest[1:]
-		case c <= ' ':
-			s.rest = s.rest[1:]
+		case isBlank(r):
+			s.take(size)
 		case strings.HasPrefix(s.rest, "//"):
-			_, s.rest, _ = strings.Cut(s.rest, "\n")
-			lead = '\n'
+			s.take(lineLength(s.rest))
 		case strings.HasPrefix(s.rest, "/*"):
 			_, s.rest, _ = strings.Cut(s.rest[2:], "*/")
 		default:
@@ -138,13 +182,20 @@ func (s *scanner) skipSpace() (lead byte) {
 	return lead
 }
 
+func lineLength(s string) int {
+	if n := strings.IndexAny(s, "\r\n"); n >= 0 {
+		return n
+	}
+	return len(s)
+}
+
 // quotedLength measures the literal that starts s. One left open ends with its line.
 func quotedLength(s string) int {
 	for i := 1; i < len(s); i++ {
 		switch s[i] {
 		case '\\':
 			i++
-		case '\n':
+		case '\n', '\r':
 			return i
 		case s[0]:
 			return i + 1
@@ -153,6 +204,39 @@ func quotedLength(s string) int {
 	return len(s)
 }
 
-func isWordByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c >= 0x80
+func wordLength(s string) int {
+	for i, r := range s {
+		switch {
+		case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9', r == '_', r == '$':
+		case r >= utf8.RuneSelf && !isBlank(r):
+		case strings.HasPrefix(s[i:], `\u`), strings.HasPrefix(s[i:], `\U`):
+		default:
+			return i
+		}
+	}
+	return len(s)
 }
+
+func numberLength(s string) int {
+	n := wordLength(s)
+	for n < len(s) && (s[n] == '.' || (s[n] == '+' || s[n] == '-') && strings.Contains("eEpP", s[n-1:n])) {
+		n += 1 + wordLength(s[n+1:])
+	}
+	return n
+}
+
+func punctuatorLength(s string) int {
+	for n := min(len(s), 4); n > 1; n-- {
+		switch s[:n] {
+		case "%:%:", "...", "<<=", ">>=", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "##",
+			"*=", "/=", "%=", "+=", "-=", "&=", "^=", "|=", "::", "<:", ":>", "<%", "%>", "%:":
+			return n
+		}
+	}
+	return 1
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// isBlank includes the Unicode spaces that Clang takes.
+func isBlank(r rune) bool { return r <= ' ' || unicode.IsSpace(r) || r == '\u180e' }

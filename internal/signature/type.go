@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,7 +20,7 @@ const (
 	Vector
 	Array
 	Struct
-	Opaque // only the size is known: a union, a bool or a struct that was not parsed
+	Opaque // only the size is known: a union, a bool and so on
 	Image2D
 	Image3D
 	Sampler
@@ -37,6 +38,9 @@ type Type struct {
 	Elem   *Type   // of a Vector or Array
 	Len    int     // an Array's length or a Vector's lanes: 3 for float3, whose Size is 16
 	Fields []Field // of a Struct, in order
+	Reason Reason  // of an Opaque or Unknown
+
+	align int // of the matching Go struct, once it is worked out
 }
 
 // Field is a member of a struct.
@@ -94,9 +98,7 @@ func arrayName(elem string, length int) string {
 	return elem[:end] + "[" + strconv.Itoa(length) + "]" + elem[end:]
 }
 
-// named returns a copy of t under another name.
-func (t *Type) named(name string) *Type {
-	renamed := *t
-	renamed.Name = name
-	return &renamed
+// dropEmptyFields removes those of size 0, as Go would pad a struct that ends in one.
+func (t *Type) dropEmptyFields() {
+	t.Fields = slices.DeleteFunc(t.Fields, func(f Field) bool { return f.Type.Size == 0 })
 }
