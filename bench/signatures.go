@@ -45,6 +45,7 @@ func signatureShapes() []signatureShape {
 		{"500 kernels, a struct each", own},
 		{"the same behind a guard", "#ifndef GUARD\n#define GUARD\n" + own + "#endif\n"},
 		{"the same, packed", strings.ReplaceAll(own, "struct", "struct __attribute__((packed))")},
+		{"the same under #pragma pack", "#pragma pack(1)\n" + own},
 		{"the same, an enum each", numbered(500, "typedef enum { E# } e#; typedef struct { e# kind; float4 at; } s#;") + kernels(500, "s#")},
 		{"the same from a macro", "#define MAKE(S, K) typedef struct " + fields + " S; kernel void K(global S* p, global ulong* out) { p[*out].id = 1; }\n" + numbered(500, "MAKE(s#, k#)")},
 		{"500 kernels, one struct of 1,000 fields", wide + kernels(500, "s")},

@@ -27,8 +27,8 @@ func isInclude(t token) bool {
 // since they may test macros that only it knows. They count in source order.
 func (c compiler) takenBranches(tokens []token) ([]bool, error) {
 	directives, count := markBranches(tokens, false)
-	if count == 0 {
-		return nil, nil
+	if count == countTraps(tokens) {
+		return make([]bool, count), nil
 	}
 	questions := make([]string, (count+branchesPerNumber-1)/branchesPerNumber)
 	for i := range count {
@@ -51,6 +51,18 @@ func (c compiler) takenBranches(tokens []token) ([]bool, error) {
 		taken[i] = values[i/branchesPerNumber]>>(i%branchesPerNumber)&1 != 0
 	}
 	return taken, nil
+}
+
+// countTraps counts the conditionals by which package source makes it an error
+// to use __TIME__ and the like. A program that has compiled does not depend on them.
+func countTraps(tokens []token) (count int) {
+	for i := 0; i+3 < len(tokens) && tokens[i].kind == directive; i++ {
+		if tokens[i].directiveName() == "ifdef" && tokens[i+1].directiveName() == "undef" &&
+			strings.Contains(tokens[i+2].text, " __clkit_hidden_") && tokens[i+3].directiveName() == "endif" {
+			count++
+		}
+	}
+	return count
 }
 
 func branchMarker(i int) string { return fmt.Sprint(probePrefix, "branch_", i) }

@@ -25,13 +25,13 @@ type typedef struct {
 
 // aggregate is a struct, union or enumeration.
 type aggregate struct {
-	keyword    string
-	tag        string
-	name       string // for people: "struct particle", or without a tag the first name that it gets
-	defined    bool
-	attributed bool
-	members    []member
-	problem    string // why members is incomplete
+	keyword string
+	tag     string
+	name    string // for people: "struct particle", or without a tag the first name that it gets
+	defined bool
+	members []member
+	problem string // why members is incomplete
+	placement
 }
 
 type member struct {
@@ -120,7 +120,7 @@ func (s *scope) declare(statement []token) {
 	}
 	// What looks like a variable may be a driver's macro for an attribute.
 	if spec.defines != nil && p.peek().text != ";" {
-		spec.defines.attributed = true
+		spec.defines.unclear = true
 	}
 }
 
@@ -161,7 +161,7 @@ func (p *parser) specifiers() (s specifiers) {
 			}
 		case t.kind != word || s.base != nil:
 			if s.defines != nil && s.attributes != "" {
-				s.defines.attributed = true
+				s.defines.unclear = true
 			}
 			return s
 		case isAggregateKeyword(t.text):
@@ -205,8 +205,8 @@ func (p *parser) aggregate(s *specifiers) {
 		}
 		a, attributes = p.tags[tag.text], attributes+p.attributes()
 	}
-	s.base, a.attributed = &declared{aggregate: a}, a.attributed || attributes != ""
-	if p.peek().text != "{" {
+	if s.base = (&declared{aggregate: a}); p.peek().text != "{" {
+		a.unclear = a.unclear || attributes != ""
 		return
 	}
 	s.typeName, s.defines, a.defined = "", a, true
@@ -216,6 +216,11 @@ func (p *parser) aggregate(s *specifiers) {
 	for inner := (parser{p.scope, p.group()}); keyword != "enum" && len(inner.rest) > 0; {
 		inner.memberDeclaration(a)
 	}
+	for p.peek().kind == attribute {
+		attributes += p.take(1)[0].text
+	}
+	a.apply(attributes)
+	a.unclear = a.unclear || keyword != "struct" && attributes != ""
 }
 
 // memberDeclaration reads up to and with a semicolon.
@@ -289,8 +294,7 @@ func (p *parser) declarator(s specifiers) (m member, ok bool) {
 	}
 	inner := *s.base
 	m.declared, m.typeName = &inner, s.typeName
-	// These attributes make another type, where the rest only move it.
-	if strings.Contains(attributes, "vector") || strings.Contains(attributes, "mode") || strings.Contains(attributes, "matrix") {
+	if changesType(attributes) {
 		inner, m.typeName = declared{}, ""
 	}
 	for _, d := range slices.Backward(derived) {

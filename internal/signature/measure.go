@@ -217,7 +217,7 @@ func (m *measurer) aggregate(a *aggregate, spelling string) (t measured) {
 	default:
 		t = m.structure(a, spelling)
 	}
-	if a.attributed || m.partial {
+	if a.unclear || m.partial {
 		t.align = 0
 	}
 	m.aggregates[a] = t
@@ -239,11 +239,14 @@ func (m *measurer) enumeration(spelling string) *Type {
 }
 
 func (m *measurer) structure(a *aggregate, spelling string) measured {
-	t := measured{&Type{Name: a.name, Kind: Struct, Fields: make([]Field, 0, len(a.members))}, 1}
-	natural := !a.attributed && !m.packs && !m.partial
+	t := measured{&Type{Name: a.name, Kind: Struct, Fields: make([]Field, 0, len(a.members))}, max(a.aligned, 1)}
+	natural := !a.unclear && !m.packs && !m.partial
 	var missing *Type
 	for _, member := range a.members {
 		f := m.measure(member.declared, "__typeof__((("+spelling+"*)0)->"+member.name+")", inMemory)
+		if a.packed && f.align != 0 {
+			f.align = 1
+		}
 		offset := roundUp(t.Size, max(f.align, 1))
 		t.Fields = append(t.Fields, Field{member.name, offset, m.named(f.Type, member.typeName, member.rank)})
 		t.Size, t.align, natural = min(offset+f.Size, maxSize), max(t.align, f.align), natural && f.align != 0

@@ -50,6 +50,10 @@ func (o *outliner) statement() (_ []token, ok bool) {
 		case t.text == "{" && !initialised && !opensAggregate(head):
 			o.readGroup(func(token) {})
 			t.text, o.hasBody = ";", true
+			if isBareKernel(head) {
+				o.passage = o.passage[:first]
+				return nil, true
+			}
 		}
 		o.passage = append(o.passage, t)
 		if depth = max(depth+t.nesting(), 0); depth == 0 && t.text == ";" {
@@ -93,6 +97,12 @@ func (o *outliner) readGroup(take func(token)) {
 		take(t)
 		depth += t.nesting()
 	}
+}
+
+// isBareKernel reports the head of a kernel that defines no type, which nothing else needs.
+func isBareKernel(head []token) bool {
+	return slices.ContainsFunc(head, func(t token) bool { return t.text == "kernel" || t.text == "__kernel" }) &&
+		!slices.ContainsFunc(head, func(t token) bool { return t.text == "{" })
 }
 
 func isAggregateKeyword(text string) bool {

@@ -64,6 +64,8 @@ func TestProbesMakeNoInclude(t *testing.T) {
 	for _, code := range []string{
 		"#define HASH #\n#define F(x) x include \"a.h\" void f(void) {}\n#define A\nF(HASH)",
 		"void f(void) {\n#define A\n} # include \"a.h\"",
+		"#incl\\u0075de \"a.h\"",
+		"#define A \"\\\\\n\n#\"\"include <a.h>",
 		"int a; /*\n*/ %: include \"a.h\"",
 		"// \\ \n#include \"a.h\"\n// ??/\n#include \"a.h\"\n/*\n#include \"a.h\"\n*/",
 		"#define A\n?\\\n?=include \"a.h\"",

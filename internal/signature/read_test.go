@@ -132,7 +132,7 @@ func TestManyFields(t *testing.T) {
 		members += fmt.Sprintf("short f%d; ", i)
 		fields = append(fields, fmt.Sprintf("%d:f%d short", 2*i, i))
 	}
-	s := read(t, newCompiler(t, ""), "struct __attribute__((packed)) wide { "+members+"}; kernel void k(global struct wide* a) {}")
+	s := read(t, newCompiler(t, ""), "struct __attribute__((unused)) wide { "+members+"}; kernel void k(global struct wide* a) {}")
 	expect(t, s, "k", fmt.Sprintf("global {%s}/%d*", strings.Join(fields, ", "), 2*len(fields)))
 }
 

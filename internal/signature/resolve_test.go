@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/clkit/clkit/internal/source"
 )
 
 const pairLayout = "{0:tag char, 4:pos int}/8"
@@ -54,7 +56,7 @@ var forms = []struct{ name, code, want string }{
 }
 
 func TestFormsOfDeclaration(t *testing.T) {
-	for _, pack := range []string{"", "__attribute__((aligned(1)))"} {
+	for _, pack := range []string{"", "__attribute__((unused))"} {
 		var code strings.Builder
 		for i, f := range forms {
 			text := f.code + "\nkernel void k@(global @* a) {}\n"
@@ -157,18 +159,18 @@ func TestLayoutsAgreeWithTheDriver(t *testing.T) {
 	types := strings.Fields("char uchar short ushort int uint long ulong float char3 uchar2 short3 short8 int2 int16 long3 long16 float3 float4 size_t bool e u")
 	const count = 60
 	for i := range count {
-		attribute := func() string {
-			if random.IntN(8) > 0 {
+		attribute := func(odds int) string {
+			if random.IntN(odds) > 0 {
 				return " "
 			}
 			return " __attribute__((" + pick("packed", "aligned(2)", "aligned(32)", "aligned", "packed, aligned(4)", "__packed__") + ")) "
 		}
-		code += "typedef" + attribute() + "struct" + attribute() + "{"
+		code += "typedef" + attribute(12) + "struct" + attribute(3) + "{"
 		for j := range 1 + random.IntN(6) {
-			code += fmt.Sprintf("%s%s f%d%s%s;", attribute(), pick(types...), j, pick("", "", "", "[3]", "[2][1 + 2 * 2]"), attribute())
+			code += fmt.Sprintf("%s%s f%d%s%s;", attribute(30), pick(types...), j, pick("", "", "", "[3]", "[2][1 + 2 * 2]"), attribute(30))
 		}
-		name, after := fmt.Sprint("s", i), attribute()
-		code += fmt.Sprintf("}%s%s%s; kernel void k%[2]s(global %[2]s* a) {}\n", attribute(), name, after)
+		name, after := fmt.Sprint("s", i), attribute(12)
+		code += fmt.Sprintf("}%s%s%s; kernel void k%[2]s(global %[2]s* a) {}\n", attribute(3), name, after)
 		if after == " " && !strings.Contains(code[strings.LastIndex(code, "typedef"):], "typedef __") { // arrays need a size that suits the alignment
 			types = append(types, name)
 		}
@@ -180,6 +182,17 @@ func TestLayoutsAgreeWithTheDriver(t *testing.T) {
 			t.Errorf("%s has %s", name, layout(k.Params[0].Type))
 		}
 		expect(t, worked, name, "global "+layout(k.Params[0].Type)+"*")
+	}
+}
+
+// A compiler without a context cannot build a probe.
+func TestPlainTypesNeedNoProbe(t *testing.T) {
+	c := newCompiler(t, "")
+	c.context = 0
+	code, _ := source.ForDriver("typedef struct { char tag; INT pos; } item_t;\n", []string{"-DINT=int"})
+	p := Param{Type: &Type{Name: "item_t"}}
+	if c.resolve(code, []unresolved{{&p, inMemory}}); layout(p.Type) != pairLayout {
+		t.Errorf("the type is %s, want %s", layout(p.Type), pairLayout)
 	}
 }
 

@@ -148,8 +148,8 @@ func (s *scanner) next() token {
 		t.text = s.take(quotedLength(s.rest))
 	case wordLength(s.rest[:min(len(s.rest), utf8.UTFMax)]) > 0:
 		t.text, t.kind = s.take(wordLength(s.rest)), word
-		if strings.Contains(t.text, `\`) { // drivers report caf\u00e9 as café
-			if plain, err := strconv.Unquote(`"` + t.text + `"`); err == nil {
+		if strings.Contains(t.text, `\`) { // drivers report caf\u00e9 as café; ASCII cannot be written so
+			if plain, err := strconv.Unquote(`"` + t.text + `"`); err == nil && utf8.RuneCountInString(plain) < len(plain) {
 				t.text = plain
 			}
 		}
@@ -194,7 +194,9 @@ func quotedLength(s string) int {
 	for i := 1; i < len(s); i++ {
 		switch s[i] {
 		case '\\':
-			i++
+			if i+1 < len(s) && s[i+1] != '\n' && s[i+1] != '\r' {
+				i++
+			}
 		case '\n', '\r':
 			return i
 		case s[0]:
