@@ -17,6 +17,8 @@ const (
 	maxBufferedBundle = 1 << 30
 )
 
+var errLargeBundle = errors.New("a bundle holds at most 65,536 entries, as many names and an index of 64 MiB; export fewer")
+
 type index struct {
 	devices []Fingerprint
 	members []member     // in the order of their keys, as in the file
@@ -57,7 +59,7 @@ func (x *index) encode() ([]byte, error) {
 	})
 	data := seal(w.buf)
 	if len(x.members) > maxItems || len(x.names) > maxItems || len(data) > maxIndexSize {
-		return nil, errors.New("a bundle holds at most 65,536 entries, as many names and an index of 64 MiB; export fewer")
+		return nil, errLargeBundle
 	}
 	return data, nil
 }

@@ -25,14 +25,16 @@ func (c *Cache) queueUpkeep() {
 	if c.upkeepQueued.Swap(true) {
 		return
 	}
-	c.background(func() {
-		c.upkeepMu.Lock()
-		defer c.upkeepMu.Unlock()
-		c.upkeepQueued.Store(false)
-		if err := c.upkeep(context.Background()); err != nil {
-			c.warnOnce("clkit: the cache may grow past its size cap", rootCause(err).Error(), "dir", c.dir, "error", err)
-		}
-	})
+	c.background(c.runUpkeep)
+}
+
+func (c *Cache) runUpkeep() {
+	c.upkeepMu.Lock()
+	defer c.upkeepMu.Unlock()
+	c.upkeepQueued.Store(false)
+	if err := c.upkeep(context.Background()); err != nil {
+		c.warnOnce("clkit: the cache may grow past its size cap", rootCause(err).Error(), "dir", c.dir, "error", err)
+	}
 }
 
 // upkeep counts the entries, and evicts if they exceed the cap.

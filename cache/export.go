@@ -33,6 +33,9 @@ func (c *Cache) Export(ctx context.Context, w io.Writer, match func(Info) bool) 
 		if err != nil {
 			return done, err
 		}
+		if len(x.members) == maxItems {
+			return done, errLargeBundle
+		}
 		e, err := out.read()
 		if err != nil {
 			return done, err
@@ -72,7 +75,8 @@ func (c *Cache) Export(ctx context.Context, w io.Writer, match func(Info) bool) 
 //
 // The whole bundle is checked first, with its signature if any key is trusted,
 // so a bad one changes nothing. Import fails for a bundle above the size cap,
-// and in a mode that does not write.
+// if eviction takes any of its entries before it ends, and in a mode that does
+// not write.
 func (c *Cache) Import(ctx context.Context, fsys fs.FS, name string) (done Transferred, err error) {
 	defer func() {
 		if err != nil {
@@ -93,8 +97,10 @@ func (c *Cache) Import(ctx context.Context, fsys fs.FS, name string) (done Trans
 	if err := b.each(ctx, func(*Entry) error { return nil }); err != nil {
 		return done, err
 	}
+	var keys []Key
 	err = b.each(ctx, func(e *Entry) error {
-		if old, err := c.use(e.Key); err == nil && old.State >= e.State {
+		keys = append(keys, e.Key)
+		if old, err := c.claim(e.Key); err == nil && old.State >= e.State {
 			done.Present++
 			return nil
 		}
@@ -108,6 +114,9 @@ func (c *Cache) Import(ctx context.Context, fsys fs.FS, name string) (done Trans
 		return done, err
 	}
 	for _, n := range b.names {
+		if err := ctx.Err(); err != nil {
+			return done, err
+		}
 		changed, err := c.adoptName(b.named(n))
 		if err != nil {
 			return done, err
@@ -116,7 +125,7 @@ func (c *Cache) Import(ctx context.Context, fsys fs.FS, name string) (done Trans
 			done.Names++
 		}
 	}
-	return done, nil
+	return done, c.checkKept(keys)
 }
 
 func (b *bundleFile) each(ctx context.Context, visit func(*Entry) error) error {

@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -13,8 +14,8 @@ import (
 // names lead where the remote says.
 //
 // It goes on past what fails a check, and then reports the first. It stops once
-// the entries alone would exceed the size cap, and fails in a mode that does
-// not write.
+// the entries alone would exceed the size cap. It fails if eviction takes any of
+// them before it ends, and in a mode that does not write.
 func (c *Cache) Pull(ctx context.Context, devices []Fingerprint) (Transferred, error) {
 	if c.remote == nil {
 		return Transferred{}, errNoRemote
@@ -32,6 +33,7 @@ func (c *Cache) Pull(ctx context.Context, devices []Fingerprint) (Transferred, e
 		names.done, names.refusal = done, entries.refusal
 		names.each(devices, recordFolder, names.name)
 		done, err = names.wait()
+		err = errors.Join(err, c.checkKept(entries.keys))
 	}
 	if err != nil {
 		err = fmt.Errorf("pulling from the %v: %w", c.remote, err)
@@ -42,6 +44,7 @@ func (c *Cache) Pull(ctx context.Context, devices []Fingerprint) (Transferred, e
 type pull struct {
 	*transfer
 	size atomic.Int64
+	keys []Key // of the entries copied or present; guarded by mu
 }
 
 // each fetches the objects of a folder while it lists them.
@@ -72,9 +75,9 @@ func (p *pull) each(devices []Fingerprint, f folder, fetch func(ctx context.Cont
 }
 
 func (p *pull) entry(ctx context.Context, device, id Digest) error {
-	if e, err := p.c.use(Key(id)); err == nil && e.State != Pending {
+	if e, err := p.c.claim(Key(id)); err == nil && e.State != Pending {
 		p.size.Add(e.Size)
-		p.count(func(n *Transferred) { n.Present++ })
+		p.count(func(n *Transferred) { n.Present, p.keys = n.Present+1, append(p.keys, e.Key) })
 		return nil
 	}
 	e, err := p.c.remote.getEntry(ctx, device, Key(id), p.c.remotePolicy())
@@ -87,7 +90,10 @@ func (p *pull) entry(ctx context.Context, device, id Digest) error {
 	if err := p.c.adopt(e); err != nil {
 		return err
 	}
-	p.count(func(n *Transferred) { n.copied(e.Size) })
+	p.count(func(n *Transferred) {
+		n.copied(e.Size)
+		p.keys = append(p.keys, e.Key)
+	})
 	return nil
 }
 

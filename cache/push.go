@@ -49,7 +49,7 @@ func (c *Cache) Push(ctx context.Context, match func(Info) bool) (Transferred, e
 
 // send uploads an entry and then its names, so that no name leads nowhere. With
 // isNew it replaces an entry of any state, which a driver may have rejected.
-func (t *transfer) send(ctx context.Context, e *Entry, names []named, isNew bool) error {
+func (t *transfer) send(ctx context.Context, e *Entry, names []outgoingName, isNew bool) error {
 	r, device := t.c.remote, e.Inputs.Fingerprint.Digest()
 	present := false
 	if !isNew {
@@ -71,9 +71,10 @@ func (t *transfer) send(ctx context.Context, e *Entry, names []named, isNew bool
 		t.count(func(n *Transferred) { n.copied(int64(len(file))) })
 	}
 	for _, name := range names {
-		sent, err := r.putRecord(ctx, device, name.record)
+		rec := recordOf(name.ref, e.Inputs, built) // how it came to this machine is nothing to others
+		sent, err := r.putRecord(ctx, device, rec)
 		if err == nil && name.latest {
-			_, err = r.putRecord(ctx, anyDevice, name.record)
+			_, err = r.putRecord(ctx, anyDevice, rec)
 		}
 		if err != nil {
 			return err
@@ -92,7 +93,6 @@ func (r *remoteLayer) putRecord(ctx context.Context, device Digest, rec record) 
 	if same || err != nil {
 		return false, err
 	}
-	rec.origin = built // how it came to this machine is nothing to others
 	return true, r.put(ctx, remoteName(device, recordFolder, id), rec.encode())
 }
 

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -133,9 +135,16 @@ type named struct {
 	latest bool // its source is that of the name's latest build
 }
 
+// An outgoingName is a named without what its entry says, which halves the memory of an export.
+type outgoingName struct {
+	ref    Ref
+	origin origin
+	latest bool
+}
+
 // namesToSend reads the devices' records, by the key that they lead to.
-func (c *Cache) namesToSend(ctx context.Context, check fileCheck) (map[Key][]named, error) {
-	names := map[Key][]named{}
+func (c *Cache) namesToSend(ctx context.Context, check fileCheck) (map[Key][]outgoingName, error) {
+	names := map[Key][]outgoingName{}
 	for id, err := range c.walk(ctx, recordFolder, "") {
 		if err != nil {
 			return nil, err
@@ -146,7 +155,7 @@ func (c *Cache) namesToSend(ctx context.Context, check fileCheck) (map[Key][]nam
 		}
 		latest := c.standing(rec.ref, anyDevice, check)
 		if (standing{record: rec}).under(latest).known() {
-			names[rec.key] = append(names[rec.key], named{rec, latest.absent() || latest.leadsTo(rec.source)})
+			names[rec.key] = append(names[rec.key], outgoingName{rec.ref, rec.origin, latest.absent() || latest.leadsTo(rec.source)})
 		}
 	}
 	return names, nil
@@ -155,7 +164,7 @@ func (c *Cache) namesToSend(ctx context.Context, check fileCheck) (map[Key][]nam
 // An outgoing entry has been chosen for an export or push, and is not read yet.
 type outgoing struct {
 	read  func() (*Entry, error)
-	names []named
+	names []outgoingName
 }
 
 // chosen yields the finished entries that match accepts, in the order of their
@@ -166,7 +175,7 @@ func (c *Cache) chosen(ctx context.Context, match func(Info) bool, pending func(
 		if errors.Is(err, fs.ErrNotExist) {
 			return
 		}
-		var names map[Key][]named
+		var names map[Key][]outgoingName
 		if err == nil {
 			names, err = c.namesToSend(ctx, check)
 		}
@@ -174,7 +183,13 @@ func (c *Cache) chosen(ctx context.Context, match func(Info) bool, pending func(
 			yield(outgoing{}, err)
 			return
 		}
-		for item, err := range c.scanNamed(ctx, "") {
+		for item, err := range c.scan(ctx, "") {
+			own := names[item.Key]
+			delete(names, item.Key)
+			for _, n := range own {
+				item.Names = append(item.Names, n.ref)
+			}
+			slices.SortFunc(item.Names, compareRefs)
 			read := func() (*Entry, error) {
 				e, err := c.readEntry(item.Key, check)
 				if errors.Is(err, ErrDamaged) {
@@ -191,7 +206,7 @@ func (c *Cache) chosen(ctx context.Context, match func(Info) bool, pending func(
 			case match != nil && !match(item.Info):
 			case item.err == nil && item.State == Pending:
 				pending()
-			case !yield(outgoing{read, names[item.Key]}, nil):
+			case !yield(outgoing{read, own}, nil):
 				return
 			}
 		}
@@ -242,6 +257,29 @@ func (c *Cache) adoptName(n named) (bool, error) {
 func (c *Cache) mustWrite() error {
 	if !c.mode.writes() {
 		return fmt.Errorf("the cache's mode is %v, which writes nothing; set %s=on", c.mode, envMode)
+	}
+	return nil
+}
+
+// claim is use for an entry that a transfer finds present. It puts the entry
+// last in line for eviction, with those that the transfer copies.
+func (c *Cache) claim(k Key) (*Entry, error) {
+	e, err := c.lookup(k)
+	if err == nil {
+		_ = touch(c.Path(k), c.now()) // at worst it is evicted, and reported
+	}
+	return e, err
+}
+
+// checkKept finishes the eviction that a transfer has caused, and fails if that took any of its entries.
+func (c *Cache) checkKept(keys []Key) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	c.runUpkeep()
+	if evicted := slices.DeleteFunc(keys, c.hasEntry); len(evicted) > 0 {
+		return fmt.Errorf("the cache has already evicted %d of the entries, to get a tenth under its cap of %s; raise %s",
+			len(evicted), humanize.IBytes(uint64(c.maxSize)), envMax)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/clkit/clkit/internal/tempfile"
 )
 
 // trustDir checks the directory and returns the check for the files in it. It
@@ -95,14 +97,11 @@ func (c *Cache) Check() error {
 
 // probeWrite tries a write in dir, or in its nearest parent that exists.
 func probeWrite(dir string) error {
-	f, err := os.CreateTemp(dir, "*"+tempFolder.suffix)
+	err := tempfile.Probe(dir)
 	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
 		if _, err := os.Lstat(dir); err != nil {
 			return probeWrite(parent)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(writeAndClose(f, []byte{0}), os.Remove(f.Name()))
+	return err
 }

@@ -166,3 +166,36 @@ func TestProblemAsJSON(t *testing.T) {
 	ok(t, err)
 	equal(t, "JSON", string(data), `{"error":"damaged: it is cut short","path":"p"}`)
 }
+
+func TestTransfersReportTheirOwnEviction(t *testing.T) {
+	s := newStore()
+	from := openSync(t, Remote(s), SignWith(ours), NoUpload())
+	for n := 10; n < 30; n++ {
+		build(t, from, n)
+	}
+	pushed, err := from.Push(t.Context(), nil)
+	ok(t, err)
+	fsys, name := asFS(export(t, from))
+	for _, transfer := range []func(*Cache) (Transferred, error){
+		func(c *Cache) (Transferred, error) { return c.Import(t.Context(), fsys, name) },
+		func(c *Cache) (Transferred, error) {
+			return c.Pull(t.Context(), []Fingerprint{sampleInputs(0).Fingerprint})
+		},
+	} {
+		for percent, fits := range map[int64]bool{103: false, 120: true} {
+			c := openSync(t, Remote(s), trustUs, MaxSize(pushed.Bytes*percent/100))
+			other := sample(1, Binary)
+			other.SetPart(PartBinary, noise(int(pushed.Bytes/4)))
+			ok(t, errors.Join(c.Put(sample(10, Binary)), c.Put(other)))
+			// An entry that is already there is the oldest, but too young for a hit to touch it.
+			ok(t, errors.Join(touch(c.Path(sampleKey(10)), time.Now().Add(-time.Minute)), touch(c.Path(sampleKey(1)), time.Now().Add(-time.Second))))
+			c.upkeepQueued.Store(true) // as if eviction were slow to start
+			if _, err := transfer(c); fits {
+				ok(t, err)
+				equal(t, "entries", len(filesUnder(t, c.Dir(), "entries")), 20)
+			} else {
+				wantText(t, err, "already evicted")
+			}
+		}
+	}
+}

@@ -79,11 +79,11 @@ func (c *Cache) uploadBatch(ctx context.Context, batch map[Key]bool) error {
 			if err != nil || e.State == Pending {
 				return nil // evicted, in a read-only layer, or not finished yet
 			}
-			var current []named
+			var current []outgoingName
 			for _, n := range names[k] {
 				ok := n.origin == built
 				if !ok { // a copy must not take the remote's name back
-					if ok, err = c.remote.isLatest(ctx, n.record, c.keepPolicy()); err != nil {
+					if ok, err = c.remote.isLatest(ctx, recordOf(n.ref, e.Inputs, n.origin), c.keepPolicy()); err != nil {
 						return err
 					}
 				}

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/tempfile"
 )
 
 func exportCommand() *cobra.Command {
@@ -29,7 +27,7 @@ or those that the flags and ids select. The key in the file CLKIT_SIGNING_KEY si
 				return usagef("name the bundle's file with -o")
 			}
 			var done cache.Transferred
-			err := replaceFile(output, func(w io.Writer) (err error) {
+			err := tempfile.Replace(output, func(w io.Writer) (err error) {
 				if done, err = c.Export(cmd.Context(), w, s.matches); err != nil || done.Entries > 0 {
 					return err
 				}
@@ -47,21 +45,4 @@ or those that the flags and ids select. The key in the file CLKIT_SIGNING_KEY si
 	s.addFlags(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `BUNDLE` to write")
 	return cmd
-}
-
-// replaceFile leaves the file at path as it was unless write succeeds.
-func replaceFile(path string, write func(io.Writer) error) error {
-	if stat, err := os.Stat(path); err == nil && !stat.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
-	}
-	temp := path + "." + rand.Text()[:8] + ".tmp"
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = os.Remove(temp) }()
-	if err := errors.Join(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp, path)
 }

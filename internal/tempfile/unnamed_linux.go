@@ -1,0 +1,20 @@
+package tempfile
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// createUnnamed fails on some file systems, and without the /proc that link needs.
+func createUnnamed(dir string) (*os.File, error) {
+	if _, err := os.Stat("/proc/self/fd"); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666)
+}
+
+func link(f *os.File, path string) error {
+	return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", f.Fd()), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+}
