@@ -31,7 +31,7 @@ func completeEntries(word func(cache.Info) (value, description string)) cobra.Co
 		}
 		words := map[string]string{}
 		for info, err := range c.List(cmd.Context()) {
-			if value, description := word(info); err == nil {
+			if value, description := word(info); err == nil && strings.HasPrefix(value, typed) {
 				words[value] = description
 			}
 		}

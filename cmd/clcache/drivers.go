@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,12 @@ func workerCommand() *cobra.Command {
 
 func workersFor(cmd *cobra.Command, timeout time.Duration) worker.Config {
 	config := worker.Config{Args: []string{"__worker", cmd.Name()}, Timeout: timeout}
+	var warned sync.Map // workers meet the same trouble
+	config.Warn = func(line string) {
+		if _, repeated := warned.LoadOrStore(line, true); !repeated {
+			cmd.PrintErrln(safe(line))
+		}
+	}
 	if os.Getenv("CLKIT_LOG") != "" {
 		config.Noise = safeWriter{cmd.ErrOrStderr()}
 	}

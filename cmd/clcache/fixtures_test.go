@@ -14,6 +14,7 @@ import (
 func init() {
 	scriptCommands["entry"] = scriptEntry
 	scriptCommands["age"] = scriptAge
+	scriptCommands["roomfor"] = scriptRoomFor
 	scriptCommands["rewrite"] = scriptRewrite
 	scriptCommands["anylibrary"] = scriptAnyLibrary
 }
@@ -60,6 +61,15 @@ func scriptAge(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	then := time.Now().AddDate(0, 0, -days)
 	ts.Check(os.Chtimes(scriptCache(ts).Path(scriptKey(ts, args[0])), then, then))
+}
+
+// scriptRoomFor is "roomfor COUNT SIZE". It caps the cache at their product.
+func scriptRoomFor(ts *testscript.TestScript, _ bool, args []string) {
+	entries, err := strconv.ParseFloat(args[0], 64)
+	ts.Check(err)
+	size, err := strconv.ParseFloat(args[1], 64)
+	ts.Check(err)
+	ts.Setenv("CLKIT_CACHE_MAX", strconv.Itoa(int(entries*size)))
 }
 
 // scriptRewrite is "rewrite ID pending|stale". It takes an entry's binary away,

@@ -35,10 +35,10 @@ func listCommand() *cobra.Command {
 					out.add(summarize(info, err))
 				}
 			}
-			if out.entries == 0 && !out.json {
+			if out.entries == 0 && out.json == nil {
 				cmd.PrintErrln("No entries in", safe(c.Dir()))
 			}
-			return out.finish()
+			return out.finish("", "")
 		}),
 	}
 	chosen.addFlags(cmd)
@@ -78,41 +78,40 @@ const pageSize = 10_000
 // A listing streams entries as a table or as one JSON array.
 type listing struct {
 	w       *bufio.Writer
-	json    bool
+	json    *jsonArray[summary] // nil for a table
 	page    []summary
 	entries int
-	err     error
 }
 
 func newListing(cmd *cobra.Command) *listing {
-	return &listing{w: bufio.NewWriter(cmd.OutOrStdout()), json: wantsJSON(cmd)}
+	l := &listing{w: bufio.NewWriter(cmd.OutOrStdout())}
+	if wantsJSON(cmd) {
+		l.json = &jsonArray[summary]{w: l.w}
+	}
+	return l
 }
 
 func (l *listing) add(s summary) {
-	if l.entries++; l.json {
-		separator := ",\n"
-		if l.entries == 1 {
-			separator = "[\n"
-		}
-		encoded, err := encodeJSON(s, "")
-		l.err = cmp.Or(l.err, err)
-		printf(l.w, "%s%s", separator, encoded)
+	if l.entries++; l.json != nil {
+		l.json.add(s)
 	} else if l.page = append(l.page, s); len(l.page) == pageSize {
 		printEntries(l.w, l.page)
 		l.page = l.page[:0]
 	}
 }
 
-func (l *listing) finish() error {
-	switch {
-	case l.json && l.entries == 0:
-		printLine(l.w, "[]")
-	case l.json:
-		printLine(l.w, "\n]")
-	case len(l.page) > 0:
-		printEntries(l.w, l.page)
+// finish ends the entries, and follows them with the text for its format.
+func (l *listing) finish(afterJSON, afterTable string) (err error) {
+	if l.json != nil {
+		err = l.json.finish()
+		printLine(l.w, afterJSON)
+	} else {
+		if len(l.page) > 0 {
+			printEntries(l.w, l.page)
+		}
+		printf(l.w, "%s", afterTable)
 	}
-	return cmp.Or(l.err, l.w.Flush())
+	return cmp.Or(err, l.w.Flush())
 }
 
 func printEntries(w io.Writer, entries []summary) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -41,11 +40,7 @@ func commands() []*cobra.Command {
 // version is set with -ldflags "-X main.version=…".
 var version string
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(run(ctx))
-}
+func main() { os.Exit(run(interruptible())) }
 
 // run returns the exit status: 0 done, 1 something failed, 2 wrong usage.
 func run(ctx context.Context) int {

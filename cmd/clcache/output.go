@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -57,6 +58,32 @@ func encodeJSON[T any](value T, indent string) (string, error) {
 		}
 		return escaped
 	}), err
+}
+
+// A jsonArray writes its elements as they come, one in each line.
+type jsonArray[T any] struct {
+	w      io.Writer
+	length int
+	err    error
+}
+
+func (a *jsonArray[T]) add(value T) {
+	separator := ",\n"
+	if a.length++; a.length == 1 {
+		separator = "[\n"
+	}
+	encoded, err := encodeJSON(value, "")
+	a.err = cmp.Or(a.err, err)
+	printf(a.w, "%s%s", separator, encoded)
+}
+
+func (a *jsonArray[T]) finish() error {
+	if a.length == 0 {
+		printf(a.w, "[]")
+	} else {
+		printf(a.w, "\n]")
+	}
+	return a.err
 }
 
 // orEmpty makes a nil slice print as [] and not as null.

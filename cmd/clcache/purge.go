@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,12 +19,6 @@ const staleAfter = 7 * day
 type purgeFlags struct {
 	selector
 	all, stale, dryRun bool
-}
-
-type purgeReport struct {
-	cache.Removed
-	DryRun   bool      `json:"dry_run"`
-	Selected []summary `json:"selected"`
 }
 
 func purgeCommand() *cobra.Command {
@@ -63,8 +56,12 @@ func (p *purgeFlags) run(cmd *cobra.Command, ids []string, c *cache.Cache) (err 
 			return fmt.Errorf("--stale compares entries with the installed drivers: %w", err)
 		}
 	}
-	r := purgeReport{DryRun: p.dryRun, Selected: []summary{}}
-	listed := p.dryRun || wantsJSON(cmd)
+	// The entries come before the totals, so that none has to be held.
+	out := newListing(cmd)
+	if out.json != nil {
+		printf(out.w, `{"selected": `)
+	}
+	listed := p.dryRun || out.json != nil
 	match := func(info cache.Info) bool {
 		fits := p.matches(info) && (!p.stale || info.Superseded(present) && time.Since(info.LastUsed) >= staleAfter)
 		if fits && listed {
@@ -72,16 +69,21 @@ func (p *purgeFlags) run(cmd *cobra.Command, ids []string, c *cache.Cache) (err 
 			if info.Created.IsZero() {
 				unreadable = cache.ErrDamaged
 			}
-			r.Selected = append(r.Selected, summarize(info, unreadable))
+			out.add(summarize(info, unreadable))
 		}
 		return fits
 	}
+	var removed cache.Removed
+	verb := "Removed"
 	if p.dryRun {
-		r.Removed, err = rehearsePurge(cmd.Context(), c, match)
+		verb = "Would remove"
+		removed, err = rehearsePurge(cmd.Context(), c, match)
 	} else {
-		r.Removed, err = c.Purge(cmd.Context(), match)
+		removed, err = c.Purge(cmd.Context(), match)
 	}
-	return cmp.Or(report(cmd, r, r.print), err)
+	return cmp.Or(out.finish(
+		fmt.Sprintf(`, "entries": %d, "bytes": %d, "dry_run": %t}`, removed.Entries, removed.Bytes, p.dryRun),
+		fmt.Sprintf("%s %s (%s).\n", verb, count(removed.Entries, "entry"), byteSize(removed.Bytes))), err)
 }
 
 func rehearsePurge(ctx context.Context, c *cache.Cache, match func(cache.Info) bool) (would cache.Removed, _ error) {
@@ -95,15 +97,4 @@ func rehearsePurge(ctx context.Context, c *cache.Cache, match func(cache.Info) b
 		}
 	}
 	return would, nil
-}
-
-func (r purgeReport) print(w io.Writer) {
-	verb := "Removed"
-	if r.DryRun {
-		verb = "Would remove"
-	}
-	if len(r.Selected) > 0 {
-		printEntries(w, r.Selected)
-	}
-	printf(w, "%s %s (%s).\n", verb, count(r.Entries, "entry"), byteSize(r.Bytes))
 }

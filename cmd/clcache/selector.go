@@ -38,7 +38,7 @@ func withCache(work func(cmd *cobra.Command, args []string, c *cache.Cache) erro
 type selector struct {
 	names, devices, versions []string
 	olderThan                age
-	keys                     []cache.Key
+	keys                     map[cache.Key]bool
 }
 
 // addFlags also has cmd complete its arguments as ids.
@@ -62,14 +62,38 @@ func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string) er
 	if err := s.lookUpDevices(); err != nil {
 		return err
 	}
-	for _, id := range ids {
-		info, err := c.Find(ctx, id)
-		if info.Key == (cache.Key{}) { // a damaged entry has a key, and can be selected
-			return err
+	// Find reads every name's record, so several ids share one listing.
+	var all []cache.Key
+	if len(ids) > 1 {
+		for info, err := range c.List(ctx) {
+			if info.Key == (cache.Key{}) {
+				return err
+			}
+			all = append(all, info.Key)
 		}
-		s.keys = append(s.keys, info.Key)
+	}
+	s.keys = map[cache.Key]bool{}
+	for _, id := range ids {
+		key, found := onlyKey(all, strings.ToLower(id))
+		if !found {
+			info, err := c.Find(ctx, id)
+			if key = info.Key; key == (cache.Key{}) { // a damaged entry has a key, and can be selected
+				return err
+			}
+		}
+		s.keys[key] = true
 	}
 	return nil
+}
+
+// onlyKey returns the key that starts with prefix, if exactly one of the sorted keys does.
+func onlyKey(keys []cache.Key, prefix string) (cache.Key, bool) {
+	at, _ := slices.BinarySearchFunc(keys, prefix, func(k cache.Key, prefix string) int { return strings.Compare(k.String(), prefix) })
+	starts := func(i int) bool { return i < len(keys) && strings.HasPrefix(keys[i].String(), prefix) }
+	if !starts(at) || starts(at+1) {
+		return cache.Key{}, false
+	}
+	return keys[at], true
 }
 
 // kindOrIndex matches the forms of CLKIT_DEVICE that only a driver can answer.
@@ -102,7 +126,7 @@ func (s *selector) empty() bool {
 
 func (s *selector) matches(info cache.Info) bool {
 	f := info.Inputs.Fingerprint
-	return oneOf(s.keys, func(k cache.Key) bool { return k == info.Key }) &&
+	return (len(s.keys) == 0 || s.keys[info.Key]) &&
 		oneOf(s.versions, func(v string) bool { return v == info.Inputs.Version && f.Device != "" }) &&
 		oneOf(s.names, func(name string) bool {
 			return name == info.Name() || slices.ContainsFunc(info.Names, func(r cache.Ref) bool { return r.Name == name })

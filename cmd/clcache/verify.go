@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -37,12 +38,28 @@ damage remains. A damaged entry never reaches a driver; it only costs a compile.
 			case err == nil && len(problems) > 0 && !repair:
 				err = fmt.Errorf("%s; run: clcache verify --repair", count(len(problems), "bad file"))
 			}
-			r := verifyReport{orEmpty(problems), len(problems) > 0 && err == nil}
+			r := verifyReport{problems, len(problems) > 0 && err == nil}
+			if wantsJSON(cmd) {
+				return cmp.Or(r.printJSON(cmd.OutOrStdout()), err)
+			}
 			return cmp.Or(report(cmd, r, r.print), err)
 		}),
 	}
 	cmd.Flags().BoolVar(&repair, "repair", false, "remove the damaged files")
 	return cmd
+}
+
+// printJSON encodes one problem at a time, since every file may be one.
+func (r verifyReport) printJSON(out io.Writer) error {
+	w := bufio.NewWriter(out)
+	printf(w, `{"problems": `)
+	problems := jsonArray[cache.Problem]{w: w}
+	for _, p := range r.Problems {
+		problems.add(p)
+	}
+	err := problems.finish()
+	printf(w, ", \"repaired\": %t}\n", r.Repaired)
+	return cmp.Or(err, w.Flush())
 }
 
 func (r verifyReport) print(w io.Writer) {

@@ -81,6 +81,10 @@ func (w *warmFlags) run(cmd *cobra.Command, paths []string, c *cache.Cache) erro
 	progress := newProgress(len(jobs))
 	outcomes := pool.Run(cmd.Context(), jobs, func(job warm.Job, out warm.Outcome) { progress.add(describeOutcome(job, out), out.Empty) })
 	progress.finish()
+	if evicted, size := warm.FailEvicted(c, outcomes); evicted > 0 {
+		cmd.PrintErrf("The cache evicted %s that warm had just stored. The programs take %s; set CLKIT_CACHE_MAX well above that.\n",
+			count(evicted, "entry"), byteSize(size))
+	}
 	results := make([]warmResult, len(jobs))
 	for i, job := range jobs {
 		results[i] = describeOutcome(job, outcomes[i])

@@ -124,7 +124,7 @@ func TestDarktable(t *testing.T) {
 		w.check(err)
 	}
 	w.check(c.Close())
-	if purged := resultOf[purgeReport](w, "purge", "--all"); purged.Entries != want {
+	if purged := resultOf[cache.Removed](w, "purge", "--all"); purged.Entries != want {
 		t.Errorf("purged %d, want %d", purged.Entries, want)
 	}
 	if left := resultOf[[]summary](w, "list"); len(left) != 0 {

@@ -58,6 +58,9 @@ func explainAll(ctx context.Context, jobs []warm.Job) (results []whyResult, err 
 	contexts := warm.NewContexts(cacheOptions()...)
 	defer func() { err = errors.Join(err, contexts.Close()) }()
 	for _, job := range jobs {
+		if ctx.Err() != nil {
+			break
+		}
 		c, err := contexts.On(job.Device.Index())
 		if err != nil {
 			return nil, err

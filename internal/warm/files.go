@@ -2,6 +2,7 @@ package warm
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -75,28 +76,30 @@ func scan(dir Program, add func(Program)) {
 
 // headerTest returns a test for files that one of the jobs includes without
 // being included by them in turn; in a cycle, no file would report its errors.
-func headerTest(jobs []Job) func(file string) bool {
-	includes := sync.OnceValue(func() map[string][]string {
-		includes := map[string][]string{}
+func headerTest(ctx context.Context, jobs []Job) func(file string) bool {
+	headers := sync.OnceValue(func() map[string]bool {
+		type inclusion struct{ main, header string }
+		inclusions := map[inclusion]bool{}
 		for _, job := range jobs {
+			if ctx.Err() != nil {
+				break
+			}
 			if unit, err := source.Resolve(source.Request{File: job.File, Options: job.Options}); err == nil {
 				main := realPath(job.File)
 				for _, header := range unit.Files[1:] {
-					includes[main] = append(includes[main], realPath(header.Path))
+					inclusions[inclusion{main, realPath(header.Path)}] = true
 				}
 			}
 		}
-		return includes
-	})
-	return func(file string) bool {
-		file = realPath(file)
-		for main, headers := range includes() {
-			if slices.Contains(headers, file) && !slices.Contains(includes()[file], main) {
-				return true
+		headers := map[string]bool{}
+		for i := range inclusions {
+			if !inclusions[inclusion{i.header, i.main}] {
+				headers[i.header] = true
 			}
 		}
-		return false
-	}
+		return headers
+	})
+	return func(file string) bool { return headers()[realPath(file)] }
 }
 
 // realPath is empty for a file that has vanished.

@@ -52,6 +52,7 @@ type Job struct {
 type Outcome struct {
 	Key     cache.Key // zero if unknown
 	Origin  string    // empty unless the program is stored
+	Size    int64     // of the entry
 	Took    time.Duration
 	Error   string
 	Log     string // the compiler's output, or a dead worker's
@@ -67,7 +68,7 @@ type request struct {
 
 // Serve is the whole life of a worker process.
 func Serve(opts ...cache.Option) error {
-	contexts := NewContexts(opts...)
+	contexts := NewContexts(append(opts, cache.Logger(worker.Logger()))...)
 	return worker.Serve(worker.Handler[request, Outcome]{
 		Prepare: func() { _, _ = devices.Platforms() }, // the first request reports a failure
 		Handle:  contexts.handle,
@@ -133,6 +134,7 @@ func store(c *compute.Context, p Program, out *Outcome) error {
 	out.Key = program.Builds()[0].Key
 	if err = program.Store(ctx); err == nil {
 		out.Origin, out.Log = program.Origin().String(), program.Log()
+		out.Size = claim(c.Cache(), out.Key)
 		out.Empty = len(program.KernelNames()) == 0
 	}
 	return errors.Join(err, program.Close())

@@ -57,7 +57,7 @@ func (p *Pool) Run(ctx context.Context, jobs []Job, done func(Job, Outcome)) []O
 
 	var (
 		outcomes  = make([]Outcome, len(jobs))
-		isHeader  = headerTest(jobs)
+		isHeader  = headerTest(ctx, jobs)
 		running   sync.WaitGroup
 		reporting sync.Mutex
 	)

@@ -26,6 +26,8 @@ type Config struct {
 	Timeout time.Duration
 	// Noise, if set, gets all that drivers print. Workers write to it concurrently.
 	Noise io.Writer
+	// Warn, if set, gets each line of a worker's [Logger], unless Noise does. Workers call it concurrently.
+	Warn func(line string)
 }
 
 // A Process is a worker that is started on demand, and again after it dies.
@@ -53,6 +55,8 @@ func (p *Process[Request, Reply]) Start() error {
 	cmd.WaitDelay = time.Second                       // a driver's own children may hold stderr open
 	if cmd.Stderr = &p.output; p.Noise != nil {
 		cmd.Stderr = io.MultiWriter(&p.output, p.Noise)
+	} else if p.Warn != nil {
+		cmd.Stderr = io.MultiWriter(&p.output, &warningFilter{warn: p.Warn})
 	}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
