@@ -71,7 +71,11 @@ var (
 
 // Platforms lists the installed platforms. None is not an error.
 func Platforms() ([]Platform, error) {
-	return list[Platform](query(getPlatformIDs), PlatformNotFound)
+	platforms, err := list[Platform](query(getPlatformIDs), PlatformNotFound)
+	for _, p := range platforms {
+		p.settleSignals()
+	}
+	return platforms, err
 }
 
 // Devices lists the platform's devices. None is not an error.

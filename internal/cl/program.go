@@ -44,6 +44,7 @@ func (c Context) ProgramFromSource(code string) (Program, error) {
 
 // ProgramFromBinary makes an unbuilt program for one device. Some drivers crash on a damaged binary.
 func (c Context) ProgramFromBinary(d Device, binary []byte) (Program, error) {
+	defer keepAllSignals()()
 	size, start := uintptr(len(binary)), first(binary)
 	handle, err := createProgramWithBinary.create(uintptr(c), 1, uintptr(unsafe.Pointer(&d)),
 		uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
@@ -52,6 +53,7 @@ func (c Context) ProgramFromBinary(d Device, binary []byte) (Program, error) {
 
 // ProgramFromIL makes an unbuilt program from SPIR-V.
 func (c Context) ProgramFromIL(module []byte) (Program, error) {
+	defer keepAllSignals()()
 	handle, err := createProgramWithIL.create(uintptr(c), uintptr(first(module)), uintptr(len(module)))
 	return Program(handle), err
 }
@@ -64,6 +66,7 @@ func (p Program) Build(d Device, options string) (log string, err error) {
 }
 
 func (p Program) build(d Device, options string) error {
+	defer keepAllSignals()()
 	return buildProgram.call(uintptr(p), 1, uintptr(unsafe.Pointer(&d)), uintptr(first(cString(options))), 0, 0)
 }
 
@@ -109,6 +112,7 @@ func (p Program) KernelNames() ([]string, error) {
 
 // Binary exports the program as built for d. It is never empty.
 func (p Program) Binary(d Device) ([]byte, error) {
+	defer keepAllSignals()()
 	devices, err := Values[Device](p.Info(ProgramDevices))
 	if err != nil {
 		return nil, err

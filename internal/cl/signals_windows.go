@@ -1,4 +1,7 @@
 package cl
 
-// keepSignals has nothing to keep: Windows chains exception handlers.
-func keepSignals() (restore func()) { return func() {} }
+// Windows chains exception handlers, so there is nothing to keep.
+
+func keepSignals() (restore func())    { return func() {} }
+func keepAllSignals() (restore func()) { return func() {} }
+func (Platform) settleSignals()        {}
