@@ -5,6 +5,13 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+// Clang's builtins are no part of OpenCL C. An older compiler may lack them, and have no way to say so.
+#ifdef __has_builtin
+#define HAS_BUILTIN(name) __has_builtin(name)
+#else
+#define HAS_BUILTIN(name) 0
+#endif
+
 // JOIN(T, 4) is float4 where T is float.
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)

@@ -20,12 +20,23 @@
 #define MERGE(has_a, a, has_b, b) (!(has_a) ? (b) : !(has_b) ? (a) : COMBINE(a, b))
 #endif
 
-// Hints for CPUs, on the compilers that are known to take them. FETCH may point anywhere.
+// Hints for CPUs. A compiler for SPIR-V has the builtins too, but its driver may not take them.
 #if GROUP == 1 && (defined(__x86_64__) || defined(__aarch64__) || defined(__INTEL_LLVM_COMPILER))
+#define TAKES_HINTS 1
+#else
+#define TAKES_HINTS 0
+#endif
+
+// FETCH may point anywhere.
+#if TAKES_HINTS && HAS_BUILTIN(__builtin_prefetch)
 #define FETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
-#define STORE_UNCACHED(p, v) __builtin_nontemporal_store(v, p)
 #else
 #define FETCH(p)
+#endif
+
+#if TAKES_HINTS && HAS_BUILTIN(__builtin_nontemporal_store)
+#define STORE_UNCACHED(p, v) __builtin_nontemporal_store(v, p)
+#else
 #define STORE_UNCACHED(p, v) (*(p) = (v))
 #endif
 // How many vectors ahead to fetch.

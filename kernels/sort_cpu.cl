@@ -45,7 +45,7 @@ kernel ALONE void scan(global ulong *table, uint chunks, uint lowest_digit) {
 #define LINE (sizeof(KEY) + PAIRS * sizeof(VALUE) <= 8 ? 64 : 32)
 
 // Stores that bypass the cache save reading the lines that they replace.
-#if defined(__x86_64__) && defined(__clang__)
+#if defined(__x86_64__) && HAS_BUILTIN(__builtin_nontemporal_store) && HAS_BUILTIN(__builtin_ia32_sfence)
 #define STREAM(value, to) __builtin_nontemporal_store(value, to)
 #define END_STREAMS() __builtin_ia32_sfence()
 #else

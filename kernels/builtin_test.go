@@ -1,0 +1,56 @@
+package kernels
+
+import (
+	"io/fs"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
+)
+
+// clangBuiltins lists those that the package's files name, and fails for one that its file does not ask for.
+func clangBuiltins(t *testing.T) (names []string) {
+	t.Helper()
+	for _, file := range must(fs.Glob(files, "*"))(t) {
+		text := string(must(files.ReadFile(file))(t))
+		for _, name := range regexp.MustCompile(`__builtin_\w+`).FindAllString(text, -1) {
+			if names = append(names, name); !strings.Contains(text, "HAS_BUILTIN("+name+")") {
+				t.Errorf("%s uses %s without HAS_BUILTIN", file, name)
+			}
+		}
+	}
+	return names
+}
+
+func TestCPUPathWithoutClangBuiltins(t *testing.T) {
+	without := "#undef __has_builtin\n"
+	for _, name := range clangBuiltins(t) {
+		without += "#define " + name + " no_such_builtin\n"
+	}
+	c := testenv.Context(t, compute.WithCache(cache.Off))
+	r := streamRig{T: t, target: targetOf(c.Device()), c: c, path: func(s *settings) { s.path = cpuPath }, random: rand.New(rand.NewPCG(5, 7))}
+	r.target.path = cpuPath
+
+	// The calls below find these already built.
+	e := elementOf[uint32]()
+	for _, p := range []program{sortCPUProgram(e, e.size), r.scanRecipe(e, Add[uint32]().operator()).program(nil)} {
+		changed := p
+		changed.prelude = without + p.prelude
+		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), changed.source()) }))(t)
+	}
+
+	sortCheckPairs[uint32](t, c, sortRandom[uint32](sortSize(t, 70001, 150)), r.path)
+
+	n := sortSize(t, 5<<20, 4201) // long enough to bypass the cache
+	xs := exactValues[uint32](r, n)
+	src, dst := upload(t, c, xs), poisoned[uint32](r, n)
+	check(t, InclusiveScan(t.Context(), dst, src, Add[uint32](), r.path))
+	for i := 1; i < n; i++ {
+		xs[i] += xs[i-1]
+	}
+	holdsValues(r, "InclusiveScan", dst, xs)
+}
