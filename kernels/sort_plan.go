@@ -69,6 +69,8 @@ func sortTunable(t target, key element, valueSize, n int) (_ tunable, ok bool) {
 	case t.path == gpuPath:
 		if groups, items = sortPortableGroups(t), []int{16, 8, 12, 24}; key.size == 8 {
 			items = []int{8, 4, 12, 16}
+		} else if valueSize > 0 { // 16 keys and their values do not fit the registers of Intel's GPUs
+			items = []int{12, 8, 16, 24}
 		}
 	case key.size == 8:
 		items = []int{10, 8, 14, 20}

@@ -1,0 +1,131 @@
+package kernels
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/source"
+)
+
+// These tests compile the portable path for GPUs that are not here, with their
+// makers' compilers. .ci/platforms installs those and sets the variables.
+
+func TestAMDGPUsDoNotSpill(t *testing.T) {
+	prefix := offlineCompiler(t, "CLKIT_TEST_AMD")
+	gpu := target{path: gpuPath, limits: offlineLimits(256)}
+	// Scalar registers spill into vector ones, at little cost. These two count what goes to memory.
+	spill := regexp.MustCompile(`\.(vgpr_spill_count|private_segment_fixed_size): +[1-9].*`)
+	compileOffline(t, gpu, []string{"gfx1030", "gfx1100", "gfx90a"}, spill, func(t *testing.T, model, file string, options []string) *exec.Cmd {
+		return exec.CommandContext(t.Context(), filepath.Join(prefix, "bin/clang"), append(options, "--no-default-config", "-target", "amdgcn-amd-amdhsa",
+			"-mcpu="+model, "--rocm-device-lib-path="+filepath.Join(prefix, "lib/amdgcn/bitcode"), "-O3", "-S", "-o", "-", file)...)
+	})
+}
+
+func TestIntelGPUsDoNotSpill(t *testing.T) {
+	root := offlineCompiler(t, "CLKIT_TEST_OCLOC")
+	gpu := target{path: gpuPath, limits: offlineLimits(512), noFloat64: true}
+	compileOffline(t, gpu, []string{"tgllp", "dg2"}, regexp.MustCompile(`(?i).*spill.*`), func(t *testing.T, model, file string, options []string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), filepath.Join(root, "usr/bin/ocloc"), "compile", "-device", model, "-file", file, "-options", strings.Join(options, " "))
+		cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+filepath.Join(root, "usr/lib/x86_64-linux-gnu"))
+		return cmd
+	})
+}
+
+func offlineCompiler(t *testing.T, variable string) string {
+	t.Helper()
+	if os.Getenv(variable) == "" {
+		t.Skipf("set %s to run this test", variable)
+	}
+	return os.Getenv(variable)
+}
+
+func offlineLimits(group int) devices.Limits {
+	return devices.Limits{ComputeUnits: 64, MaxWorkGroup: group, MaxWorkItems: [3]int{group, group, group}, LocalMemory: 64 << 10}
+}
+
+// offlineCommand compiles a file for a model of GPU.
+type offlineCommand func(t *testing.T, model, file string, options []string) *exec.Cmd
+
+// compileOffline fails for each program whose compiler fails, or prints a match of spill.
+func compileOffline(t *testing.T, gpu target, models []string, spill *regexp.Regexp, command offlineCommand) {
+	programs := offlinePrograms(gpu)
+	compile := func(t *testing.T, model string, p program) (spills []string) {
+		s, dir := p.source(), t.TempDir()
+		unit := must(source.Resolve(source.Request{FS: s.FS, File: s.File, Options: s.Options}))(t)
+		check(t, os.WriteFile(filepath.Join(dir, "program.cl"), []byte(unit.Text), 0o600))
+		// Without the -w of s.Options, which might hide the warning.
+		cmd := command(t, model, "program.cl", strings.Fields(p.options))
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return spill.FindAllString(string(out), -1)
+	}
+	for _, model := range models {
+		t.Run(model, func(t *testing.T) {
+			t.Run("a spill is noticed", func(t *testing.T) {
+				t.Parallel()
+				if len(compile(t, model, program{file: "common.h", prelude: spillingKernel})) == 0 {
+					t.Error("it was not")
+				}
+			})
+			for _, p := range programs {
+				t.Run(offlineName(p), func(t *testing.T) {
+					t.Parallel()
+					if spills := compile(t, model, p); len(spills) > 0 {
+						t.Error(strings.Join(spills, "\n"))
+					}
+				})
+			}
+		})
+	}
+}
+
+// spillingKernel holds more values at once than any of these GPUs has registers for.
+const spillingKernel = `kernel __attribute__((reqd_work_group_size(256, 1, 1))) void hoard(global volatile float16 *x) {
+	float16 held[36];
+	x += get_global_id(0);
+	_Pragma("unroll") for (int i = 0; i < 36; i++) held[i] = x[i];
+	barrier(CLK_GLOBAL_MEM_FENCE);
+	_Pragma("unroll") for (int i = 0; i < 36; i++) x[i + 1] = held[i];
+}`
+
+// offlineName gives a program's file, element type and options.
+func offlineName(p program) string {
+	element := regexp.MustCompile(`#define (T \w+)`).FindStringSubmatch(p.prelude)
+	if element != nil {
+		return fmt.Sprint(p.file, " ", strings.ReplaceAll(element[1], " ", "="))
+	}
+	return p.file + strings.ReplaceAll(" "+p.options, " -D", " ")
+}
+
+// offlinePrograms lists the programs of Sources, and one of each kind that holds a caller's text.
+func offlinePrograms(t target) []program {
+	var programs []program
+	for _, family := range families {
+		programs = append(programs, family(t)...)
+	}
+	for _, e := range t.elements() {
+		operands := []operand{{name: "x", element: e, kind: bufferOperand}, {name: "y", element: e, kind: bufferOperand}, {name: "a", element: e, kind: scalarOperand}}
+		op := operator{expr: "a < b ? b : a"}
+		programs = append(programs,
+			recipe{file: "map.cl", element: e, expr: "a * x + y", tiling: t.mapTiling(e.size)}.program(operands),
+			t.reduceRecipe(e, op, "a * x + y", operands).program(operands),
+			t.scanRecipe(e, op).program(nil),
+			t.filterRecipe("x > a && y < a", operands).program(operands))
+	}
+	seen := map[program]bool{}
+	return slices.DeleteFunc(programs, func(p program) bool {
+		again := seen[p]
+		seen[p] = true
+		return again
+	})
+}
