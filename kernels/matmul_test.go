@@ -75,7 +75,9 @@ func TestMatMulTypes(t *testing.T) {
 		if compilesFewTypes(t, c, path) {
 			return
 		}
-		matmulCompare(t, c, matmulOn[float64](ctx, path), shapes...)
+		if testenv.HasFloat64(t) {
+			matmulCompare(t, c, matmulOn[float64](ctx, path), shapes...)
+		}
 		matmulCompare(t, c, matmulOn[int8](ctx, path), shapes...)
 		matmulCompare(t, c, matmulOn[uint8](ctx, path), shapes...)
 		matmulCompare(t, c, matmulOn[uint16](ctx, path), shapes...)

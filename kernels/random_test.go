@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 // The known answers for philox4x32 with 10 rounds, from tests/kat_vectors of
@@ -107,7 +108,9 @@ func TestRandom(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		randomCompare(t, c, path, many, 0, Random[uint32], philoxBits[uint32])
 		randomCompare(t, c, path, few, 0, Random[int32], philoxBits[int32])
-		randomCompare(t, c, path, few, 0, Uniform[float64], philoxUniform[float64])
+		if testenv.HasFloat64(t) {
+			randomCompare(t, c, path, few, 0, Uniform[float64], philoxUniform[float64])
+		}
 		randomCompare(t, c, path, few, 0.5e-5, Normal[float32], philoxNormal[float32])
 		if compilesFewTypes(t, c, path) {
 			return
@@ -119,7 +122,9 @@ func TestRandom(t *testing.T) {
 		randomCompare(t, c, path, few, 0, Random[int64], philoxBits[int64])
 		randomCompare(t, c, path, few, 0, Random[uint64], philoxBits[uint64])
 		randomCompare(t, c, path, few, 0, Uniform[float32], philoxUniform[float32])
-		randomCompare(t, c, path, few, 1e-14, Normal[float64], philoxNormal[float64])
+		if testenv.HasFloat64(t) {
+			randomCompare(t, c, path, few, 1e-14, Normal[float64], philoxNormal[float64])
+		}
 	})
 }
 

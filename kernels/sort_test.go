@@ -134,7 +134,11 @@ func TestSortLengths(t *testing.T) {
 			sortCheckKeys(t, c, sortAwkward[uint32](n), path)
 			if n <= sortSize(t, math.MaxInt, 1) {
 				sortCheckPairs[uint32](t, c, sortAwkward[uint32](n), path)
-				sortCheckIndices[uint32](t, c, sortAwkward[float64](n), path)
+				if testenv.HasFloat64(t) {
+					sortCheckIndices[uint32](t, c, sortAwkward[float64](n), path)
+				} else {
+					sortCheckIndices[uint32](t, c, sortAwkward[int64](n), path)
+				}
 			}
 		}
 	})
@@ -167,12 +171,15 @@ func TestSortTypes(t *testing.T) {
 			return
 		}
 		sortCheckKeys(t, c, sortAwkward[uint8](n), path)
-		sortCheckPairs[float64](t, c, sortAwkward[int8](n), path)
+		sortCheckPairs[int64](t, c, sortAwkward[int8](n), path)
 		sortCheckPairs[int32](t, c, sortAwkward[uint16](n), path)
 		sortCheckPairs[uint32](t, c, sortAwkward[int16](n), path)
 		sortCheckPairs[int8](t, c, sortAwkward[uint64](n), path)
 		sortCheckPairs[uint8](t, c, sortAwkward[int64](n), path)
-		sortCheckPairs[int16](t, c, sortAwkward[float64](n), path)
+		if testenv.HasFloat64(t) {
+			sortCheckPairs[int16](t, c, sortAwkward[float64](n), path)
+			sortCheckPairs[float64](t, c, sortAwkward[int8](n), path)
+		}
 		sortCheckIndices[uint64](t, c, sortAwkward[int16](n), path)
 		if !testenv.Is(t, testenv.Oclgrind) { // many more passes of the same kernels
 			sortCheckIndices[int32](t, c, sortAwkward[float32](n), path)

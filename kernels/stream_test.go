@@ -52,6 +52,9 @@ func (r streamRig) eachType(tests ...func(streamRig)) {
 	}
 	for i, test := range tests {
 		r.Run(names[i], func(t *testing.T) {
+			if names[i] == "float64" {
+				testenv.NeedFloat64(t)
+			}
 			sub := r
 			sub.T, sub.brief = t, i > 0
 			test(sub)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 func transposeCompare[T Number](t *testing.T, c *compute.Context, path Option, shapes ...[2]int) {
@@ -38,7 +39,11 @@ func TestTranspose(t *testing.T) {
 		transposeCompare[int16](t, c, path, few...)
 		if !compilesFewTypes(t, c, path) {
 			transposeCompare[uint8](t, c, path, few...)
-			transposeCompare[float64](t, c, path, few...)
+			if testenv.HasFloat64(t) {
+				transposeCompare[float64](t, c, path, few...)
+			} else {
+				transposeCompare[int64](t, c, path, few...)
+			}
 		}
 	})
 }

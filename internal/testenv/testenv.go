@@ -126,6 +126,20 @@ func Is(t testing.TB, platform string) bool {
 	return strings.Contains(Device(t).Platform().Name(), platform)
 }
 
+// HasFloat64 reports whether the device under test computes in double precision.
+func HasFloat64(t testing.TB) bool {
+	t.Helper()
+	return Device(t).HasExtension("cl_khr_fp64")
+}
+
+// NeedFloat64 skips the test on a device without it.
+func NeedFloat64(t testing.TB) {
+	t.Helper()
+	if !HasFloat64(t) {
+		t.Skip("the device has no float64")
+	}
+}
+
 // Need returns the value of a variable that CI sets for tests that need more
 // than a driver, such as CLKIT_TEST_CORPUS. Elsewhere the test is skipped without it.
 func Need(t testing.TB, variable string) string {
