@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
@@ -95,10 +96,11 @@ func TestMissingHeaderNamesTheFlag(t *testing.T) {
 
 func TestEachProgramHasItsOwnVariables(t *testing.T) {
 	src := compute.Source{Code: answerCode("global int n = 0;", "++n"), Name: "counter"}
-	switch d := testenv.Device(t); {
-	case testenv.Is(t, testenv.PoCL) && strings.Contains(d.Platform().Version(), "PoCL 3."):
-		t.Skip("PoCL 3 keeps such variables in a library that the whole process shares")
-	case !testenv.Is(t, testenv.PoCL):
+	const maxGlobalVariableSize = 0x104D
+	if size, _ := devices.Info[uint64](testenv.Device(t), maxGlobalVariableSize); size == 0 && !testenv.Is(t, testenv.NVIDIA) {
+		t.Skip("the device has no variables at program scope") // NVIDIA says so too, yet builds them
+	}
+	if !testenv.Is(t, testenv.PoCL) {
 		src.Options = []string{"-cl-std=CL2.0"}
 	}
 	for _, mode := range []cache.Mode{cache.On, cache.Off} {
