@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"sync"
+
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 // A bundleFile is an open bundle whose index has passed its checks.
@@ -21,7 +22,7 @@ type bundleFile struct {
 func openBundle(at place, p policy) (_ *bundleFile, err error) {
 	var f fs.File
 	if at.fsys == nil {
-		f, err = os.OpenFile(at.name, os.O_RDONLY|noWaitFlag, 0)
+		f, err = sharedfile.Open(at.name)
 	} else {
 		f, err = at.fsys.Open(at.name)
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 const (
@@ -31,9 +33,9 @@ type storedFile struct {
 }
 
 // A fileCheck can refuse a file before it is read.
-type fileCheck func(fs.FileInfo) error
+type fileCheck func(storedFile) error
 
-func anyOwner(fs.FileInfo) error { return nil }
+func anyOwner(storedFile) error { return nil }
 
 // readStored opens path and hands it to read. Errors name the path.
 func readStored[T any](path string, limit int64, check fileCheck, read func(storedFile) (T, error)) (result T, err error) {
@@ -42,7 +44,7 @@ func readStored[T any](path string, limit int64, check fileCheck, read func(stor
 			err = &fs.PathError{Op: "read", Path: path, Err: err}
 		}
 	}()
-	f, err := os.OpenFile(path, os.O_RDONLY|safeOpenFlags, 0)
+	f, err := sharedfile.OpenFile(path, os.O_RDONLY, 0)
 	if err != nil {
 		if isIrregular(path) {
 			err = errNotRegular
@@ -59,7 +61,7 @@ func readStored[T any](path string, limit int64, check fileCheck, read func(stor
 	case stat.Size() > limit:
 		return result, damaged(overLimit("its size", uint64(limit)).Error())
 	}
-	if err := check(stat); err != nil {
+	if err := check(storedFile{f, stat}); err != nil {
 		return result, err
 	}
 	return read(storedFile{f, stat})
@@ -102,7 +104,7 @@ func (c *Cache) makeWay(path string, create func() error) error {
 		if err := os.MkdirAll(filepath.Dir(path), c.dirPerm()); err != nil {
 			return err
 		}
-	} else if !isIrregular(path) || os.Remove(path) != nil {
+	} else if !isIrregular(path) || sharedfile.Remove(path) != nil {
 		return err
 	}
 	return create()
@@ -110,14 +112,20 @@ func (c *Cache) makeWay(path string, create func() error) error {
 
 func (c *Cache) create(path string) (f *os.File, err error) {
 	err = c.makeWay(path, func() error {
-		f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.filePerm())
+		f, err = sharedfile.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.filePerm())
 		return err
 	})
 	return f, err
 }
 
+// rename is for a file that readers must never miss.
 func (c *Cache) rename(temp, path string) error {
-	return c.makeWay(path, func() error { return os.Rename(temp, path) })
+	return c.makeWay(path, func() error { return sharedfile.Rename(temp, path) })
+}
+
+// renameEntry also gets past readers that leave rename no moment, at the price of a miss.
+func (c *Cache) renameEntry(temp string, k Key) error {
+	return c.makeWay(c.Path(k), func() error { return sharedfile.Replace(temp, c.Path(k), c.path(tempFolder, randomID())) })
 }
 
 // publish writes data to a temporary file for commit to rename. It does not
@@ -143,7 +151,7 @@ func (c *Cache) publishOnce(data []byte, commit func(temp string) error) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(temp) }()
+	defer func() { _ = sharedfile.Remove(temp) }()
 	if err := writeAndClose(f, data); err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 const (
@@ -91,14 +93,14 @@ func (c *Cache) writeLedger(l ledger) {
 		return
 	}
 	path, data := c.ledgerPath(), l.encode()
-	f, err := os.OpenFile(path, os.O_WRONLY|safeOpenFlags, 0)
+	f, err := sharedfile.OpenFile(path, os.O_WRONLY, 0)
 	if err == nil {
 		err = errors.Join(f.Truncate(ledgerSize), writeAndClose(f, data))
 	}
-	if err != nil { // a new one appears by rename, so that a kill cannot leave it empty
+	if err != nil && !errors.Is(err, sharedfile.ErrInUse) { // a new one appears by rename, so that a kill cannot leave it empty
 		err = c.publishOnce(data, func(temp string) error { return c.rename(temp, path) })
 	}
 	if err != nil {
-		_ = os.Remove(path)
+		_ = sharedfile.Remove(path)
 	}
 }

@@ -2,13 +2,14 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 type lockTimes struct {
@@ -68,16 +69,14 @@ func (c *Cache) lockWithHeartbeat(ctx context.Context, id Digest) (unlock func()
 			case <-stop:
 				return
 			case now := <-ticker.C:
-				if held.atPath() {
-					_ = touch(held.Path(), now)
-				}
+				held.Touch(now)
 			}
 		}
 	})
 	return sync.OnceFunc(func() {
 		close(stop)
 		beating.Wait()
-		held.release()
+		held.Release()
 	}), nil
 }
 
@@ -89,14 +88,14 @@ func (c *Cache) lockBriefly(mu *sync.Mutex, id Digest) (unlock func()) {
 	held, _ := c.acquire(context.Background(), id, deadline)
 	return func() {
 		if held != nil {
-			held.release()
+			held.Release()
 		}
 		mu.Unlock()
 	}
 }
 
 // acquire returns nil if the caller should go on without the lock.
-func (c *Cache) acquire(ctx context.Context, id Digest, deadline time.Time) (*fileLock, error) {
+func (c *Cache) acquire(ctx context.Context, id Digest, deadline time.Time) (*sharedfile.Lock, error) {
 	path := c.path(lockFolder, id)
 	var seen fs.FileInfo
 	changed := time.Now()
@@ -108,7 +107,7 @@ func (c *Cache) acquire(ctx context.Context, id Digest, deadline time.Time) (*fi
 		// Look for change and not at the time itself: the holder's clock may be
 		// another machine's.
 		stat, err := os.Lstat(path)
-		if err != nil || seen == nil || !os.SameFile(stat, seen) || !stat.ModTime().Equal(seen.ModTime()) {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && (seen == nil || !os.SameFile(stat, seen) || !stat.ModTime().Equal(seen.ModTime())) {
 			seen, changed = stat, time.Now()
 		}
 		if time.Since(changed) > c.locks.stuck || time.Now().After(deadline) {
@@ -122,47 +121,11 @@ func (c *Cache) acquire(ctx context.Context, id Digest, deadline time.Time) (*fi
 	}
 }
 
-// A fileLock is a locked file that exists only while it is held.
-type fileLock struct{ *flock.Flock }
-
 // tryLock returns nil, nil if the lock is busy.
-func (c *Cache) tryLock(path string) (*fileLock, error) {
-	// NFS locks only files that are open for writing.
-	l := &fileLock{flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE|safeOpenFlags), flock.SetPermissions(c.filePerm()))}
-	var locked bool
-	err := c.makeWay(path, func() (err error) {
-		locked, err = l.TryLock()
+func (c *Cache) tryLock(path string) (held *sharedfile.Lock, err error) {
+	err = c.makeWay(path, func() error {
+		held, err = sharedfile.TryLock(path, c.filePerm())
 		return err
 	})
-	if !locked {
-		if _, cannotOpen := err.(*fs.PathError); err != nil && !cannotOpen && canRemoveOpenFiles { //nolint:errorlint // only an unwrapped one is from the open
-			_ = os.Remove(path) // the file system has no locks, so nobody holds it
-		}
-		return nil, err
-	}
-	if !l.atPath() { // its last holder removed it between our open and our lock
-		return nil, l.Unlock()
-	}
-	return l, nil
-}
-
-// atPath reports whether the locked file is still the one that others open.
-func (l *fileLock) atPath() bool {
-	held, err := l.Stat()
-	if err != nil {
-		return false
-	}
-	named, err := os.Lstat(l.Path())
-	return err == nil && os.SameFile(held, named)
-}
-
-// release ignores errors: a file that stays is reused or swept.
-func (l *fileLock) release() {
-	if canRemoveOpenFiles && l.atPath() {
-		_ = os.Remove(l.Path())
-	}
-	_ = l.Unlock()
-	if !canRemoveOpenFiles {
-		_ = os.Remove(l.Path()) // fails, as it should, if a waiter has it open
-	}
+	return held, err
 }

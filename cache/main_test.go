@@ -203,3 +203,5 @@ func makeNewer(t failer, path string) []byte {
 }
 
 func all(Info) bool { return true }
+
+func touch(path string, now time.Time) error { return os.Chtimes(path, now, now) }

@@ -16,7 +16,7 @@ import (
 // change is uploaded once its entry is finished.
 //
 // Record writes nothing in modes Off and ReadOnly, or for a Ref with no name. A
-// record that it cannot update it tries to empty, which makes lookups fail. It
+// record that it cannot update it tries to spoil, which makes lookups fail. It
 // logs a warning if r still leads to another source, as it does when a [Bundle]
 // has one.
 func (c *Cache) Record(r Ref, in Inputs) error {
@@ -104,34 +104,6 @@ func (c *Cache) updateName(rec record, plan func(own, latest standing) []record)
 		err = cmp.Or(err, failure)
 	}
 	return changed, err
-}
-
-func (c *Cache) writeRecord(rec record, old standing) error {
-	if errors.Is(old.err, ErrNewerFormat) {
-		return c.writeFailed(old.err)
-	}
-	path := c.path(recordFolder, recordID(rec.ref, rec.device))
-	err := c.publish(rec.encode(), func(temp string) error { return c.rename(temp, path) })
-	if err == nil {
-		return nil
-	}
-	if !old.leadsTo(rec.source) {
-		c.emptyRecord(path)
-	}
-	return c.writeFailed(err)
-}
-
-// emptyRecord leaves a damaged record, which takes no room on a full disk. With
-// none at all, a layer or the remote would answer with what it has.
-func (c *Cache) emptyRecord(path string) {
-	_ = os.Remove(path) // it may be a hard link to a layer's
-	_ = c.makeWay(path, func() error {
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|safeOpenFlags, c.filePerm())
-		if err != nil {
-			return err
-		}
-		return f.Close()
-	})
 }
 
 func (c *Cache) lockNames() (unlock func()) { return c.lockBriefly(&c.namesMu, namesLock) }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 // abandonedAfter is the age at which a temporary file, or a record without its
@@ -41,7 +43,7 @@ func (c *Cache) Purge(ctx context.Context, match func(Info) bool) (Removed, erro
 		if errors.Is(item.err, ErrNewerFormat) || !match(item.Info) {
 			continue
 		}
-		if err := os.Remove(c.Path(item.Key)); err != nil {
+		if err := sharedfile.Remove(c.Path(item.Key)); err != nil {
 			failure = cmp.Or(failure, ignoreMissing(err))
 			continue
 		}
@@ -78,7 +80,7 @@ func (c *Cache) sweep(ctx context.Context, gone map[Key]bool) error {
 		}),
 		c.sweepFolder(ctx, lockFolder, func(_ Digest, path string) error {
 			if held, _ := c.tryLock(path); held != nil {
-				held.release()
+				held.Release()
 			}
 			return nil
 		}))
@@ -101,4 +103,4 @@ func (c *Cache) abandoned(path string) bool {
 	return err == nil && c.now().Sub(stat.ModTime()) > abandonedAfter
 }
 
-func remove(path string) error { return ignoreMissing(os.Remove(path)) }
+func remove(path string) error { return ignoreMissing(sharedfile.Remove(path)) }

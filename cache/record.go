@@ -108,6 +108,9 @@ func decodeRecord(data []byte, id Digest) (record, error) {
 
 func (c *Cache) readRecord(id Digest, check fileCheck) (record, error) {
 	return readStored(c.path(recordFolder, id), maxRecordSize, check, func(f storedFile) (record, error) {
+		if f.stat.ModTime().Equal(voidTime) {
+			return record{}, errVoid
+		}
 		data, err := f.readAll()
 		if err != nil {
 			return record{}, err

@@ -32,10 +32,10 @@ func (l retiredList) encode() []byte {
 	return seal(w.buf)
 }
 
-// readRetired returns the list that id belongs in, and its file.
-func (c *Cache) readRetired(id Digest) (list retiredList, stat fs.FileInfo, err error) {
+// readRetired returns the list that id belongs in, and what check says of its file.
+func (c *Cache) readRetired(id Digest, check fileCheck) (list retiredList, refusal, err error) {
 	list, err = readStored(c.retiredPath(id), maxRetiredSize, anyOwner, func(f storedFile) (retiredList, error) {
-		stat = f.stat
+		refusal = check(f)
 		data, err := f.readAll()
 		if err != nil {
 			return nil, err
@@ -54,11 +54,11 @@ func (c *Cache) readRetired(id Digest) (list retiredList, stat fs.FileInfo, err 
 		}
 		return list, nil
 	})
-	return list, stat, err
+	return list, refusal, err
 }
 
 func (c *Cache) retiredSource(id Digest, check fileCheck) (Digest, error) {
-	list, stat, err := c.readRetired(id)
+	list, refusal, err := c.readRetired(id, check)
 	source, found := list[id]
 	switch {
 	case err != nil:
@@ -68,7 +68,7 @@ func (c *Cache) retiredSource(id Digest, check fileCheck) (Digest, error) {
 	case source == Digest{}:
 		return Digest{}, damaged("it was removed as such")
 	}
-	return source, check(stat)
+	return source, refusal
 }
 
 // retireRecords retires the damaged records, and the others that orphan accepts.
@@ -106,7 +106,7 @@ func (c *Cache) retire(ids []Digest, due func(Digest) (record, bool)) error {
 		return nil
 	}
 	defer c.lockNames()()
-	list, _, err := c.readRetired(ids[0])
+	list, _, err := c.readRetired(ids[0], anyOwner)
 	if errors.Is(err, fs.ErrNotExist) {
 		list = retiredList{}
 	} else if err != nil {

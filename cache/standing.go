@@ -62,9 +62,9 @@ func (c *Cache) standings(r Ref, device Digest) (own, latest standing) {
 func (c *Cache) recordCheck() fileCheck {
 	check, err := c.trustDir()
 	if errors.Is(err, ErrUntrusted) {
-		return func(fs.FileInfo) error { return err }
+		return func(storedFile) error { return err }
 	} else if err != nil {
-		return func(fs.FileInfo) error { return fs.ErrNotExist } // made just now
+		return func(storedFile) error { return fs.ErrNotExist } // made just now
 	}
 	return check
 }

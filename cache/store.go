@@ -3,13 +3,7 @@ package cache
 import (
 	"errors"
 	"fmt"
-	"os"
-	"time"
 )
-
-// touchInterval is how far an entry's time of last use may lag. It spares nearly
-// all hits a write, and eviction needs no finer order.
-const touchInterval = time.Hour
 
 // Get returns the directory's entry for k with its checksum verified. It takes no
 // lock and waits for no write. The entry may be pending.
@@ -30,10 +24,7 @@ func (c *Cache) use(k Key) (*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A time in the future, left by a wrong clock, would outlive every eviction.
-	if now := c.now(); c.mode.writes() && now.Sub(e.LastUsed).Abs() > touchInterval {
-		c.background(func() { _ = touch(c.Path(k), now) })
-	}
+	c.noteHit(k, e.LastUsed)
 	return e, nil
 }
 
@@ -171,7 +162,7 @@ func (c *Cache) commit(temp string, info Info, keepHigher bool) (ledger, error) 
 	l.added += info.Size
 	c.writeLedger(l)
 	freed := old.Size
-	if err = c.rename(temp, c.Path(info.Key)); err != nil {
+	if err = c.renameEntry(temp, info.Key); err != nil {
 		freed = info.Size
 	}
 	if freed > 0 {
@@ -180,5 +171,3 @@ func (c *Cache) commit(temp string, info Info, keepHigher bool) (ledger, error) 
 	}
 	return l, err
 }
-
-func touch(path string, now time.Time) error { return os.Chtimes(path, now, now) }

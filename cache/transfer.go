@@ -266,7 +266,7 @@ func (c *Cache) mustWrite() error {
 func (c *Cache) claim(k Key) (*Entry, error) {
 	e, err := c.lookup(k)
 	if err == nil {
-		_ = touch(c.Path(k), c.now()) // at worst it is evicted, and reported
+		_ = c.markUsed(k, c.now()) // at worst it is evicted, and reported
 	}
 	return e, err
 }

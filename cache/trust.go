@@ -25,14 +25,14 @@ func (c *Cache) trustDir() (fileCheck, error) {
 	case c.shared:
 		return anyOwner, nil
 	}
-	if why := exposure(dir); why != "" {
+	if why := dirExposure(c.dir, dir); why != "" {
 		return nil, fmt.Errorf("%s: %w", c.dir, untrusted(why))
 	}
-	if dir.Mode()&0o011 == 0 {
-		return anyOwner, nil // nobody else can reach the files
+	if hidesFiles(dir) {
+		return anyOwner, nil
 	}
-	return func(file fs.FileInfo) error {
-		if why := exposure(file); why != "" {
+	return func(file storedFile) error {
+		if why := fileExposure(file); why != "" {
 			return untrusted(why)
 		}
 		return nil
@@ -49,7 +49,7 @@ func (c *Cache) prepareDir() error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := os.MkdirAll(c.dir, c.dirPerm()); err != nil {
+	if err := c.makeDir(); err != nil {
 		return err
 	}
 	_, err = c.trustDir() // another user may have been quicker

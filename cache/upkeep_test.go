@@ -77,7 +77,7 @@ func TestPurgeRemovesOnlyItsOwn(t *testing.T) {
 	for _, path := range foreign {
 		write(t, path, nil)
 	}
-	if os.Symlink(filepath.Dir(outside.Path(sampleKey(3))), filepath.Dir(c.Path(sampleKey(3)))) == nil {
+	if os.Symlink(filepath.Dir(outside.Path(sampleKey(3))), filepath.Dir(c.Path(sampleKey(3)))) == nil && exists(c.Path(sampleKey(3))) { // Wine only pretends
 		foreign = append(foreign, c.Path(sampleKey(3)))
 	}
 	abandonedTemp, abandonedLock := c.path(tempFolder, Digest{2}), c.path(lockFolder, Digest{2})

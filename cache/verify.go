@@ -51,7 +51,7 @@ func (c *Cache) Verify(ctx context.Context) ([]Problem, error) {
 		if err != nil {
 			return problems, err
 		}
-		_, _, err := c.readRetired(id)
+		_, _, err := c.readRetired(id, anyOwner)
 		note(c.retiredPath(id), err)
 	}
 	_, err := c.peekLedger()

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 // A warning is logged once for each cause, since a bad directory fails every
@@ -49,6 +51,9 @@ func (c *Cache) writeFailed(err error) error {
 func unwritable(err error) error {
 	if errors.Is(err, ErrUntrusted) || errors.Is(err, errNoDir) || errors.Is(err, ErrNewerFormat) {
 		return err // these name their own fix
+	}
+	if errors.Is(err, sharedfile.ErrInUse) {
+		return fmt.Errorf("cannot write to the cache: %w; close that program, or have it leave the directory alone", err)
 	}
 	return fmt.Errorf("cannot write to the cache: %w; make room, fix its permissions or set %s to another directory", err, envDir)
 }

@@ -22,7 +22,7 @@ func TestEachRefusalWarnsOnce(t *testing.T) {
 		{envMax, func(e *Entry) { e.SetPart(PartBinary, noise(20_000)) }},
 		{"binary is empty", func(e *Entry) { e.SetPart(PartBinary, nil) }},
 		{"newer format", func(*Entry) {}},
-		{"not a directory", func(*Entry) {
+		{"cannot write to the cache", func(*Entry) {
 			ok(t, os.Remove(c.Dir()+"/tmp"))
 			write(t, c.Dir()+"/tmp", nil)
 		}},

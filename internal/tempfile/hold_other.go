@@ -2,9 +2,14 @@
 
 package tempfile
 
-import "os"
+import (
+	"os"
+	"path/filepath"
 
-// Windows neither removes nor renames a file that is open.
+	"github.com/clkit/clkit/internal/sharedfile"
+)
+
+// Windows neither removes nor renames a file that package os has open.
 
 func hold(*os.File) {}
 
@@ -12,7 +17,8 @@ func rename(f *os.File, from, to string) error {
 	if err := f.Close(); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
+	dir, _ := filepath.Split(from)
+	return sharedfile.Replace(from, to, dir+newName())
 }
 
 func removeIfAbandoned(path string) { _ = os.Remove(path) }

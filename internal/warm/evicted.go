@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 // claim puts a warmed entry last in line for eviction, which a hit alone does
 // only once an hour. It returns the entry's size.
 func claim(c *cache.Cache, k cache.Key) int64 {
 	if now := time.Now(); c.Mode() != cache.ReadOnly {
-		_ = os.Chtimes(c.Path(k), now, now) // at worst it is evicted, and reported
+		_ = sharedfile.Touch(c.Path(k), now) // at worst it is evicted, and reported
 	}
 	stat, err := os.Lstat(c.Path(k))
 	if err != nil {

@@ -9,13 +9,9 @@ import (
 	"syscall"
 )
 
-const (
-	// safeOpenFlags keep an open from hanging on a pipe or following a link.
-	safeOpenFlags = noWaitFlag | syscall.O_NOFOLLOW
-	noWaitFlag    = syscall.O_NONBLOCK
+func dirExposure(_ string, dir fs.FileInfo) string { return exposure(dir) }
 
-	canRemoveOpenFiles = true
-)
+func fileExposure(f storedFile) string { return exposure(f.stat) }
 
 // exposure says how another user could change a file and how to stop that, or
 // returns "". Root can change anything, so its files are as good as one's own.
@@ -28,3 +24,8 @@ func exposure(stat fs.FileInfo) string {
 	}
 	return ""
 }
+
+// hidesFiles reports whether nobody else can reach the files in dir.
+func hidesFiles(dir fs.FileInfo) bool { return dir.Mode()&0o011 == 0 }
+
+func (c *Cache) makeDir() error { return os.MkdirAll(c.dir, c.dirPerm()) }
