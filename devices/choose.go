@@ -20,7 +20,7 @@ type Option func(*choice)
 type choice struct {
 	pattern, origin string
 	filters         []func(*Device) bool
-	compare         func(a, b *Device) int
+	score           func(*Device) float64 // or nil
 }
 
 // Matching takes the place of CLKIT_DEVICE and has the same forms: a [Type],
@@ -37,9 +37,7 @@ func Where(keep func(*Device) bool) Option {
 
 // RankBy prefers devices with a higher score. Equal scores keep the usual order.
 func RankBy(score func(*Device) float64) Option {
-	return func(c *choice) {
-		c.compare = func(a, b *Device) int { return cmp.Or(cmp.Compare(score(b), score(a)), fasterFirst(a, b)) }
-	}
+	return func(c *choice) { c.score = score }
 }
 
 // All lists the devices of every platform in the drivers' order, whatever CLKIT_DEVICE says.
@@ -67,10 +65,17 @@ func Best(opts ...Option) (*Device, error) {
 	return ranked[0], nil
 }
 
-// Select lists the available devices that fit CLKIT_DEVICE and the options,
-// best first: GPUs before the rest, then by [Device.Throughput].
+// Select lists the devices that fit CLKIT_DEVICE and the options, leaving out
+// those that are unavailable or older than OpenCL 1.2. They come in four groups,
+// each by [Device.Throughput]:
+//
+//  1. GPUs, each through its most direct driver: the vendor's, then Mesa's, then
+//     a layer over another interface, such as OpenCLOn12 or clvk.
+//  2. The same GPUs through their other drivers.
+//  3. CPUs and accelerators.
+//  4. Software renderers and simulators, whatever type they claim.
 func Select(opts ...Option) ([]*Device, error) {
-	c := choice{pattern: os.Getenv("CLKIT_DEVICE"), origin: "CLKIT_DEVICE=", compare: fasterFirst}
+	c := choice{pattern: os.Getenv("CLKIT_DEVICE"), origin: "CLKIT_DEVICE="}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -78,15 +83,15 @@ func Select(opts ...Option) ([]*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.among(platforms)
+	return c.among(platforms, (*Device).card)
 }
 
-func (c *choice) among(platforms []*Platform) ([]*Device, error) {
+func (c *choice) among(platforms []*Platform, cardOf func(*Device) driver.Card) ([]*Device, error) {
 	var fitting []*Device
 	for _, p := range platforms {
 		for _, d := range p.devices {
 			rejects := func(keep func(*Device) bool) bool { return !keep(d) }
-			if d.available && d.matches(c.pattern) && !slices.ContainsFunc(c.filters, rejects) {
+			if d.flaw() == "" && d.matches(c.pattern) && !slices.ContainsFunc(c.filters, rejects) {
 				fitting = append(fitting, d)
 			}
 		}
@@ -94,8 +99,22 @@ func (c *choice) among(platforms []*Platform) ([]*Device, error) {
 	if len(fitting) == 0 {
 		return nil, fmt.Errorf("%w%s: %s", ErrNoDevice, c.demands(), inventory(platforms))
 	}
-	slices.SortStableFunc(fitting, c.compare)
+	rank(fitting, cardOf)
+	if c.score != nil {
+		slices.SortStableFunc(fitting, func(a, b *Device) int { return cmp.Compare(c.score(b), c.score(a)) })
+	}
 	return fitting, nil
+}
+
+// flaw says why the device is never chosen, or returns "".
+func (d *Device) flaw() string {
+	if flaw, fix := driver.TooOld(d.platform.name, d.version); flaw != "" {
+		return fmt.Sprintf("%s (%s)", flaw, fix)
+	}
+	if !d.available {
+		return "is unavailable"
+	}
+	return ""
 }
 
 func (c *choice) demands() string {
@@ -122,24 +141,14 @@ func (d *Device) matches(pattern string) bool {
 
 func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
-func fasterFirst(a, b *Device) int {
-	switch {
-	case a.kind == GPU && b.kind != GPU:
-		return -1
-	case a.kind != GPU && b.kind == GPU:
-		return +1
-	}
-	return cmp.Compare(b.Throughput(), a.Throughput())
-}
-
 // inventory says what there is to choose from, and why a platform offers nothing.
 func inventory(platforms []*Platform) string {
 	var items []string
 	for _, p := range platforms {
 		for _, d := range p.devices {
 			item := fmt.Sprintf("%s is the %s %v", d.index, d.kind, d)
-			if !d.available {
-				item += ", which is unavailable"
+			if flaw := d.flaw(); flaw != "" {
+				item += ", which " + flaw
 			}
 			items = append(items, item)
 		}

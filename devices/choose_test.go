@@ -25,11 +25,11 @@ func workstation() []*Platform {
 }
 
 func choose(opts ...Option) (string, error) {
-	c := choice{compare: fasterFirst}
+	var c choice
 	for _, opt := range opts {
 		opt(&c)
 	}
-	ranked, err := c.among(workstation())
+	ranked, err := c.among(workstation(), nil)
 	var indexes []string
 	for _, d := range ranked {
 		indexes = append(indexes, d.Index())
