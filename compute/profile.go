@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // category sorts commands in a profile.
@@ -84,7 +85,13 @@ func newProfiler() *profiler { return &profiler{kernels: map[string]KernelTime{}
 // record notes a command that has just succeeded.
 func (p *profiler) record(e *Event) *Timing {
 	var err error
-	at := func(stage uint32) time.Duration { return cl.Gather[time.Duration](e.handle.ProfilingInfo(stage), &err) }
+	d := e.core.devices[0] // for an event of other code
+	if e.queue != nil {
+		d = e.queue.device
+	}
+	at := func(stage uint32) time.Duration {
+		return driver.EventTime(d.Platform().Name(), d.Name(), cl.Gather[int64](e.handle.ProfilingInfo(stage), &err))
+	}
 	t := Timing{at(cl.ProfilingQueued), at(cl.ProfilingStart), at(cl.ProfilingEnd)}
 	if err != nil {
 		return nil
