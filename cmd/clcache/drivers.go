@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/internal/doctor"
+	"github.com/clkit/clkit/internal/selftest"
 	"github.com/clkit/clkit/internal/warm"
 	"github.com/clkit/clkit/internal/worker"
 )
@@ -26,8 +27,11 @@ func workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "__worker", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if args[0] == "doctor" {
+			switch args[0] {
+			case "doctor":
 				return doctor.Serve()
+			case selfTestWorker:
+				return selftest.Serve()
 			}
 			return warm.Serve(cacheOptions()...)
 		},

@@ -38,12 +38,13 @@ type examination struct {
 	findings []Finding
 }
 
-// Examine runs every check. The config leads to [Serve].
-func Examine(ctx context.Context, probes worker.Config, opts ...cache.Option) ([]Finding, error) {
+// Examine runs every check. The config leads to [Serve]. Patterns, as in
+// CLKIT_DEVICE, limit the devices that run a kernel.
+func Examine(ctx context.Context, probes worker.Config, patterns []string, opts ...cache.Option) ([]Finding, error) {
 	e := &examination{probes: probes}
 	e.variables()
 	e.cache(opts)
-	found := e.loader(ctx)
+	found := e.loader(ctx, patterns)
 	e.registrations(ctx, found)
 	for _, d := range found.Devices {
 		e.device(ctx, d)
@@ -65,7 +66,7 @@ func (e *examination) noteProblem(check, message, otherwise string) {
 
 var knownVariables = []string{
 	"CLKIT_CACHE", "CLKIT_CACHE_DIR", "CLKIT_CACHE_MAX", "CLKIT_CACHE_SHARED", "CLKIT_DEVICE", "CLKIT_LIBRARY", "CLKIT_LOG",
-	"CLKIT_LAYERS", "CLKIT_REMOTE", "CLKIT_REMOTE_METADATA", "CLKIT_REMOTE_METADATA", "CLKIT_REMOTE_TIMEOUT", "CLKIT_UPLOAD",
+	"CLKIT_LAYERS", "CLKIT_REMOTE", "CLKIT_REMOTE_METADATA", "CLKIT_REMOTE_TIMEOUT", "CLKIT_UPLOAD",
 	"CLKIT_TRUSTED_KEYS", "CLKIT_SIGNING_KEY", "CLKIT_ALLOW_UNSIGNED",
 }
 
@@ -112,8 +113,8 @@ func (e *examination) probe(ctx context.Context, q question) (a answer, died boo
 	return a, err != nil
 }
 
-func (e *examination) loader(ctx context.Context) answer {
-	found, died := e.probe(ctx, question{Inventory: true})
+func (e *examination) loader(ctx context.Context, patterns []string) answer {
+	found, died := e.probe(ctx, question{Inventory: true, Patterns: patterns})
 	if found.Library != "" {
 		e.note("loader", OK, found.Library+" is loaded", "")
 	}
@@ -129,19 +130,34 @@ func (e *examination) loader(ctx context.Context) answer {
 		e.noteProblem("driver", found.Error, "reinstall the driver")
 	}
 	for _, p := range found.Platforms {
-		switch {
-		case p.Devices > 0:
-			e.note("driver", OK, p.Name+", "+p.Version, "")
-		case len(found.Devices) > 0:
-			e.note("driver", Warning, p.Name+" shows no device", p.NoDeviceHint)
-		default:
-			e.note("driver", Problem, p.Name+" shows no device", p.NoDeviceHint)
-		}
+		e.platform(p, found.Usable)
 	}
-	if len(found.Devices) > 0 && found.ChoiceError != "" {
+	if found.Usable && found.ChoiceError != "" {
 		e.note("variables", Problem, found.ChoiceError, "unset CLKIT_DEVICE, or set it to one of these")
 	}
+	if found.Usable && found.PatternError != "" {
+		e.note("device", Problem, found.PatternError, "give --device one of these")
+	}
 	return found
+}
+
+// platform grades a lack of usable devices by whether another platform makes up for it.
+func (e *examination) platform(p platform, anyUsable bool) {
+	lack := Problem
+	if anyUsable {
+		lack = Warning
+	}
+	if p.Devices == 0 {
+		e.note("driver", lack, p.Name+" shows no device", p.NoDeviceHint)
+		return
+	}
+	e.note("driver", OK, p.Name+", "+p.Version, "")
+	if p.BinaryNote != "" {
+		e.note("driver", OK, p.BinaryNote, "")
+	}
+	for _, d := range p.Unusable {
+		e.note("device", lack, d.Index+" "+d.Name+" "+d.Flaw, d.Fix)
+	}
 }
 
 func (e *examination) device(ctx context.Context, d device) {

@@ -19,24 +19,31 @@ import (
 // A question asks for the inventory, whether a library loads, or whether a device works.
 type question struct {
 	Inventory     bool
+	Patterns      []string // of the devices that the inventory lists; none means all
 	Library       string
 	Device, Cache string
 }
 
 type answer struct {
-	Error       string
-	Library     string // the loader in use
-	Platforms   []platform
-	Devices     []device
-	ChoiceError string // why CLKIT_DEVICE chooses none
+	Error        string
+	Library      string // the loader in use
+	Platforms    []platform
+	Usable       bool     // some device is, whether or not it is listed
+	Devices      []device // to run a kernel on
+	ChoiceError  string   // why CLKIT_DEVICE chooses none
+	PatternError string   // why one of the patterns matches none
 }
 
 type platform struct {
-	Name, Version, NoDeviceHint string
-	Devices                     int
+	Name, Version            string
+	NoDeviceHint, BinaryNote string
+	Devices                  int
+	Unusable                 []unusable
 }
 
 type device struct{ Index, Name string }
+
+type unusable struct{ Index, Name, Flaw, Fix string }
 
 // Serve is the whole life of a probe's process.
 func Serve() error {
@@ -44,7 +51,7 @@ func Serve() error {
 		var err error
 		switch {
 		case q.Inventory:
-			err = a.takeInventory()
+			err = a.takeInventory(q.Patterns)
 		case q.Library != "":
 			_, err = dl.Open(q.Library)
 		default:
@@ -57,20 +64,60 @@ func Serve() error {
 	}})
 }
 
-func (a *answer) takeInventory() error {
+func (a *answer) takeInventory(patterns []string) error {
 	platforms, err := devices.Platforms()
 	a.Library = devices.Library()
-	for _, p := range platforms {
-		hint := cmp.Or(driver.For(p.Name()).NoDeviceHint, "check that its hardware is present and that you may use it, or remove the driver")
-		a.Platforms = append(a.Platforms, platform{p.Name(), p.Version(), hint, len(p.Devices())})
-		for _, d := range p.Devices() {
-			a.Devices = append(a.Devices, device{d.Index(), d.String()})
-		}
+	if err != nil {
+		return err
 	}
+	usable, _ := devices.Select(devices.Matching("")) // each platform's finding says why there is none
+	a.Usable = len(usable) > 0
 	if _, err := devices.Best(); err != nil {
 		a.ChoiceError = err.Error()
 	}
-	return err
+	wanted := usable
+	if len(patterns) > 0 && !slices.Contains(patterns, "all") {
+		wanted = a.matching(patterns)
+	}
+	for _, p := range platforms {
+		a.Platforms = append(a.Platforms, describe(p, usable))
+		for _, d := range p.Devices() {
+			if slices.Contains(wanted, d) {
+				a.Devices = append(a.Devices, device{d.Index(), d.String()})
+			}
+		}
+	}
+	return nil
+}
+
+func (a *answer) matching(patterns []string) (all []*devices.Device) {
+	for _, pattern := range patterns {
+		some, err := devices.Select(devices.Matching(pattern))
+		if err != nil {
+			a.PatternError = err.Error()
+		}
+		all = append(all, some...)
+	}
+	return all
+}
+
+func describe(p *devices.Platform, usable []*devices.Device) platform {
+	traits := driver.For(p.Name())
+	described := platform{
+		Name: p.Name(), Version: p.Version(), Devices: len(p.Devices()),
+		NoDeviceHint: cmp.Or(traits.NoDeviceHint, "check that its hardware is present and that you may use it, or remove the driver"),
+	}
+	for _, d := range p.Devices() {
+		if slices.Contains(usable, d) {
+			continue
+		}
+		flaw, fix := driver.TooOld(p.Name(), d.Version())
+		if flaw == "" {
+			flaw, fix = "is unavailable", "check that no other program holds it, and that its driver is not being updated"
+		}
+		described.Unusable = append(described.Unusable, unusable{d.Index(), d.String(), flaw, fix})
+	}
+	return described
 }
 
 func tryDevice(index, cacheDir string) error {

@@ -1,0 +1,99 @@
+package selftest
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/kernels"
+)
+
+// A reducer is a function of package kernels such as Sum or MinIndex.
+type reducer[T kernels.Number, R number] func(context.Context, *compute.Buffer[T], ...kernels.Option) (R, error)
+
+func (onDevice reducer[T, R]) expect(t *trial, x []T, want R) {
+	got, err := onDevice(t.ctx, upload(t, x))
+	t.ok(err)
+	expectValue(t, "the result", got, want)
+}
+
+func sum[T kernels.Number](x []T) (total T) {
+	for _, value := range x {
+		total += value
+	}
+	return total
+}
+
+func reduction[T kernels.Number](onDevice reducer[T, T], inGo func([]T) T) func(*trial, int) {
+	return func(t *trial, n int) {
+		x := terms[T](t, n)
+		onDevice.expect(t, x, inGo(x))
+	}
+}
+
+// extreme tries floats again with a NaN, which some devices' min and max drop.
+func extreme[T kernels.Number, R number](onDevice reducer[T, R], inGo func([]T) R) func(*trial, int) {
+	return func(t *trial, n int) {
+		x := spread[T](t, n)
+		onDevice.expect(t, x, inGo(x))
+		if isFloat[T]() {
+			x[n-2] = T(math.NaN())
+			onDevice.expect(t, x, inGo(x))
+		}
+	}
+}
+
+func indexOf[T kernels.Number](pick func([]T) T) func([]T) int {
+	return func(x []T) int {
+		picked := pick(x)
+		return slices.IndexFunc(x, func(value T) bool { return same(value, picked) })
+	}
+}
+
+func dot[T kernels.Number](t *trial, n int) {
+	x, y := whole[T](t, n, 1000), whole[T](t, n, 2)
+	got, err := kernels.Dot(t.ctx, upload(t, x), upload(t, y))
+	t.ok(err)
+	expectValue(t, "the result", got, sum(generate(n, func(i int) T { return x[i] * y[i] })))
+}
+
+func orderedReduce(t *trial, n int) {
+	op := composition()
+	x := op.data(t, n)
+	got, err := kernels.Reduce(t.ctx, upload(t, x), op.Op)
+	t.ok(err)
+	expectValue(t, "the result", got, op.prefixes(x)[n])
+}
+
+func countAbove[T kernels.Number](t *trial, n int) {
+	x := spread[T](t, n)
+	got, err := kernels.MapReduce(t.ctx, kernels.Add[int64](), "x > limit", kernels.Args{"x": upload(t, x), "limit": T(20)})
+	t.ok(err)
+	expectValue(t, "the result", got, int64(len(slices.DeleteFunc(x, func(x T) bool { return x <= 20 }))))
+}
+
+// histogram tries bins that fit local memory and bins that do not. Powers of two keep the edges exact for floats.
+func histogram[T kernels.Number, C kernels.Index](t *trial, n int) {
+	const hi = 4096
+	x, input := whole[T](t, n, 5000), t.input
+	for _, bins := range []int{64, 1 << 15} {
+		t.input = fmt.Sprintf("%s in %d bins", input, bins)
+		want, counts := make([]C, bins), output[C](t, bins)
+		for _, value := range x {
+			switch {
+			case value < 0 || int(value) > hi:
+			case isFloat[T]():
+				want[min(int(value)*bins/hi, bins-1)]++
+			default:
+				want[int(value)*bins/(hi+1)]++
+			}
+		}
+		t.ok(kernels.Histogram(t.ctx, counts, upload(t, x), 0, fromInt[T](hi)))
+		expect(t, "counts", counts, want)
+	}
+}
+
+// fromInt converts a constant that not every T can hold.
+func fromInt[T kernels.Number](value int) T { return T(value) }

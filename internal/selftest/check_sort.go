@@ -1,0 +1,49 @@
+package selftest
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/clkit/clkit/kernels"
+)
+
+// sortInput returns keys with many repeats, which show a sort that is not stable.
+func sortInput[K kernels.Number](t *trial, n int) []K {
+	distinct := spread[K](t, n/3)
+	if isFloat[K]() {
+		for i, special := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 0, math.SmallestNonzeroFloat32} {
+			distinct[i] = K(special)
+		}
+	}
+	return generate(n, func(int) K { return distinct[t.random.IntN(len(distinct))] })
+}
+
+// stableOrder returns the positions of the keys, least first.
+func stableOrder[I kernels.Index, K kernels.Number](keys []K) []I {
+	order := generate(len(keys), func(i int) I { return I(i) })
+	slices.SortFunc(order, func(a, b I) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a, b)) })
+	return order
+}
+
+func sortKeys[K kernels.Number](t *trial, n int) {
+	keys := sortInput[K](t, n)
+	b := upload(t, keys)
+	t.ok(kernels.Sort(t.ctx, b))
+	slices.Sort(keys)
+	expect(t, "keys", b, keys)
+}
+
+func sortPairs[K, V kernels.Number](t *trial, n int) {
+	keys, values := sortInput[K](t, n), spread[V](t, n)
+	k, v, order := upload(t, keys), upload(t, values), stableOrder[int32](keys)
+	t.ok(kernels.SortPairs(t.ctx, k, v))
+	expect(t, "keys", k, gathered(keys, order))
+	expect(t, "values", v, gathered(values, order))
+}
+
+func argsort[K kernels.Number, I kernels.Index](t *trial, n int) {
+	keys, indices := sortInput[K](t, n), output[I](t, n)
+	t.ok(kernels.Argsort(t.ctx, indices, upload(t, keys)))
+	expect(t, "indices", indices, stableOrder[I](keys))
+}
