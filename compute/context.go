@@ -61,6 +61,7 @@ type device struct {
 	position    int
 	limits      devices.Limits
 	fingerprint cache.Fingerprint
+	bounds      sync.Map // from boundsKey to *driver.Bounds
 	main        *queue
 	// service only ever holds short work that the library waits for, so a wait
 	// on it is never stuck behind a kernel.

@@ -35,7 +35,8 @@ func (e extent) String() string {
 func Grid(sizes ...int) Range { return Range{global: extentOf(sizes)} }
 
 // Local sets the size of a work-group, which must divide the grid. Without it
-// the kernel's reqd_work_group_size applies, or else the driver chooses.
+// the kernel's reqd_work_group_size applies, or else the driver chooses, within
+// what the kernel's private memory allows.
 func (r Range) Local(sizes ...int) Range {
 	r.local = extentOf(sizes)
 	return r
@@ -76,7 +77,10 @@ func (r *Range) fit(k *kernelInstance) (bool, error) {
 		}
 		items *= size
 	}
-	return items > 0, r.fitGroup(k)
+	if err := r.fitGroup(k); err != nil || items == 0 {
+		return false, err
+	}
+	return true, r.fitBounds(k, items)
 }
 
 func (r *Range) fitGroup(k *kernelInstance) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -37,7 +38,8 @@ type kernelInstance struct {
 	build     *build
 	handle    cl.Kernel
 	signature *signature.Kernel
-	limits    KernelLimits
+	limits    KernelLimits // as the driver reports them
+	bounds    func() *driver.Bounds
 
 	mu    sync.Mutex // held from the first argument until the enqueue
 	slots []slot
@@ -101,14 +103,16 @@ func newKernelInstance(b *build, sig *signature.Kernel) (*kernelInstance, error)
 	d := b.device.id
 	limits := KernelLimits{
 		MaxWorkGroup:      int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelWorkGroupSize), &err)),
-		WorkGroupMultiple: int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelGroupMultiple), &err)),
+		WorkGroupMultiple: max(int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelGroupMultiple), &err)), 1), // PoCL 7 may say 0 of a binary
 		LocalMemory:       cl.Gather[int64](handle.WorkGroupInfo(d, cl.KernelLocalMemSize), &err),
 		RequiredWorkGroup: sig.RequiredGroup,
 	}
 	if err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
-	return &kernelInstance{build: b, handle: handle, signature: sig, limits: limits, slots: make([]slot, len(sig.Params))}, nil
+	k := &kernelInstance{build: b, handle: handle, signature: sig, limits: limits, slots: make([]slot, len(sig.Params))}
+	k.bounds = sync.OnceValue(k.findBounds)
+	return k, nil
 }
 
 // Close closes the kernel. Launches under way go on.
@@ -153,7 +157,12 @@ func (k *Kernel) Limits(d *devices.Device) (KernelLimits, error) {
 	if err != nil {
 		return KernelLimits{}, err
 	}
-	return instance.limits, nil
+	limits := instance.limits
+	if k.life.use() == nil {
+		defer k.life.done()
+		limits.MaxWorkGroup = max(min(limits.MaxWorkGroup, instance.bounds().Items), 1)
+	}
+	return limits, nil
 }
 
 func (k *Kernel) on(d *device) (*kernelInstance, error) {

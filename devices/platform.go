@@ -3,7 +3,8 @@
 // The OpenCL library is loaded on first use, so a program that imports this
 // package also starts where there is no driver. Everything here is safe for
 // concurrent use. Drivers replace signal handlers as they start; Go's are put
-// back, except that of SIGFPE, which kernels on a CPU need and Go does not.
+// back, except that of SIGFPE, which kernels on a CPU need and Go does not. On
+// Linux, threads that start along with the drivers get large stacks, which PoCL needs.
 package devices
 
 import (
@@ -72,6 +73,7 @@ func Refresh() {
 }
 
 func discover() ([]*Platform, error) {
+	defer driver.EnlargeStacks()()
 	if err := LoadLibrary(""); err != nil {
 		return nil, err
 	}

@@ -75,6 +75,11 @@ func (f *function) check(code int32) error {
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error { return f.status(args) }
 
+// word calls a function that returns a pointer, or nothing.
+//
+//go:uintptrescapes
+func (f *function) word(args ...uintptr) (uintptr, error) { return f.invoke(args) }
+
 // create calls a function that returns a new object and takes errcode_ret last.
 //
 //go:uintptrescapes

@@ -32,6 +32,7 @@ const (
 	DeviceImage3DMaxHeight  = 0x1014
 	DeviceImage3DMaxDepth   = 0x1015
 	DeviceImageSupport      = 0x1016
+	DeviceMaxParameterSize  = 0x1017
 	DeviceMemBaseAddrAlign  = 0x1019
 	DeviceGlobalMemSize     = 0x101F
 	DeviceMaxConstantBuffer = 0x1020

@@ -17,6 +17,7 @@ const (
 	KernelCompileGroupSize = 0x11B1
 	KernelLocalMemSize     = 0x11B2
 	KernelGroupMultiple    = 0x11B3
+	KernelPrivateMemSize   = 0x11B4
 )
 
 // Answers to KernelArgAddress, KernelArgAccess and KernelArgTypeQualifier.

@@ -4,8 +4,10 @@ package dl
 
 import (
 	"runtime"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
 // The system keeps the reason for a failure per thread, and purego fetches it
@@ -25,4 +27,21 @@ func (l Library) Symbol(name string) uintptr {
 	defer runtime.UnlockOSThread()
 	address, _ := purego.Dlsym(uintptr(l), name)
 	return address
+}
+
+// Containing returns the library that holds a function, or 0.
+func Containing(function uintptr) Library {
+	var info struct { // a Dl_info
+		path *byte
+		_    [3]uintptr
+	}
+	dladdr := Library(purego.RTLD_DEFAULT).Symbol("dladdr")
+	if dladdr == 0 {
+		return 0
+	}
+	if found, _, _ := purego.SyscallN(dladdr, function, uintptr(unsafe.Pointer(&info))); int32(found) == 0 {
+		return 0
+	}
+	library, _ := Open(unix.BytePtrToString(info.path))
+	return library
 }

@@ -21,3 +21,6 @@ func (l Library) Symbol(name string) uintptr {
 	address, _ := windows.GetProcAddress(windows.Handle(l), name)
 	return address
 }
+
+// Containing returns 0, as for a function in no library: nothing looks into a driver on Windows.
+func Containing(uintptr) Library { return 0 }

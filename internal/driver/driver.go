@@ -34,6 +34,8 @@ type Traits struct {
 	// NoDeviceHint says what to try when the platform shows no device.
 	NoDeviceHint string
 
+	// bounds narrows the bounds of a kernel on a CPU, where the driver fails to check them.
+	bounds func(*Bounds, Kernel)
 	// compilerLibrary, with the driver's version after it, is opened by the first program, even a binary.
 	compilerLibrary string
 	// defaultsToOpenCL3 is set where a build without -cl-std is not OpenCL C 1.2.
@@ -56,6 +58,7 @@ func For(platform string) Traits {
 			ExportCost:     200 * time.Millisecond,
 			LoadHeap:       6,
 			RacySubBuffers: true,
+			bounds:         poclBounds,
 			functionsGuard: "_OPENCL_H_", defaultsToOpenCL3: true,
 			Nickname:     "PoCL",
 			NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
@@ -68,7 +71,7 @@ func For(platform string) Traits {
 	case strings.Contains(platform, "NVIDIA"):
 		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
 	case strings.Contains(platform, "Intel"):
-		t := Traits{LoadHeap: 12, settings: []string{
+		t := Traits{LoadHeap: 12, bounds: intelBounds, settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 			"InjectApiBuildOptions", "InjectInternalBuildOptions",
 		}}
@@ -82,7 +85,7 @@ func For(platform string) Traits {
 			"AMD_COMGR_DRIVER_OPTIONS_APPEND", "AMD_COMGR_HOTSWAP_",
 		}}
 	case strings.Contains(platform, "Oclgrind"):
-		return Traits{LoadHeap: 12, SingleThreaded: true, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
+		return Traits{LoadHeap: 12, SingleThreaded: true, bounds: oclgrindBounds, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
 		return Traits{namesLinuxVersion: true, settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
 	}

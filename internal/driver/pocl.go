@@ -1,0 +1,87 @@
+package driver
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/clkit/clkit/internal/bitcode"
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/dl"
+)
+
+const (
+	// poclAlignment is what PoCL rounds each local variable up to.
+	poclAlignment = 128
+	// defaultStackUse bounds the groups that clkit chooses. Larger ones gain
+	// nothing, and a worker never gives back the stack that it has touched.
+	defaultStackUse = 8 << 20
+)
+
+// enlargedStack is the stack of PoCL's workers if EnlargeStacks has sized it, and otherwise 0.
+var enlargedStack atomic.Int64
+
+// poclBounds is for PoCL's CPU devices, which check none of the bounds. They
+// report a constant for private memory, and local memory modulo 4 GiB.
+func poclBounds(b *Bounds, k Kernel) {
+	name, _ := k.Device.Info(cl.DeviceName).Text()
+	stack := cl.ThreadStack()
+	room := stack - stack/32 - stackReserve // arrays are padded by about 1%
+	if strings.HasPrefix(name, "basic") || strings.HasPrefix(name, "cpu-minimal") {
+		// These run a kernel on the caller's thread, and allocate local memory for each launch.
+		b.LocalRoom = min(k.deviceInfo(cl.DeviceGlobalMemSize), math.MaxUint32)
+	} else {
+		// Workers count groups in 32 bits, and their local memory has room to pad every possible argument.
+		b.Groups = min(math.MaxUint32, math.MaxInt)
+		b.LocalRoom += k.deviceInfo(cl.DeviceMaxParameterSize) * poclAlignment
+		if enlarged := enlargedStack.Load(); enlarged > 0 && !strings.HasPrefix(name, "cpu-tbb") { // TBB makes its own threads
+			room = enlarged / 2 // the rest is for what the estimate misses
+		}
+	}
+	footprint, err := poclFootprint(k)
+	if b.Err = err; err != nil {
+		return
+	}
+	var padded int64
+	for _, size := range footprint.Local {
+		padded += (size + poclAlignment - 1) / poclAlignment * poclAlignment
+	}
+	b.Local = max(b.Local, padded)
+	if b.Private = footprint.Private; b.Private > 0 && stack > 0 {
+		b.Items = int(max(room, 0) / b.Private)
+		// Half of the room, since a smaller group costs little and the estimate may fall short.
+		b.DefaultItems = int(max(min(room/2, defaultStackUse)/b.Private, 1))
+	}
+}
+
+// poclLibrary is one version of PoCL in this process.
+type poclLibrary struct {
+	dl.Library
+	llvm bitcode.LLVM
+	err  error
+}
+
+var poclLibraries sync.Map // from cl.Platform to *poclLibrary
+
+func poclOf(d cl.Device) *poclLibrary {
+	platform, _ := cl.Value[cl.Platform](d.Info(cl.DevicePlatform))
+	if known, ok := poclLibraries.Load(platform); ok {
+		return known.(*poclLibrary)
+	}
+	l := &poclLibrary{Library: platform.PoCL(), err: errors.New("PoCL's library was not found")}
+	if l.Library != 0 {
+		l.llvm, l.err = bitcode.Find(l.Library)
+	}
+	poclLibraries.Store(platform, l)
+	return l
+}
+
+func poclFootprint(k Kernel) (bitcode.Footprint, error) {
+	l := poclOf(k.Device)
+	if l.err != nil {
+		return bitcode.Footprint{}, l.err
+	}
+	return l.llvm.Measure(k.Program.PoCLBitcode(l.Library), k.Name)
+}
