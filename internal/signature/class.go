@@ -101,11 +101,3 @@ func defineClasses(structs []*declared) string {
 		&values, &images, &own)
 	return b.String()
 }
-
-// spelling names a struct by its typedef or tag.
-func (d *declared) spelling() string {
-	if d.typedef != nil {
-		return d.typedef.name
-	}
-	return "struct " + d.aggregate.tag
-}
