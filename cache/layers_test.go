@@ -1,9 +1,9 @@
 package cache
 
 import (
-	"os"
-	"runtime"
 	"testing"
+
+	"github.com/clkit/clkit/internal/testfs"
 )
 
 func layerOf(t *testing.T, entries ...*Entry) Option {
@@ -62,12 +62,9 @@ func TestNamesPreferAFinishedEntry(t *testing.T) {
 }
 
 func TestLayerMustBeTrusted(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows has no check")
-	}
 	e := variant("A", "v1", Binary)
 	shared := with(t, openSync(t), e)
-	ok(t, os.Chmod(shared.Dir(), 0o777))
+	ok(t, testfs.Expose(shared.Dir()))
 	var log logBuffer
 	_, _, err := open(t, Layer(shared.Dir()), log.option()).Lookup(t.Context(), e.Inputs)
 	wantErr(t, err, ErrMiss, ErrUntrusted)

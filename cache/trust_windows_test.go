@@ -3,24 +3,15 @@ package cache
 import (
 	"testing"
 
-	"golang.org/x/sys/windows"
+	"github.com/clkit/clkit/internal/testfs"
 )
-
-// openToEveryone uses the only account besides the owner that Wine can grant rights to.
-func openToEveryone(t *testing.T, path string) {
-	sd, err := windows.SecurityDescriptorFromString("D:(A;;FA;;;WD)")
-	ok(t, err)
-	list, _, err := sd.DACL()
-	ok(t, err)
-	ok(t, windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION, nil, nil, list, nil))
-}
 
 func TestUntrustedDirectory(t *testing.T) {
 	var log logBuffer
 	c := openSync(t, log.option())
 	build(t, c, 1)
 	ok(t, c.Check())
-	openToEveryone(t, c.Dir())
+	ok(t, testfs.Expose(c.Dir()))
 
 	_, err := c.Get(sampleKey(1))
 	wantErr(t, err, ErrMiss, ErrUntrusted)
@@ -35,7 +26,7 @@ func TestUntrustedDirectory(t *testing.T) {
 func TestExposedFile(t *testing.T) {
 	c := openSync(t)
 	ok(t, c.Put(sample(1, Ready)))
-	openToEveryone(t, c.Path(sampleKey(1)))
+	ok(t, testfs.Expose(c.Path(sampleKey(1))))
 	_, err := c.Get(sampleKey(1))
 	wantErr(t, err, ErrMiss, ErrUntrusted)
 	build(t, c, 1)

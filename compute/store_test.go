@@ -18,6 +18,7 @@ import (
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/testenv"
+	"github.com/clkit/clkit/internal/testfs"
 )
 
 func onlyOnPlatform(t *testing.T, platform string) {
@@ -86,7 +87,7 @@ func TestDamagedEntryHeals(t *testing.T) {
 func TestUnusableDirectoryCostsOneWarning(t *testing.T) {
 	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "1"), Name: "n"}
 	u.warm(src)
-	check(t, os.Chmod(u.dir, 0o777))
+	check(t, testfs.Expose(u.dir))
 	for _, dir := range []string{u.dir, filepath.Join(saveFile(t, filepath.Join(t.TempDir(), "file"), ""), "cache")} {
 		log := new(transcript)
 		c := testenv.Context(t, compute.WithCache(cache.Dir(dir)), log.at(slog.LevelWarn))

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/clkit/clkit/internal/testfs"
 )
 
 func TestCarry(t *testing.T) {
@@ -26,9 +28,7 @@ func TestCarry(t *testing.T) {
 	}
 	t.Chdir(filepath.Join(root, "app"))
 	sdk := filepath.Join(root, "sdk", "v1")
-	if err := os.Symlink(sdk, "link"); err != nil {
-		t.Skip(err)
-	}
+	testfs.Symlink(t, sdk, "link")
 	for _, c := range []struct {
 		name, code string
 		options    []string
