@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/gen/sample"
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 func upload[T any](t *testing.T, data ...T) *compute.Buffer[T] {
@@ -47,7 +48,9 @@ func TestParameters(t *testing.T) {
 	check(t, s.Fill(ctx, one, filled, packed, 1))
 	want := sample.ShapesSource2{Type: 1, Either: [16]byte{4, 4, 4, 4}, Speed: 1, Packed: packed, Done: [1]byte{1}, AB: 5, AB2: 6, X: 7}
 	want.Corners[1].Y, want.Grid[1][2] = 2, 3
-	expect(t, filled, want)
+	if !testenv.Is(t, "rusticl") { // Mesa 25 reads a packed struct's member as if it were aligned
+		expect(t, filled, want)
+	}
 
 	sums := upload[uint32](t, 0, 0)
 	done, err := s.LaunchSumGroups(c.Queue(), compute.Grid(8), sums, upload[uint16](t, 1, 2, 3, 4, 5, 6, 7, 8), 4)
