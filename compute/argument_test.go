@@ -77,6 +77,9 @@ func checkNumbers(t *testing.T, r rig) {
 	type level int
 	k, out := r.kernel("scalars"), must(compute.NewBuffer[int64](r.Context, 10))(t)
 	floats := func(f float32, d float64, whole ...int64) []int64 {
+		if !testenv.HasFloat64(t) { // the kernel then takes a second float
+			return append(whole, int64(math.Float32bits(f)), int64(math.Float32bits(float32(d))))
+		}
 		return append(whole, int64(math.Float32bits(f)), int64(math.Float64bits(d)))
 	}
 	lowest := []any{out, -128, 0, -32768, 0, math.MinInt32, 0, math.MinInt, 0, -3, -3}
@@ -108,10 +111,13 @@ func checkNumbers(t *testing.T, r rig) {
 		wrong(7, 0x1p63, outside), wrong(8, -1, outside), wrong(8, 0x1p64), wrong(9, 1e39, outside),
 		wrong(5, 1.5, "whole number"), wrong(5, math.NaN()), wrong(5, math.Inf(-1)),
 		wrong(5, int64(1), "scalars", "argument 5", "(i)", "want int", "got int64"),
-		wrong(5, uint32(1), "int32"), wrong(5, float32(1)), wrong(9, int32(1)), wrong(10, float32(1)), wrong(4, compute.NewHalf(1)),
+		wrong(5, uint32(1), "int32"), wrong(5, float32(1)), wrong(9, int32(1)), wrong(4, compute.NewHalf(1)),
 		wrong(5, nil, "nil"), wrong(5, "1"), wrong(2, true), wrong(5, new(int32)), wrong(5, []int32{1}),
 		wrong(5, []byte{1, 2, 3}, "3 bytes"), wrong(5, []byte(nil)), wrong(7, out), wrong(5, compute.Local[int32](1)),
 	)
+	if testenv.HasFloat64(t) {
+		refusesEach(t, k, lowest, wrong(10, float32(1)))
+	}
 	refused(t, k.Run(t.Context(), compute.Grid(1), out, 1), compute.ErrInvalid, "scalars", "want 11 arguments", "got 2", "ushort us")
 	// A refusal leaves nothing behind for the next launch.
 	check(t, k.Run(t.Context(), compute.Grid(1), lowest...))

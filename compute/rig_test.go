@@ -34,9 +34,16 @@ kernel void ids(global int4 *out) {
 __attribute__((reqd_work_group_size(4, 2, 1)))
 kernel void fixed(global int *out) { out[get_global_id(1) * get_global_size(0) + get_global_id(0)] = get_local_size(0) * 10 + get_local_size(1); }
 
-kernel void scalars(global long *out, char c, uchar uc, short s, ushort us, int i, uint ui, long l, ulong ul, float f, double d) {
+#ifdef cl_khr_fp64
+#define WIDEST double
+#define WIDEST_BITS as_long
+#else
+#define WIDEST float
+#define WIDEST_BITS as_uint
+#endif
+kernel void scalars(global long *out, char c, uchar uc, short s, ushort us, int i, uint ui, long l, ulong ul, float f, WIDEST d) {
 	out[0] = c; out[1] = uc; out[2] = s; out[3] = us; out[4] = i; out[5] = ui; out[6] = l; out[7] = ul;
-	out[8] = as_uint(f); out[9] = as_long(d);
+	out[8] = as_uint(f); out[9] = WIDEST_BITS(d);
 }
 
 typedef float real_t;
