@@ -104,7 +104,7 @@ func (a *answer) matching(patterns []string) (all []*devices.Device) {
 func describe(p *devices.Platform, usable []*devices.Device) platform {
 	traits := driver.For(p.Name())
 	described := platform{
-		Name: p.Name(), Version: p.Version(), Devices: len(p.Devices()),
+		Name: p.Name(), Version: p.Version(), Devices: len(p.Devices()), BinaryNote: traits.BinaryNote,
 		NoDeviceHint: cmp.Or(traits.NoDeviceHint, "check that its hardware is present and that you may use it, or remove the driver"),
 	}
 	for _, d := range p.Devices() {

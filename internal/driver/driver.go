@@ -29,6 +29,8 @@ type Traits struct {
 	// RacySubBuffers is set where enqueues race with each other and with the
 	// end of a sub-buffer, which crashes PoCL 7.
 	RacySubBuffers bool
+	// BinaryNote says why a hit saves little, where the binary is far from machine code.
+	BinaryNote string
 	// Nickname is what people call the platform, where its name does not say so.
 	Nickname string
 	// NoDeviceHint says what to try when the platform shows no device.
@@ -87,7 +89,16 @@ func For(platform string) Traits {
 	case strings.Contains(platform, "Oclgrind"):
 		return Traits{LoadHeap: 12, SingleThreaded: true, bounds: oclgrindBounds, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
-		return Traits{namesLinuxVersion: true, settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
+		t := Traits{namesLinuxVersion: true, settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
+		t.NoDeviceHint = "Clover is too old for clkit: use Mesa's Rusticl, which RUSTICL_ENABLE turns on"
+		if strings.Contains(platform, "rusticl") {
+			t.NoDeviceHint = "Rusticl shows a device only if RUSTICL_ENABLE names its driver: " +
+				"set it to radeonsi for AMD, iris for Intel, nouveau for NVIDIA or llvmpipe for the CPU"
+			t.BinaryNote = "Rusticl's binary is only SPIR-V, which it compiles again on loading, so a hit saves only part of a build"
+		}
+		return t
+	case platform == apple:
+		return Traits{BinaryNote: "on Apple silicon the driver's binary is only the source, so a hit saves little"}
 	}
 	return Traits{}
 }
