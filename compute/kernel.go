@@ -101,6 +101,9 @@ func newKernelInstance(b *build, sig *signature.Kernel) (*kernelInstance, error)
 		return nil, err
 	}
 	d := b.device.id
+	if sig, err = sig.Completed(d, handle); err != nil {
+		return nil, errors.Join(err, handle.Release())
+	}
 	limits := KernelLimits{
 		MaxWorkGroup:      int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelWorkGroupSize), &err)),
 		WorkGroupMultiple: max(int(cl.Gather[uintptr](handle.WorkGroupInfo(d, cl.KernelGroupMultiple), &err)), 1), // PoCL 7 may say 0 of a binary

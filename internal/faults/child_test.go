@@ -10,6 +10,7 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
@@ -29,16 +30,17 @@ func TestMain(m *testing.M) {
 type request struct {
 	Code, File, Name string
 	Options          []string
-	Load             bool
+	Load, Profile    bool
 	Devices          []int             // of the best device's platform; none means the best
 	Setenv           map[string]string // after the driver has started
 	FileSizeLimit    bool              // makes every write fail, as a full disk does
 }
 
 type reply struct {
-	Origins []string
-	Answers []int32
-	Error   string
+	Origins    []string
+	Answers    []int32
+	KernelTime time.Duration // with Profile
+	Error      string
 }
 
 // serve answers on its own descriptor, since drivers print on the standard ones.
@@ -71,6 +73,9 @@ func (q request) run(ctx context.Context, best *devices.Device) (r reply, err er
 	for _, i := range q.Devices {
 		opts = append(opts, compute.WithDevices(best.Platform().Devices()[i]))
 	}
+	if q.Profile {
+		opts = append(opts, compute.WithProfiling())
+	}
 	c, err := compute.NewContext(opts...)
 	if err != nil {
 		return r, err
@@ -91,6 +96,9 @@ func (q request) run(ctx context.Context, best *devices.Device) (r reply, err er
 			return r, err
 		}
 		r.Origins, r.Answers = append(r.Origins, p.Builds()[i].Origin.String()), append(r.Answers, answer)
+	}
+	if profile, err := c.Profile(); err == nil {
+		r.KernelTime = profile.Kernels[0].Total
 	}
 	return r, nil
 }

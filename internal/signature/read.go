@@ -10,7 +10,7 @@ import (
 
 const (
 	invalidExecutable = -45 // CL_INVALID_PROGRAM_EXECUTABLE
-	invalidKernelName = -46 // CL_INVALID_KERNEL_NAME
+	outOfHostMemory   = -6  // CL_OUT_OF_HOST_MEMORY
 	buildSuccess      = 0   // CL_BUILD_SUCCESS
 )
 
@@ -52,16 +52,31 @@ func kernelNames(d cl.Device, p cl.Program) ([]string, error) {
 	return names, err
 }
 
-func readKernel(d cl.Device, p cl.Program, name string) (_ *Kernel, _ []unresolved, err error) {
+func readKernel(d cl.Device, p cl.Program, name string) (*Kernel, []unresolved, error) {
 	handle, err := p.NewKernel(name)
-	if cl.HasCode(err, invalidKernelName) {
-		// Oclgrind lists kernels that it cannot simulate. The others still work.
-		return &Kernel{Name: name}, nil, nil
-	}
-	if err != nil {
+	if cl.HasCode(err, outOfHostMemory, invalidExecutable) { // which say nothing of this kernel
 		return nil, nil, err
 	}
-	defer func() { err = errors.Join(err, handle.Release()) }()
+	if err != nil {
+		// Oclgrind lists kernels that it cannot simulate, and Apple's driver ones
+		// that Metal cannot run. The others still work.
+		return &Kernel{Name: name}, nil, nil
+	}
+	k, pending, err := describeKernel(d, handle, name)
+	return k, pending, errors.Join(err, handle.Release())
+}
+
+// Completed returns k or, if the driver refused the kernel when k was read, the
+// signature of the handle that it has now made. Types that are not built in then stay Unknown.
+func (k *Kernel) Completed(d cl.Device, handle cl.Kernel) (*Kernel, error) {
+	if k.Known || len(k.Params) > 0 {
+		return k, nil
+	}
+	whole, _, err := describeKernel(d, handle, k.Name)
+	return whole, err
+}
+
+func describeKernel(d cl.Device, handle cl.Kernel, name string) (*Kernel, []unresolved, error) {
 	count, err := cl.Value[uint32](handle.Info(cl.KernelNumArgs))
 	if err != nil {
 		return nil, nil, err
