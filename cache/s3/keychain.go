@@ -117,7 +117,7 @@ func (k *keychain) whyAnonymous() string {
 	profile := os.Getenv(envProfile)
 	switch {
 	case k.cfg.keys != nil:
-		return "the request was anonymous, since s3.Credentials was given no keys"
+		return "no credentials were found: s3.Credentials was given no keys"
 	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")+os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "":
 		return "no credentials were found: set " + envMetadata + "=true to use the role that this machine was given"
 	case profile != "":
