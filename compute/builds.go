@@ -74,6 +74,7 @@ func (c *core) register(b *build) *build {
 	b.useAgain()
 	b.hasVariables = c.traits.HasVariables(b.handle, b.device.id, b.recipe.flags(), b.recipe.isSPIRV())
 	c.builds.note(b.device, b.recipe, b.log)
+	c.warnOfUncheckedTypes(b)
 	return b
 }
 

@@ -38,6 +38,9 @@ func (c *Context) Lookup(src Source) (*Program, error) {
 				return c.core.withOwnVariables(context.Background(), part{b, r, FromMemory})
 			}
 		}
+		if c.core.lifetime.Err() != nil {
+			return part{}, closed("context")
+		}
 		return part{}, fmt.Errorf("%s is %w in memory; Build it", r.label, ErrNotFound)
 	})
 }

@@ -71,7 +71,8 @@ func (c *Context) assemble(ctx context.Context, get func(*device) (part, error))
 		}
 		parts = append(parts, p)
 	}
-	p := &Program{context: c, parts: parts, life: co.adopt("program", 0, release)}
+	p := &Program{context: c, parts: parts, life: co.newChild("program", 0, release)}
+	defer p.life.done()
 	p.cleanup = closeWhenDropped(p, p.life, p.life.close)
 	return p, nil
 }

@@ -140,15 +140,10 @@ var makers = map[string]func(*scene) error{
 	"UploadImage": func(s *scene) error {
 		return closing(compute.UploadImage[uint8](background, s.c, image.NewNRGBA(image.Rect(0, 0, 2, 2))))
 	},
-	"NewSampler":       func(s *scene) error { return closing(compute.NewSampler(s.c, compute.Sampling{})) },
-	"Context.NewQueue": func(s *scene) error { return closing(s.c.NewQueue()) },
-	"Context.Build":    func(s *scene) error { return closing(s.c.Build(background, raceSource)) },
-	"Context.Lookup": func(s *scene) error {
-		if err := closing(s.c.Lookup(raceSource)); !errors.Is(err, compute.ErrNotFound) { // Close empties the memory first
-			return err
-		}
-		return nil
-	},
+	"NewSampler":           func(s *scene) error { return closing(compute.NewSampler(s.c, compute.Sampling{})) },
+	"Context.NewQueue":     func(s *scene) error { return closing(s.c.NewQueue()) },
+	"Context.Build":        func(s *scene) error { return closing(s.c.Build(background, raceSource)) },
+	"Context.Lookup":       func(s *scene) error { return closing(s.c.Lookup(raceSource)) },
 	"Context.Load":         func(s *scene) error { return closing(s.c.Load(background, compute.Ref{Name: raceSource.Name})) },
 	"Context.Rebuild":      func(s *scene) error { return closing(s.c.Rebuild(background, s.program.Builds()[0].Key)) },
 	"Context.LoadBinaries": func(s *scene) error { return closing(s.c.LoadBinaries(background, s.binaries)) },

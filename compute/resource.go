@@ -63,13 +63,6 @@ func (r *resource) newChild(kind string, bytes int, free func() error) *resource
 	return child
 }
 
-// adopt is newChild for a caller that has nothing to set up.
-func (r *resource) adopt(kind string, bytes int, free func() error) *resource {
-	child := r.newChild(kind, bytes, free)
-	child.done()
-	return child
-}
-
 func (r *resource) closed() bool { return r.uses.Load()&closedBit != 0 }
 
 // use takes a use, which done gives back.

@@ -19,11 +19,15 @@ func readKernels(c *compute.Context, unit *source.Unit) (kernels []*signature.Ke
 	file := unit.Files[0].Path
 	program, log, err := driver.Compile(context, device, code, flags)
 	if err != nil {
+		// The generated file holds the text, so that must stay as it is.
+		if next := unit.Unsealed(log); next != nil && next.Text == unit.Text {
+			return readKernels(c, next)
+		}
 		var paths []string
 		for _, f := range unit.Files {
 			paths = append(paths, f.Path)
 		}
-		log = source.MapLog(source.NeutralLog(log, code), paths)
+		log = source.MapLog(unit.Advise(source.NeutralLog(log, code)), paths)
 		return nil, &compute.BuildError{Program: file, Device: c.Device(), Log: log, Err: err}
 	}
 	defer func() { err = errors.Join(err, program.Release()) }()
