@@ -1,11 +1,11 @@
 package kernels
 
 import (
+	"encoding/binary"
 	"fmt"
-	"maps"
-	"math"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/clkit/clkit/compute"
 )
@@ -13,25 +13,31 @@ import (
 // Args gives values to the names in an expression. Each is a *[compute.Buffer]
 // of a [Number] type, whose name stands for its current element, or a scalar.
 // The name i is taken: it is the element's index, a long. The buffers have one
-// length. Scalars are kernel arguments, so a new value compiles nothing.
+// length. Scalars are kernel arguments, so a new value seldom compiles anything.
 //
-// A scalar of a sized type keeps that type, apart from float64:
+// A scalar of a sized type, such as int32 or float32, keeps that type. An int or
+// a float64 suits what it meets at each place, much as Python's scalars do in NumPy:
 //
-//   - A float64 is a double if the result or any buffer is float64, and otherwise a float.
-//   - An int takes the result's type if that is an integer of 32 or 64 bits. It
-//     is an int beside a narrower integer, and a long beside a float.
+//   - Beside a float, either is that float. Beside an integer, a float64 makes a double.
+//   - Beside an integer, an int has its type, or a wider one if the value or its sign needs that.
+//   - Arithmetic with either is as wide as the result, so x*k does not overflow on its way
+//     to an int64. For [Filter] the result's type is that of the elements.
+//   - An integer compares with either exactly, whatever their signs and sizes.
 //
-// A value that does not fit is an error. For [Filter] the result's type is that of the elements.
+// Where no type gives the right value, the call fails. If a double would, and the
+// device has none, the error wraps [errors.ErrUnsupported].
 //
 // An expression is one expression of OpenCL C, of up to 8 KiB and 64 arguments,
-// with no statements, directives, strings or comments. It follows C's rules:
-// small integers widen to int, signed overflow and integer division by zero are
-// undefined, and a*b+c may be rounded once. One that does not compile gives a
+// with no statements, directives, strings or comments. It nests up to 250 deep, and
+// chains up to 2,048 operations. It follows C's rules: small integers widen to int,
+// signed overflow and integer division by zero are undefined, and a*b+c may be
+// rounded once. But the arguments of a built-in function need not have one type, so
+// max(x, 0) suits any x. An expression that does not compile gives a
 // *[compute.BuildError] with the line and column within it. It is code, and runs
 // with the program's rights, so do not take it from strangers.
 type Args map[string]any
 
-// maxArgs keeps a kernel's parameters within the 1024 bytes that every device allows.
+// maxArgs leaves room for constants among a kernel's parameters.
 const maxArgs = 64
 
 // An operand is a named value in an expression.
@@ -49,6 +55,11 @@ const (
 	bufferOperand
 	// previousOperand is the element before the current one of the first operand, or at index 0 that itself.
 	previousOperand
+	// weakOperand is an int or a float64, which [call.typed] replaces.
+	weakOperand
+	// tabledOperand is a scalar that is no parameter, but lies in the last operand, a tableOperand.
+	tabledOperand
+	tableOperand
 )
 
 func bufferNamed[T Number](name string, b *compute.Buffer[T]) operand {
@@ -79,64 +90,55 @@ func (a Args) buffers(first ...compute.AnyBuffer) []compute.AnyBuffer {
 	return first
 }
 
-// operands lists the arguments by name, for a result of n elements of the given type.
-func (a Args) operands(result element, n int) ([]operand, error) {
+// operands lists the arguments by name, for a result of n elements.
+func (a Args) operands(n int) ([]operand, error) {
 	if len(a) > maxArgs {
 		return nil, invalid("there are %d arguments, and the limit is %d", len(a), maxArgs)
 	}
-	double := elementOf[float64]()
-	useDouble := result == double
-	for _, value := range a {
-		useDouble = useDouble || bufferElements[reflect.TypeOf(value)] == double
-	}
 	list := make([]operand, 0, len(a))
-	for _, name := range slices.Sorted(maps.Keys(a)) {
-		o, err := newOperand(name, a[name], result, useDouble)
-		if err != nil {
-			return nil, fmt.Errorf("argument %q: %w", name, err)
+	for name, value := range a {
+		list = append(list, operand{name: name, value: value})
+	}
+	slices.SortFunc(list, func(a, b operand) int { return strings.Compare(a.name, b.name) })
+	for k := range list {
+		if err := list[k].classify(n); err != nil {
+			return nil, err
 		}
-		if b, ok := o.value.(compute.AnyBuffer); ok && b.Len() != n {
-			return nil, invalid("the lengths differ: argument %q has %d elements, and another buffer %d", name, b.Len(), n)
-		}
-		list = append(list, o)
 	}
 	return list, nil
 }
 
-func newOperand(name string, value any, result element, useDouble bool) (operand, error) {
-	if e, ok := bufferElements[reflect.TypeOf(value)]; ok {
-		return operand{name, e, bufferOperand, value}, nil
+// classify sets the kind and element from the value.
+func (o *operand) classify(n int) error {
+	t := reflect.TypeOf(o.value)
+	if e, ok := bufferElements[t]; ok {
+		if length := o.value.(compute.AnyBuffer).Len(); length != n {
+			return invalid("the lengths differ: argument %q has %d elements, and another buffer %d", o.name, length, n)
+		}
+		o.kind, o.element = bufferOperand, e
+		return nil
 	}
-	switch v := value.(type) {
+	switch o.value.(type) {
 	case int:
-		e := intBeside(result)
-		if !e.holds(int64(v)) {
-			return operand{}, invalid("%d does not fit OpenCL's %s; pass a sized type, such as int64", v, e.name)
-		}
-		return operand{name, e, scalarOperand, v}, nil
+		o.kind, o.element = weakOperand, elementOf[int64]()
 	case float64:
-		if !useDouble {
-			if math.IsInf(float64(float32(v)), 0) && !math.IsInf(v, 0) {
-				return operand{}, invalid("%g does not fit a float32", v)
-			}
-			value = float32(v)
-		}
+		o.kind, o.element = weakOperand, elementOf[float64]()
 	case int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32:
+		o.kind, o.element = scalarOperand, elements[t.Kind()]
 	default:
-		return operand{}, invalid("%T is neither a number nor a *compute.Buffer of numbers", value)
+		return fmt.Errorf("argument %q: %w", o.name, invalid("%T is neither a number nor a *compute.Buffer of numbers", o.value))
 	}
-	return operand{name, elements[reflect.TypeOf(value).Kind()], scalarOperand, value}, nil
+	return nil
 }
 
-// intBeside is the type that a Go int takes.
-func intBeside(result element) element {
-	switch {
-	case result.float:
-		return elementOf[int64]()
-	case result.size < 4:
-		return elementOf[int32]()
+// signatureOf tells apart lists of operands, by all but their values.
+func signatureOf(operands []operand) string {
+	signature := make([]byte, 0, 128)
+	for _, o := range operands {
+		signature = append(binary.AppendUvarint(signature, uint64(len(o.name))), o.name...)
+		signature = append(append(signature, o.element.name...), byte(o.kind))
 	}
-	return result
+	return string(signature)
 }
 
 // holds reports whether an integer type has the value.
@@ -150,7 +152,7 @@ func (e element) holds(v int64) bool {
 // withValues appends the operands' kernel arguments.
 func withValues(operands []operand, args ...any) []any {
 	for _, o := range operands {
-		if o.kind != previousOperand {
+		if o.kind != previousOperand && o.kind != tabledOperand {
 			args = append(args, o.value)
 		}
 	}

@@ -42,6 +42,7 @@ type call struct {
 	after   []*compute.Event // what the next command waits for
 	busy    bool             // there are commands that nothing has waited for
 	scratch []io.Closer
+	texts   []typedText
 }
 
 // run checks that the buffers are open and of one context, has algorithm

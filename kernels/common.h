@@ -1,6 +1,11 @@
 // What every kernel file starts with.
 #pragma once
 
+// Oclgrind does not heed -w.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#endif
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxExpression is far above real use, and below what overflows a compiler's stack.
+// maxExpression is far above real use.
 const maxExpression = 8 << 10
 
 var (

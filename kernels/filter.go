@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	"errors"
 
 	"github.com/clkit/clkit/compute"
 )
@@ -20,11 +19,15 @@ func Filter[T Number](ctx context.Context, dst, src *compute.Buffer[T], predicat
 		if _, ok := args["x"]; ok {
 			return invalid(`"x" cannot name an argument, as it is the element of src`)
 		}
-		operands, err := args.operands(elementOf[T](), src.Len())
-		if err := errors.Join(err, required("predicate", predicate)); err != nil {
+		operands, err := args.operands(src.Len())
+		if err != nil {
 			return err
 		}
-		n, err = filterInto(c, dst, src.Len(), predicate, append([]operand{bufferNamed("x", src)}, operands...))
+		text, operands, err := c.typed(inPredicate, predicate, elementOf[T](), src.Len(), append([]operand{bufferNamed("x", src)}, operands...))
+		if err != nil {
+			return err
+		}
+		n, err = filterInto(c, dst, src.Len(), text, operands)
 		return err
 	})
 	return n, err

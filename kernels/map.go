@@ -18,14 +18,18 @@ import (
 func Map[T Number](ctx context.Context, dst *compute.Buffer[T], expr string, args Args, opts ...Option) error {
 	return run(ctx, "Map", opts, args.buffers(dst), func(c *call) error {
 		e, n := elementOf[T](), dst.Len()
-		operands, err := args.operands(e, n)
+		operands, err := args.operands(n)
 		for _, o := range operands {
 			err = errors.Join(err, checkInPlace(dst, o))
 		}
-		if err := errors.Join(err, required("expression", expr)); err != nil {
+		if err != nil {
 			return err
 		}
-		r := recipe{file: "map.cl", element: e, expr: expr, tiling: c.mapTiling(widest(e, operands))}
+		text, operands, err := c.typed(inExpression, expr, e, n, operands)
+		if err != nil {
+			return err
+		}
+		r := recipe{file: "map.cl", element: e, expr: text, tiling: c.mapTiling(widest(e, operands))}
 		r = c.tunedRecipe(r, operands)
 		p, err := c.prepare(r, operands)
 		if err != nil {

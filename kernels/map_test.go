@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
@@ -48,33 +47,10 @@ func TestMapMixesTypes(t *testing.T) {
 	})
 }
 
-func TestArgsConvert(t *testing.T) {
-	doubles := upload(t, sharedContext(t), []float64{1})
-	f32, u8, u32 := elementOf[float32](), elementOf[uint8](), elementOf[uint32]()
-	for _, test := range []struct {
-		result element
-		args   Args
-		want   string // the type of a, or the error
-	}{
-		{f32, Args{"a": 0.1}, "float"},
-		{f32, Args{"a": math.Inf(1)}, "float"},
-		{f32, Args{"a": 0.1, "x": doubles}, "double"},
-		{elementOf[float64](), Args{"a": 0.1}, "double"},
-		{f32, Args{"a": 1}, "long"},
-		{u8, Args{"a": -1000}, "int"},
-		{u8, Args{"a": uint16(1)}, "ushort"},
-		{u32, Args{"a": math.MaxInt32}, "uint"},
-		{u32, Args{"a": -1}, "does not fit"},
-		{f32, Args{"a": 1e300}, "does not fit"},
-		{f32, Args{"a": "1"}, "string is neither"},
-		{f32, Args{"a": nil}, "neither"},
-		{f32, Args{"a": []float32{1}}, "neither"},
-	} {
-		if list, err := test.args.operands(test.result, 1); err != nil {
-			isInvalid(t, err, test.want)
-		} else if got := list[0].element.name; got != test.want {
-			t.Errorf("%v for %s: got %s, want %s", test.args, test.result.name, got, test.want)
-		}
+func TestArgsAreNumbers(t *testing.T) {
+	x := upload(t, sharedContext(t), []float32{1})
+	for _, value := range []any{"1", nil, []float32{1}, uint(1)} {
+		isInvalid(t, Map(t.Context(), x, "a", Args{"a": value}), "neither a number nor")
 	}
 }
 

@@ -53,7 +53,7 @@ func (c *call) kernel(p program, name string) (*compute.Kernel, error) {
 			return c.context.Build(c.ctx, p.source())
 		})
 		if err != nil {
-			return nil, err
+			return nil, c.explain(err)
 		}
 		return built.Kernel(name)
 	})

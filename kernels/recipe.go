@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/expr"
 )
 
 // A tiling divides data among work-groups: each of a group's work-items takes
@@ -68,60 +69,25 @@ type recipeKey struct {
 	operands string
 }
 
-// prepare checks r's inputs and generates its program, once for each context.
+// prepare generates r's program, once for each context. A caller's text in it has been through [call.typed].
 func (c *call) prepare(r recipe, operands []operand) (program, error) {
 	err := c.supports(r.element)
-	var signature []byte
 	for _, o := range operands {
 		err = errors.Join(err, c.supports(o.element))
-		signature = append(strconv.AppendQuote(signature, o.name), o.element.name...)
-		signature = append(signature, byte(o.kind))
 	}
 	if err != nil {
 		return program{}, err
 	}
-	return compute.Once(c.ctx, c.context, recipeKey{r, string(signature)}, func() (program, error) {
-		if err := r.check(operands); err != nil {
-			return program{}, err
-		}
+	return compute.Once(c.ctx, c.context, recipeKey{r, signatureOf(operands)}, func() (program, error) {
 		return r.program(operands), nil
 	})
-}
-
-func (r recipe) exprName() string {
-	if r.predicate {
-		return "predicate"
-	}
-	return "expression"
-}
-
-func (r recipe) check(operands []operand) error {
-	var err error
-	if r.operator != "" {
-		err = checkExpression("operator", r.operator)
-	}
-	if r.expr != "" {
-		err = errors.Join(err, checkExpression(r.exprName(), r.expr))
-	}
-	for _, o := range operands {
-		err = errors.Join(err, checkArgumentName(o.name))
-	}
-	return err
-}
-
-// required refuses a caller's text that is empty, which in a recipe means that there is none.
-func required(what, text string) error {
-	if text == "" {
-		return checkExpression(what, text)
-	}
-	return nil
 }
 
 func (r recipe) program(operands []operand) program {
 	var s strings.Builder
 	s.WriteString("#include \"common.h\"\n")
 	if r.operator != "" {
-		writeFunction(&s, r.name, "clkit_combine", r.name+" a, "+r.name+" b", "operator", r.operator, "")
+		writeFunction(&s, r.name, "clkit_combine", r.name+" a, "+r.name+" b", inOperator, r.operator, "")
 	}
 	if r.expr != "" {
 		r.writeValues(&s, operands)
@@ -143,9 +109,10 @@ func writeFunction(s *strings.Builder, result, name, params, what, text, suffix 
 }
 
 func (r recipe) writeValues(s *strings.Builder, operands []operand) {
-	result, suffix := r.name, ""
+	s.WriteString(expr.Helpers)
+	place, result, suffix := inExpression, r.name, ""
 	if r.predicate {
-		result, suffix = "int", " != 0"
+		place, result, suffix = inPredicate, "int", " != 0"
 		// Filters evaluate twice, and must get the same answer.
 		s.WriteString("#pragma OPENCL FP_CONTRACT OFF\n")
 	}
@@ -155,12 +122,19 @@ func (r recipe) writeValues(s *strings.Builder, operands []operand) {
 		lanes[lane] = fmt.Sprintf("clkit_value(j * %d + %d", r.lanes, lane)
 	}
 	for k, o := range operands {
-		names += fmt.Sprintf(", const %s %s", o.element.name, o.name)
 		p := "p" + strconv.Itoa(k)
+		if o.kind == tableOperand {
+			params, args = params+", global const uchar *table", args+", table"
+			break
+		}
+		names += fmt.Sprintf(", const %s %s", o.element.name, o.name)
 		at := func(int) string { return p }
 		switch o.kind {
 		case scalarOperand:
 			params, args, scalar = params+", "+o.element.name+" "+p, args+", "+p, scalar+", "+p
+		case tabledOperand:
+			p = fmt.Sprintf("*(global const %s *)(table + %d)", o.element.name, 8*k)
+			scalar += ", " + p
 		case bufferOperand:
 			params, args, scalar = params+", global const "+o.element.name+" *"+p, args+", "+p, scalar+", "+p+"[i]"
 			loads += fmt.Sprintf("%s%d v%d = ((global const %[1]s%[2]d *)p%[3]d)[j];\n", o.element.name, r.lanes, k)
@@ -179,7 +153,7 @@ func (r recipe) writeValues(s *strings.Builder, operands []operand) {
 			lanes[lane] += ", " + at(lane)
 		}
 	}
-	writeFunction(s, result, "clkit_value", "const long i"+names, r.exprName(), r.expr, suffix)
+	writeFunction(s, result, "clkit_value", "const long i"+names, place, r.expr, suffix)
 	fmt.Fprintf(s, "#define PARAMETERS %s\n#define ARGUMENTS %s\n#define FETCH_INPUTS(j)%s\n", params, args, fetches)
 	fmt.Fprintf(s, "static %s value_at(long i PARAMETERS) { return clkit_value(i%s); }\n", result, scalar)
 	if r.lanes > 1 {

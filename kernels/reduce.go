@@ -28,7 +28,9 @@ type operator struct {
 	lanewise bool
 }
 
-func (op Op[T]) operator() operator { return operator{op.Expr, op.Expr == addition && op.Identity == 0} }
+func (op Op[T]) operator() operator {
+	return operator{op.Expr, op.Expr == addition && op.Identity == 0}
+}
 
 // Sum returns the sum of x, or 0 if x is empty.
 //
@@ -69,11 +71,16 @@ func mapReduce[T Number](ctx context.Context, name string, op Op[T], expr string
 			return invalid("there is no buffer to work on")
 		}
 		n := buffers[0].Len()
-		operands, err := args.operands(elementOf[T](), n)
-		if err := errors.Join(err, required("operator", op.Expr), required("expression", expr)); err != nil {
+		operands, err := args.operands(n)
+		if err != nil {
 			return err
 		}
-		result, err = reduction[T]{c, op.operator(), op.Identity}.all(n, expr, operands)
+		text, operands, err := c.typed(inExpression, expr, elementOf[T](), n, operands)
+		op, opErr := typedOp(c, op)
+		if err := errors.Join(opErr, err); err != nil {
+			return err
+		}
+		result, err = reduction[T]{c, op.operator(), op.Identity}.all(n, text, operands)
 		return err
 	})
 	return result, err

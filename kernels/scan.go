@@ -29,7 +29,8 @@ func runScan[T Number](ctx context.Context, name string, dst, src *compute.Buffe
 		if dst.Len() != src.Len() {
 			return invalid("the lengths differ: dst has %d elements, and src %d", dst.Len(), src.Len())
 		}
-		if err := errors.Join(checkInPlace(dst, bufferNamed("src", src)), required("operator", op.Expr)); err != nil {
+		op, err := typedOp(c, op)
+		if err := errors.Join(checkInPlace(dst, bufferNamed("src", src)), err); err != nil {
 			return err
 		}
 		if exclusive && src.Len() > 0 && !op.operator().lanewise {
@@ -66,8 +67,8 @@ func checkIdentity[T Number](c *call, src *compute.Buffer[T], op Op[T]) error {
 		differ = math.Abs(a-b) > rounding*min(math.Abs(a), math.Abs(b))
 	}
 	if differ {
-		return invalid("%v is no identity of %q, as it changes the first element, %v; set Op.Identity to a value that changes none",
-			op.Identity, op.Expr, first)
+		return invalid("%v is no identity of the operator, as it changes the first element, %v; set Op.Identity to a value that changes none",
+			op.Identity, first)
 	}
 	return nil
 }

@@ -33,4 +33,12 @@ var elements = map[reflect.Kind]element{
 	reflect.Float32: {"float", 4, true, true}, reflect.Float64: {"double", 8, true, true},
 }
 
+var elementsByName = func() map[string]element {
+	byName := map[string]element{}
+	for _, e := range elements {
+		byName[e.name] = e
+	}
+	return byName
+}()
+
 func elementOf[T Number]() element { return elements[reflect.TypeFor[T]().Kind()] }
