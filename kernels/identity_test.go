@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -20,11 +21,13 @@ func compareWithoutIdentity[T Number](r streamRig, xs []T, op Op[T], combine fun
 	check(r, InclusiveScan(ctx, dst, x, op, r.path))
 	holdsValues(r, "InclusiveScan", dst, want)
 
-	err := ExclusiveScan(ctx, x, x, op, r.path)
+	apart, err := ExclusiveScan(ctx, dst, x, op, r.path), ExclusiveScan(ctx, x, x, op, r.path)
 	if combine(op.Identity, xs[0]) == xs[0] {
-		check(r, err)
+		check(r, errors.Join(apart, err))
+		holdsValues(r, "ExclusiveScan apart", dst, append([]T{op.Identity}, want[:n-1]...))
 		holdsValues(r, "ExclusiveScan", x, append([]T{op.Identity}, want[:n-1]...))
 	} else {
+		isInvalid(r, apart, "set Op.Identity")
 		isInvalid(r, err, "set Op.Identity")
 		holdsValues(r, "a refused ExclusiveScan", x, xs)
 	}

@@ -39,14 +39,14 @@ static T reduce_item(long first, int tiles, long n, T identity PARAMETERS) {
 #else
 // The operator may not commute, so a work-item takes consecutive elements.
 static T reduce_item(long first, int tiles, long n, T identity PARAMETERS) {
-    T total = identity;
-    long start = first / LANES + get_local_id(0) * tiles * STEPS;
-    for (long j = start; j < start + tiles * STEPS && j * LANES < n; j++) {
-        V v = values_padded(j, n, identity ARGUMENTS);
-        T part = (j + 1) * LANES <= n ? fold(v, LANES) : fold(v, n - j * LANES);
-        total = MERGE(j > start, total, true, part);
+    long start = first / LANES + get_local_id(0) * tiles * STEPS, end = start + tiles * STEPS, whole = min(end, n / LANES);
+    T total = start < whole ? fold(values_at(start ARGUMENTS), LANES) : identity;
+    for (long j = start + 1; j < whole; j++) total = COMBINE(total, fold(values_at(j ARGUMENTS), LANES));
+    if (start <= whole && whole < end && n % LANES > 0) {
+        T rest = fold(values_padded(whole, n, identity ARGUMENTS), n % LANES);
+        total = MERGE(start < whole, total, true, n == 1 ? alone(rest, identity) : rest);
     }
-    return n == 1 && start == 0 ? alone(total, identity) : total;
+    return total;
 }
 #endif
 

@@ -3,7 +3,6 @@ package kernels
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/clkit/clkit/compute"
 )
@@ -19,7 +18,7 @@ func InclusiveScan[T Number](ctx context.Context, dst, src *compute.Buffer[T], o
 }
 
 // ExclusiveScan is [InclusiveScan] without src[i] itself, so that dst[0] is op.Identity.
-// It is an error, which leaves dst as it is, if that is no identity for src[0].
+// It is an error, which leaves src as it is, if that is no identity for src[0].
 func ExclusiveScan[T Number](ctx context.Context, dst, src *compute.Buffer[T], op Op[T], opts ...Option) error {
 	return runScan(ctx, "ExclusiveScan", dst, src, op, true, opts)
 }
@@ -34,43 +33,10 @@ func runScan[T Number](ctx context.Context, name string, dst, src *compute.Buffe
 			return err
 		}
 		if exclusive && src.Len() > 0 && !op.operator().lanewise {
-			if err := checkIdentity(c, src, op); err != nil {
-				return err
-			}
+			return scanAfterIdentity(c, dst, src, op)
 		}
 		return enqueueScan(c, dst, src, op, exclusive)
 	})
-}
-
-// checkIdentity refuses an identity that would change the results if it stood before src.
-func checkIdentity[T Number](c *call, src *compute.Buffer[T], op Op[T]) error {
-	_, p, err := prepareScan(c, op)
-	if err != nil {
-		return err
-	}
-	trial, err := scratch[T](c, 3)
-	if err != nil {
-		return err
-	}
-	if err := c.launch(p, "try_identity", compute.Grid(1), trial, src, op.Identity); err != nil {
-		return err
-	}
-	results, err := download(c, trial)
-	if err != nil {
-		return err
-	}
-	first, without, with := results[0], results[1], results[2]
-	differ := with != without
-	if elementOf[T]().float {
-		const rounding = 1e-4 // an operator may round several times
-		a, b := float64(with), float64(without)
-		differ = math.Abs(a-b) > rounding*min(math.Abs(a), math.Abs(b))
-	}
-	if differ {
-		return invalid("%v is no identity of the operator, as it changes the first element, %v; set Op.Identity to a value that changes none",
-			op.Identity, first)
-	}
-	return nil
 }
 
 func prepareScan[T Number](c *call, op Op[T]) (recipe, program, error) {

@@ -66,6 +66,7 @@ func TestNewValueCompilesNothing(t *testing.T) {
 
 func TestMoreConstantsThanParameters(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
+		// A comparison of 64 bits takes two parameters.
 		text, xs := "x*s", make([]int64, 19)
 		for k := range maxParameters / 2 {
 			text += fmt.Sprintf(" + (x >= k + %d)", k)

@@ -90,12 +90,8 @@ func (list edits) write(e *Expr, params []Param) (*Code, error) {
 	const maxBrackets = 254 // Clang's 256, less those around the expression
 	open := 0
 	for _, t := range tokenize(code.Text) {
-		if t.text == ")" {
-			open--
-		} else if t.text == "(" {
-			if open++; open > maxBrackets {
-				return nil, errNesting
-			}
+		if open += opens[t.text]; open > maxBrackets {
+			return nil, errNesting
 		}
 	}
 	return code, nil

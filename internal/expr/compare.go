@@ -44,11 +44,13 @@ func (t *typer) compare(n *node, a, b value) value {
 	return truth(n)
 }
 
-// compareWithThreshold compares an integer with any constant exactly, and in the integer's own type.
+// compareWithThreshold compares an integer with any constant exactly, and without floats.
 func (t *typer) compareWithThreshold(n *node, op string, v, c value) {
 	t.needSign(v)
-	p := Param{Type: common(v.typ), constant: c.constant, role: threshold, op: op, compared: common(v.typ)}
-	t.replace(c.node, t.declare(p))
+	p := Param{Type: max(v.typ, Long), constant: c.constant, role: threshold, op: op, compared: max(v.typ, Long)}
+	if t.replace(c.node, t.declare(p)); v.typ < Long {
+		return // it never reaches an end of the range
+	}
 	p.Type, p.role = Int, override
 	join := " & "
 	if joinsByOr(op) {

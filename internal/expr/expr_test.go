@@ -78,7 +78,7 @@ func TestIntegerThreshold(t *testing.T) {
 			n, settled := integerThreshold(op, Char, c)
 			for x := int64(-128); x < 128; x++ {
 				got := holdsFor(op, big.NewInt(x).Cmp(n))
-				if settled {
+				if settled && (x == -128 || x == 127) {
 					got = joinsByOr(op)
 				}
 				a, b := float64(x), c.float64()
@@ -128,8 +128,8 @@ func TestLimits(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"(int" + strings.Repeat("*", 300) + ")x", "(typeof(" + strings.Repeat("!", 300) + "x))x", "x" + strings.Repeat("<k", 300)} {
-		if _, _, err := (trial{text, args{"x": i32{0}, "k": 1}, Int, 1, false}).bind(); !errors.Is(err, errNesting) {
+	for _, text := range []string{"(int" + strings.Repeat("*", 300) + ")x", "(typeof(" + strings.Repeat("!", 300) + "x))x", strings.Repeat("(x*", 200) + "x" + strings.Repeat("<k|x)", 200)} {
+		if _, _, err := (trial{text, args{"x": i64{0}, "k": 1}, Int, 1, false}).bind(); !errors.Is(err, errNesting) {
 			t.Errorf("%.20s: got %v", text, err)
 		}
 	}

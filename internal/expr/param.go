@@ -78,11 +78,12 @@ func joinsByOr(op string) bool { return op == "<" || op == ">" || op == "!=" }
 
 // integerThreshold returns a value of type t that compares with every other as c does. If there
 // is none, the comparison is settled: it is true for all if joinsByOr, and otherwise for none.
+// The value is then an end of the range, which serves for all that lie within the ends.
 func integerThreshold(op string, t Type, c number) (n *big.Int, settled bool) {
 	if math.IsNaN(c.real) {
 		// No value lies beyond an end of the range, as none compares with NaN.
-		if op == ">" {
-			return ranges[t].greatest, false
+		if op == ">" || op == ">=" {
+			return ranges[t].greatest, op == ">="
 		}
 		return ranges[t].least, op != "<"
 	}
@@ -94,7 +95,7 @@ func integerThreshold(op string, t Type, c number) (n *big.Int, settled bool) {
 			rounded = math.Ceil(c.real)
 		}
 		if equality && rounded != c.real {
-			return zero, true
+			return ranges[t].least, true
 		}
 		n, _ = big.NewFloat(max(-0x1p65, min(rounded, 0x1p65))).Int(nil)
 	}

@@ -55,6 +55,9 @@ var precedence = map[string]int{
 	"<<": 8, ">>": 8, "+": 9, "-": 9, "*": 10, "/": 10, "%": 10,
 }
 
+// opens is what a token adds to the number of open parentheses.
+var opens = map[string]int{"(": 1, ")": -1}
+
 var (
 	prefixOperators     = []string{"+", "-", "~", "!", "*", "&", "++", "--", "sizeof"}
 	assignmentOperators = []string{"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="}
@@ -238,11 +241,7 @@ func (p *parser) typeName() typeName {
 	var words []string
 	for open := 0; p.peek(0) != "" && (open > 0 || p.peek(0) != ")" && p.peek(0) != ","); {
 		word := p.peek(0)
-		if word == "(" {
-			open++
-		} else if word == ")" {
-			open--
-		}
+		open += opens[word]
 		words, p.skipped = append(words, word), append(p.skipped, p.next)
 		p.next++
 		p.require(p.nesting+len(words) <= MaxNesting, errNesting)

@@ -67,7 +67,7 @@ func combineSizes(op string, a, b value) size {
 		return size{a.bound, 0}
 	case op == "%":
 		return size{min(a.bound, b.bound), 1}
-	case op == "&" && !(a.negative && b.negative):
+	case op == "&" && (!a.negative || !b.negative):
 		return size{min(a.maskBound(), b.maskBound()), 1}
 	case op == "&" || op == "|" || op == "^":
 		return size{2 * max(a.bound, b.bound), 1}
