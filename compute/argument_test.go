@@ -3,6 +3,7 @@ package compute_test
 import (
 	"encoding/binary"
 	"errors"
+	"log/slog"
 	"math"
 	"slices"
 	"strings"
@@ -177,6 +178,26 @@ func checkLocalMemory(t *testing.T, r rig) {
 		wrong(1, compute.Local[int32](-1)), wrong(1, compute.Local[int32](math.MaxInt), "local memory"),
 		wrong(1, compute.Local[int32](r.Device().Limits().LocalMemory/4+1), "local memory"),
 	)
+}
+
+func TestUncheckedStructsWarn(t *testing.T) {
+	const code = `
+		typedef struct { float pos; int id; } item_t;
+		typedef struct { int kind; union { int i; float f; }; } tagged_t;
+		typedef union { int i; float f; } either_t;
+		#define pos 0
+		kernel void k(item_t a, tagged_t b, either_t c) {}`
+	dir := compute.WithCache(cache.Dir(testenv.CacheDir(t)))
+	for _, origin := range []compute.Origin{compute.Compiled, compute.FromDisk} {
+		var log transcript
+		p := must(testenv.Context(t, dir, log.at(slog.LevelWarn)).Build(t.Context(), compute.Source{Code: code}))(t)
+		if text := log.String(); p.Origin() != origin || !strings.Contains(text, "count=1 ") || !strings.Contains(text, "tagged_t is checked only by its size") {
+			t.Errorf("the program is %v, want %v with one warning, of tagged_t:\n%s", p.Origin(), origin, text)
+		}
+		refusesEach(t, must(p.Kernel("k"))(t), []any{[8]byte{}, [8]byte{}, [4]byte{}},
+			wrong(0, struct{ Pos, ID int32 }{}, "field pos"), wrong(1, [4]byte{}, "8 bytes"))
+		check(t, p.Store(t.Context()))
+	}
 }
 
 func TestHalfArgument(t *testing.T) {
