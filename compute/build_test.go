@@ -182,8 +182,8 @@ func TestLogAndSignaturesSurviveAHit(t *testing.T) {
 	first, file := u.open(), saveFile(t, filepath.Join(t.TempDir(), "here.cl"), code)
 	log := must(first.Build(t.Context(), compute.Source{File: file}))(t).Log()
 	check(t, first.Close())
-	// NVIDIA logs only its last stage, which has warnings of its own.
-	if log == "" || !strings.Contains(log, file+":2:") && !testenv.Is(t, testenv.NVIDIA) {
+	// NVIDIA logs only its last stage, which has warnings of its own. Mesa logs only errors.
+	if !testenv.Is(t, "rusticl") && (log == "" || !strings.Contains(log, file+":2:") && !testenv.Is(t, testenv.NVIDIA)) {
 		t.Errorf("log after a compile: %q", log)
 	}
 
@@ -388,6 +388,9 @@ func TestSPIRVIsCachedLikeSource(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 		return
+	}
+	if errors.Is(err, errors.ErrUnsupported) && strings.Contains(err.Error(), "library lacks") {
+		t.Skip(err) // Wine's offers OpenCL 1.2, whatever the driver does
 	}
 	check(t, err)
 	runSaxpyProgram(t, c, p)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/internal/source"
+	"github.com/clkit/clkit/internal/testfs"
 )
 
 const pairLayout = "{0:tag char, 4:pos int}/8"
@@ -111,6 +112,7 @@ func TestFallBacksWarn(t *testing.T) {
 }
 
 func TestHeaderThatOnlyTheDriverReads(t *testing.T) {
+	testfs.NeedDriverAccess(t)
 	header := filepath.Join(t.TempDir(), "types.h")
 	must(t, os.WriteFile(header, []byte(`
 		typedef own_t pixel_t[2][3];

@@ -4,6 +4,8 @@ package testfs
 import (
 	"os"
 	"testing"
+
+	"github.com/clkit/clkit/internal/dl"
 )
 
 // Symlink makes a symbolic link, or skips the test where there are none.
@@ -15,5 +17,14 @@ func Symlink(t testing.TB, target, link string) {
 	}
 	if err != nil {
 		t.Skip("no symbolic links here:", err)
+	}
+}
+
+// NeedDriverAccess skips a test in which the driver itself reads a file. Under
+// Wine the driver is one for Linux, and cannot follow a Windows path.
+func NeedDriverAccess(t testing.TB) {
+	t.Helper()
+	if ntdll, err := dl.Open("ntdll.dll"); err == nil && ntdll.Symbol("wine_get_version") != 0 {
+		t.Skip("under Wine the driver cannot follow a Windows path")
 	}
 }
