@@ -26,8 +26,8 @@ and run a test kernel on each device. A problem makes the exit status 1; a
 warning does not. The cache is left as it is.
 
 With --self-test, run every built-in algorithm and a cache round trip on the
-default device instead, and compare the results with Go's. That takes a minute
-or two. The report is meant for a bug tracker, and holds no user name, host name
+default device instead, and compare the results with Go's. That takes a few
+minutes. The report is meant for a bug tracker, and holds no user name, host name
 or home directory. A failed check makes the exit status 1.`,
 		Example: `  clcache doctor
   clcache doctor --json

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,12 +17,15 @@ import (
 
 const selfTestWorker = "self-test"
 
+// checkTimeout is long because on a busy machine Mesa takes minutes to compile a sort.
+const checkTimeout = 5 * time.Minute
+
 // selfTestChecks is a variable so that the command's tests can run a few.
 var selfTestChecks = selftest.Checks
 
 func runSelfTest(cmd *cobra.Command, patterns []string) error {
 	r := selftest.Run(cmd.Context(), selftest.Options{
-		Workers: worker.Config{Args: []string{"__worker", selfTestWorker}, Timeout: probeTimeout},
+		Workers: worker.Config{Args: []string{"__worker", selfTestWorker}, Timeout: checkTimeout},
 		Devices: patterns, Checks: selfTestChecks(), Version: buildVersion(),
 		Progress: func(done, total int, r selftest.Result) {
 			cmd.PrintErrf("[%d/%d] %s: %s\n", done, total, r.Name, r.Status)

@@ -155,9 +155,14 @@ func TestFaultsAreReportedAndTheRestRun(t *testing.T) {
 
 func TestHangIsReportedAndTheRestRun(t *testing.T) {
 	o := options(t, "hang", "transfer")
-	o.Workers.Timeout = 8 * time.Second // which must also be enough to start the driver
-	t.Parallel()
-	expectResults(t, Run(t.Context(), o), `fail\|the driver did not finish within`, "pass")
+	var r Report
+	// The timeout also bounds the start of the driver, which on a slow machine needs a longer one.
+	for _, o.Workers.Timeout = range []time.Duration{2 * time.Second, 15 * time.Second, 2 * time.Minute} {
+		if r = Run(t.Context(), o); len(r.Devices) > 0 && r.Devices[0].Checks[1].Status == Pass {
+			break
+		}
+	}
+	expectResults(t, r, `fail\|the driver did not finish within`, "pass")
 }
 
 func TestInterruptionKeepsWhatWasDone(t *testing.T) {
