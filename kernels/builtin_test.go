@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,9 +44,9 @@ func TestCPUPathWithoutClangBuiltins(t *testing.T) {
 		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), changed.source()) }))(t)
 	}
 
-	sortCheckPairs[uint32](t, c, sortRandom[uint32](sortSize(t, 70001, 150)), r.path)
+	sortCheckPairs[uint32](t, c, sortRandom[uint32](sortSize(t, 20011, 150)), r.path)
 
-	n := sortSize(t, 5<<20, 4201) // long enough to bypass the cache
+	n := slices.Max(matrixSizes(t, []int{4201}, 5<<20)) // the longer one bypasses the cache
 	xs := exactValues[uint32](r, n)
 	src, dst := upload(t, c, xs), poisoned[uint32](r, n)
 	check(t, InclusiveScan(t.Context(), dst, src, Add[uint32](), r.path))

@@ -46,7 +46,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Values[testKey{}] = env.T()
 			for _, variable := range os.Environ() {
-				for _, prefix := range []string{"OCL_", "OPENCL_", "POCL_", "CUDA_", "NVIDIA_", "LD_LIBRARY_PATH=", "CLKIT_LIBRARY=", "CLKIT_TEST_"} {
+				for _, prefix := range []string{"OCL_", "OPENCL_", "POCL_", "CUDA_", "NVIDIA_", "RUSTICL_", "MESA_", "QEMU_", "COMPILER_PATH=", "LD_LIBRARY_PATH=", "CLKIT_LIBRARY=", "CLKIT_TEST_"} {
 					if strings.HasPrefix(variable, prefix) {
 						env.Vars = append(env.Vars, variable)
 					}
