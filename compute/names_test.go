@@ -48,6 +48,14 @@ func TestStoreDoesNotMoveANameBack(t *testing.T) {
 	u.warm(compute.Source{Code: answerCode("", "2"), Name: "n"})
 	check(t, old.Store(t.Context()))
 	u.load(compute.Ref{Name: "n"}, compute.FromDisk, 2)
+
+	c := u.open()
+	newer := must(c.Build(t.Context(), versionOfN("2")))(t)
+	must(c.Cache().Purge(t.Context(), func(cache.Info) bool { return true }))(t)
+	check(t, old.Store(t.Context()))
+	u.failsToLoadN(c)
+	check(t, newer.Store(t.Context()))
+	u.load(compute.Ref{Name: "n"}, compute.FromDisk, 2)
 }
 
 func TestLayerServesUntilTheNameMovesOn(t *testing.T) {

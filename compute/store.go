@@ -37,11 +37,7 @@ func (p part) store() error {
 	if err := p.improve(context.Background(), true); err != nil {
 		return err
 	}
-	// A purge takes the name with it, but a later build has the better claim.
-	if _, err := c.cache.Resolve(p.recipe.ref, inputs.Fingerprint); err == nil {
-		return nil
-	}
-	return c.cache.Record(p.recipe.ref, inputs)
+	return c.cache.Restore(p.recipe.ref, inputs) // a purge takes the name with it
 }
 
 func (c *core) writable() bool {
