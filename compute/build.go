@@ -55,28 +55,6 @@ func (c *core) obtain(ctx context.Context, d *device, r *recipe) (p part, err er
 	return c.withOwnVariables(ctx, p)
 }
 
-// withOwnVariables returns p, or a copy of its program if that has variables at
-// program scope which another caller may have changed. It takes over p's use.
-func (c *core) withOwnVariables(ctx context.Context, p part) (part, error) {
-	if !p.hasVariables || !p.handedOut.Swap(true) {
-		return p, nil
-	}
-	own, err := c.buildOnce(ctx, p.device, p.recipe, p.origin, func() (*build, error) {
-		defer p.done()
-		p.storing.Lock()
-		entry := p.entry
-		p.storing.Unlock()
-		if entry.State == cache.Pending {
-			return c.compile(p.device, p.recipe, entry)
-		}
-		return c.load(p.device, p.recipe, entry, p.origin)
-	})
-	if err == nil && !own.exported {
-		own.origin = Compiled
-	}
-	return own, err
-}
-
 // fetch is the path of a build that is not in memory: look in the stores, take
 // the key's lock, look again, compile, store.
 func (c *core) fetch(d *device, r *recipe, key cache.Key) (*build, Origin, error) {

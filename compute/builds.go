@@ -26,7 +26,7 @@ type build struct {
 	uncacheable string
 	launched    atomic.Bool
 	// A program with variables at program scope goes to one caller only.
-	hasVariables bool
+	hasVariables func() bool
 	handedOut    atomic.Bool
 	lastUsed     uint64 // guarded by the table
 
@@ -72,7 +72,7 @@ func (c *core) register(b *build) *build {
 		return b.handle.Release()
 	})
 	b.useAgain()
-	b.hasVariables = c.traits.HasVariables(b.handle, b.device.id, b.recipe.flags(), b.recipe.isSPIRV())
+	b.hasVariables = b.variablesTest()
 	c.builds.note(b.device, b.recipe, b.log)
 	c.warnOfUncheckedTypes(b)
 	return b

@@ -4,6 +4,8 @@
 // Oclgrind does not heed -w.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Weverything"
+// An older Clang leaves an unknown function to the linker, which gives no position.
+#pragma clang diagnostic error "-Wimplicit-function-declaration"
 #endif
 
 #ifdef cl_khr_fp64

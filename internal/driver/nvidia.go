@@ -1,8 +1,10 @@
 package driver
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +47,17 @@ func Assemble(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags 
 		return nil, fmt.Errorf("loading the machine code: %w", err)
 	}
 	return code, errors.Join(sameKernels(d, original, assembled), assembled.Release())
+}
+
+// ptxVariable finds the name of each variable in global memory.
+var ptxVariable = regexp.MustCompile(`\.global \.align \d+ (?:\.\w+ )+([^\s\[;=]+)`)
+
+// PTXHasVariables is HasVariables for NVIDIA, which builds such variables but
+// reports none. Strings and the maths library's tables never change.
+func PTXHasVariables(ptx []byte) bool {
+	return slices.ContainsFunc(ptxVariable.FindAllSubmatch(ptx, -1), func(match [][]byte) bool {
+		return !bytes.Contains(match[1], []byte("$str")) && !bytes.HasPrefix(match[1], []byte("__cudart_"))
+	})
 }
 
 // MayAssemble reports whether Assemble is worth trying on PTX whose last attempt

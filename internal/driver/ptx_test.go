@@ -22,3 +22,16 @@ func TestWithoutEmptyLists(t *testing.T) {
 		}
 	}
 }
+
+func TestPTXHasVariables(t *testing.T) {
+	for ptx, want := range map[string]bool{
+		".global .align 4 .u32 n;": true,
+		".global .align 1 .b8 $str[3] = {1, 2, 0};\n.visible .global .align 4 .b8 k_$_n[8];": true,
+		".global .align 4 .b8 __cudart_i2opi_f[24] = {65};":                                  false,
+		".param .u64 .ptr .global .align 4 k_param_0,\n.const .align 4 .b8 t[16];":           false,
+	} {
+		if got := PTXHasVariables([]byte(ptx)); got != want {
+			t.Errorf("%s: got %v", ptx, got)
+		}
+	}
+}

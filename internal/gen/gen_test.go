@@ -107,6 +107,9 @@ func TestGolden(t *testing.T) {
 
 // Work that followed every path through these structs would not end.
 func TestStructsNestedAlongManyPaths(t *testing.T) {
+	if testenv.Is(t, testenv.NVIDIA) {
+		t.Skip("its compiler itself follows every path")
+	}
 	t.Chdir(t.TempDir())
 	code := "typedef struct { float x; } s0;\n"
 	for i := range 40 {

@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/source"
 	"github.com/clkit/clkit/internal/testfs"
 )
@@ -56,11 +58,28 @@ var forms = []struct{ name, code, want string }{
 	{"vector attribute", "typedef short v@ __attribute__((ext_vector_type(2)));\ntypedef struct PACK { char tag; v@ pos; } @;", "{0:tag char, 4:pos short2}/8"},
 }
 
+func onNVIDIA() bool {
+	d, err := findDevice()
+	if err != nil {
+		return false
+	}
+	vendor, _ := d.Info(cl.DeviceVendor).Text()
+	return strings.Contains(vendor, "NVIDIA")
+}
+
+// plainOnNVIDIA takes out __typeof__, whose types that compiler refuses in a kernel's parameters.
+func plainOnNVIDIA(code string) string {
+	if !onNVIDIA() {
+		return code
+	}
+	return regexp.MustCompile(`__typeof__\((.*?)\)`).ReplaceAllString(code, "$1")
+}
+
 func TestFormsOfDeclaration(t *testing.T) {
 	for _, pack := range []string{"", "__attribute__((unused))"} {
 		var code strings.Builder
 		for i, f := range forms {
-			text := f.code + "\nkernel void k@(global @* a) {}\n"
+			text := plainOnNVIDIA(f.code) + "\nkernel void k@(global @* a) {}\n"
 			code.WriteString(strings.NewReplacer("@", fmt.Sprint("t", i), "PACK", pack).Replace(text))
 		}
 		s := read(t, newCompiler(t, "-w"), code.String())
@@ -85,7 +104,7 @@ func TestFormsThatStandAlone(t *testing.T) {
 		{"skipped warning that opens a comment", "#if 0\n#warning /*\n#else\n#define int long\n*/\n#endif\n" + item + kernel, pairLayout},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			expect(t, read(t, newCompiler(t, "-w"), test.code), "k", "global "+test.want+"*")
+			expect(t, read(t, newCompiler(t, "-w"), plainOnNVIDIA(test.code)), "k", "global "+test.want+"*")
 		})
 	}
 }
@@ -200,6 +219,9 @@ func TestPlainTypesNeedNoProbe(t *testing.T) {
 
 // Work that followed every path through these structs would not end.
 func TestStructsNestedAlongManyPaths(t *testing.T) {
+	if onNVIDIA() {
+		t.Skip("its compiler itself follows every path")
+	}
 	const depth = 40
 	code := "typedef struct { float x; } s0;\n"
 	for i := range depth {
