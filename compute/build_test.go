@@ -379,6 +379,14 @@ func TestRawBinaries(t *testing.T) {
 	}
 }
 
+// skipIfLibraryLacks is for Wine's library, which offers OpenCL 1.2 whatever the driver does.
+func skipIfLibraryLacks(t *testing.T, err error) {
+	t.Helper()
+	if errors.Is(err, errors.ErrUnsupported) && strings.Contains(err.Error(), "library lacks") {
+		t.Skip(err)
+	}
+}
+
 func TestSPIRVIsCachedLikeSource(t *testing.T) {
 	u, src := newCacheUser(t), compute.Source{FS: embeddedSaxpy, File: "testdata/saxpy.spv", Name: "spirv"}
 	c := u.open()
@@ -389,9 +397,7 @@ func TestSPIRVIsCachedLikeSource(t *testing.T) {
 		}
 		return
 	}
-	if errors.Is(err, errors.ErrUnsupported) && strings.Contains(err.Error(), "library lacks") {
-		t.Skip(err) // Wine's offers OpenCL 1.2, whatever the driver does
-	}
+	skipIfLibraryLacks(t, err)
 	check(t, err)
 	runSaxpyProgram(t, c, p)
 	check(t, c.Close())

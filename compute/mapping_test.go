@@ -82,6 +82,7 @@ func TestSharedVirtualMemory(t *testing.T) {
 		refused(t, err, errors.ErrUnsupported, r.Device().Name(), "shared virtual memory")
 		return
 	}
+	skipIfLibraryLacks(t, err)
 	check(t, err)
 	holds(t, nodes, make([]node, 4))
 	at := func(i int) uint64 { return must(nodes.Slice(i, i+1))(t).Address() }

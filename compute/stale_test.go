@@ -10,6 +10,7 @@ import (
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/testenv"
+	"github.com/clkit/clkit/internal/testfs"
 )
 
 const pasteMacros = "#define CAT(a, b) a##b\n#define STRING(x) #x\n#define EXPAND(x) STRING(x)\n"
@@ -49,6 +50,7 @@ func TestOddIncludesAreNeverStale(t *testing.T) {
 }
 
 func TestPastedFileTestIsNeverStale(t *testing.T) {
+	testfs.NeedDriverAccess(t)
 	t.Chdir(t.TempDir())
 	code := answerCode(pasteMacros+"#if CAT(__has_, include)(\"v.h\")\n#define V 2\n#else\n#define V 1\n#endif", "V")
 	u, src := newCacheUser(t), compute.Source{File: saveFile(t, "k.cl", code)}

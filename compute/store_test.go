@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -61,7 +62,8 @@ func TestTimeSavedLeavesOutTheLoad(t *testing.T) {
 	e.CompileTime = time.Hour
 	u.replaceEntry(e)
 	u.build(src, compute.FromDisk, 1)
-	if saved := u.stats().Saved; saved >= time.Hour || saved < time.Hour/2 {
+	coarse := runtime.GOOS == "windows" // a load can end within one tick of its clock
+	if saved := u.stats().Saved; saved > time.Hour || saved == time.Hour && !coarse || saved < time.Hour/2 {
 		t.Errorf("a hit on an hour's compile saved %v", saved)
 	}
 }
