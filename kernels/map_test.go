@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -32,6 +33,7 @@ func testMap[T Number](r streamRig) {
 
 // The names are those that the generated code uses itself.
 func TestMapMixesTypes(t *testing.T) {
+	testenv.NeedFloat64(t)
 	eachStreamPath(t, func(r streamRig) {
 		const n = 301
 		bytes, doubles := exactValues[uint8](r, n), exactValues[float64](r, n)
