@@ -46,6 +46,7 @@ type scene struct {
 	sampler             *compute.Sampler
 	gate                gate
 	latest              atomic.Pointer[compute.Event]
+	enqueued, gated     atomic.Int32 // launches that nobody waits for, which a slow device must not drown in
 
 	// What other code holds references to, and what a program gave while it was open.
 	rawContext cl.Context
@@ -196,12 +197,17 @@ var users = map[string]func(*scene) error{
 	"Queue.Context Queue.Device Queue.InOrder Queue.Handle": func(s *scene) error {
 		return dropped(s.queue.Context(), s.queue.Device(), s.queue.InOrder(), s.queue.Handle())
 	},
-	"Queue.Enqueue": func(s *scene) error { return s.queue.Enqueue(s.kernel, compute.Grid(1), s.arguments()...) },
-	"Queue.Finish":  func(s *scene) error { return s.queue.Finish(cancellable) },
-	"Queue.Marker":  func(s *scene) error { return s.started(s.queue.Marker(s.latest.Load())) },
+	"Queue.Enqueue": func(s *scene) error {
+		if err := s.queue.Enqueue(s.kernel, compute.Grid(1), s.arguments()...); err != nil || s.enqueued.Add(1)%3 != 0 {
+			return err
+		}
+		return s.queue.Finish(background)
+	},
+	"Queue.Finish": func(s *scene) error { return s.queue.Finish(cancellable) },
+	"Queue.Marker": func(s *scene) error { return s.started(s.queue.Marker(s.latest.Load())) },
 	"WrapEvent and a launch behind it": func(s *scene) error {
 		e, err := compute.WrapEvent(s.c, uintptr(s.gate.raw))
-		if err != nil {
+		if err != nil || s.gated.Add(1) > 16 {
 			return err
 		}
 		q, err := s.c.NewQueue()
@@ -354,6 +360,7 @@ func TestEveryCallAgainstEveryClose(t *testing.T) {
 		}
 		for some := range slices.Chunk(names, together) {
 			t.Run(closer, func(t *testing.T) {
+				t.Log(some)
 				var opts []compute.Option
 				if random.IntN(2) == 0 {
 					opts = append(opts, compute.WithProfiling())
