@@ -9,7 +9,6 @@ import (
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/expr"
-	"github.com/clkit/clkit/internal/testenv"
 )
 
 // The rules themselves are tested in internal/expr.
@@ -20,9 +19,11 @@ func TestScalarsSuitWhatTheyMeet(t *testing.T) {
 		args := Args{"b": upload(r, r.c, []int32{-5, -1, 3, 20}), "limit": 0}
 		holdsKept(r, "Filter", kept, must(Filter(ctx, kept, ids, "b < limit", args, r.path))(r), []uint32{10, 11})
 
-		x := upload(r, r.c, []int64{123456789})
-		check(r, Map(ctx, x, "x*rate", Args{"x": x, "rate": 1.0}, r.path))
-		holdsValues(r, "Map", x, []int64{123456789})
+		if !r.noFloat64 {
+			x := upload(r, r.c, []int64{123456789})
+			check(r, Map(ctx, x, "x*rate", Args{"x": x, "rate": 1.0}, r.path))
+			holdsValues(r, "Map", x, []int64{123456789})
+		}
 
 		args = Args{"t": upload(r, r.c, []int32{1700000009, 1700000010, 1700000011}), "limit": 1700000009.5}
 		sameValue(r, "the count", 3, must(MapReduce(ctx, Add[int64](), "t > limit", args, r.path))(r), 2)
@@ -54,7 +55,7 @@ func TestNewValueCompilesNothing(t *testing.T) {
 	for k, s := range map[int]float64{0: 0, -1: 0.1, math.MaxInt32: -1e30, 1 << 40: math.NaN()} {
 		check(t, run(ctx, "Map", nil, on(x), func(c *call) error {
 			e := elementOf[int64]()
-			text, operands, err := c.typed(inExpression, "x < k || x > s ? x*k : x*s", e, 1, must(Args{"x": x, "k": k, "s": s}.operands(1))(t))
+			text, operands, err := c.typed(inExpression, "x < k || x > s ? x*k : x", e, 1, must(Args{"x": x, "k": k, "s": s}.operands(1))(t))
 			programs[must(c.prepare(recipe{file: "map.cl", element: e, expr: text}, operands))(t)] = true
 			return err
 		}))
@@ -67,7 +68,7 @@ func TestNewValueCompilesNothing(t *testing.T) {
 func TestMoreConstantsThanParameters(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		// A comparison of 64 bits takes two parameters.
-		text, xs := "x*s", make([]int64, 19)
+		text, xs := "(int)((float)x*s)", make([]int64, 19)
 		for k := range maxParameters / 2 {
 			text += fmt.Sprintf(" + (x >= k + %d)", k)
 		}
@@ -88,7 +89,7 @@ func TestMistakeAmongScalars(t *testing.T) {
 	x := upload(t, c, []int32{1})
 	args := Args{"x": x, "w": upload(t, c, []uint8{1}), "limit": 1, "rate": 0.5}
 	for text, want := range map[string]string{
-		"max(x*rate, 0) +\n (x < limit) + typo":            "expression:2:16",
+		"max(w*rate, 0) +\n (x < limit) + typo":            "expression:2:16",
 		"x < limit rate" + strings.Repeat("!", 8000) + "x": "expression:1:11",
 		"limit + typo(x)":       "expression:1:9",
 		"limit + add_sat(x, w)": "'add_sat' is ambiguous; cast its arguments",
@@ -124,7 +125,7 @@ func TestNestingUpToTheLimit(t *testing.T) {
 		nest("(int)", "("+nest("x*", "x", "", long-deep)+")", "", deep): 1,
 		nest("x+", "k", "", long): long + 1,
 	}
-	if !testenv.Is(t, testenv.PoCL) || !testing.Short() {
+	if !testing.Short() { // Mesa takes minutes over so many branches
 		tests[nest("x?x:", "k", "", 2040)] = 1
 	}
 	for text, want := range tests {

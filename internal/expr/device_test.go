@@ -30,6 +30,8 @@ func typeOf(t reflect.Type) Type {
 	return Long
 }
 
+const maxRows = 8
+
 // A trial is one expression for rows of elements.
 type trial struct {
 	text      string
@@ -65,9 +67,9 @@ func evaluate(t *testing.T, trials []trial) []any {
 	var functions, calls strings.Builder
 	var memory []byte
 	place := func(value any) int {
-		memory = append(memory, make([]byte, -len(memory)&7)...)
 		start := len(memory)
-		memory = must(encoding.Append(memory, encoding.NativeEndian, value))(t)
+		memory = append(memory, slices.Repeat([]byte{1}, 8*maxRows)...) // no divisor is 0
+		must(encoding.Encode(memory[start:], encoding.NativeEndian, value))(t)
 		return start
 	}
 	results, starts := make([]any, len(trials)), make([]int, len(trials))
@@ -97,18 +99,16 @@ func evaluate(t *testing.T, trials []trial) []any {
 		results[k] = reflect.MakeSlice(reflect.SliceOf(goType(tr.result)), tr.rows, tr.rows).Interface()
 		starts[k] = place(results[k])
 		fmt.Fprintf(&functions, "static %v f%d(%s) { return (%s); }\n", tr.result, k, params, code.Text)
-		fmt.Fprintf(&calls, "for (long i = 0; i < %d; i++) ((global %v *)(m + %d))[i] = f%d(%s);\n", tr.rows, tr.result, starts[k], k, loads)
+		// Every trial has room for all rows, so the kernel needs no branches.
+		fmt.Fprintf(&calls, "((global %v *)(m + %d))[i] = f%d(%s);\n", tr.result, starts[k], k, loads)
 	}
-	source := "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT OFF\n" +
-		Helpers + functions.String() + "kernel void all_trials(global uchar *m) {\n" + calls.String() + "}"
+	source := "#pragma clang diagnostic ignored \"-Weverything\"\n#pragma OPENCL FP_CONTRACT OFF\n" +
+		Helpers + functions.String() + "kernel void all_trials(global uchar *m) {\nlong i = get_global_id(0);\n" + calls.String() + "}"
 
 	ctx, c := t.Context(), testenv.Context(t, compute.WithCache(cache.Off))
-	if !c.Device().HasExtension("cl_khr_fp64") {
-		t.Skip("the device has no float64")
-	}
-	program := must(c.Build(ctx, compute.Source{Code: source, Options: []string{"-w", "-cl-opt-disable"}}))(t)
+	program := must(c.Build(ctx, compute.Source{Code: source, Options: []string{"-cl-opt-disable"}}))(t)
 	buffer := must(compute.Upload(ctx, c, memory))(t)
-	if err := must(program.Kernel("all_trials"))(t).Run(ctx, compute.Grid(1), buffer); err != nil {
+	if err := must(program.Kernel("all_trials"))(t).Run(ctx, compute.Grid(maxRows), buffer); err != nil {
 		t.Fatal(err)
 	}
 	memory = must(buffer.Download(ctx))(t)

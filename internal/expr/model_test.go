@@ -201,7 +201,7 @@ func TestAgainstModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 50))
 	trials, terms := make([]trial, count), make([]term, count)
 	for k := range trials {
-		g := &generator{random, trial{args: args{}, rows: 8, noFloat64: k%4 == 0}}
+		g := &generator{random, trial{args: args{}, rows: maxRows, noFloat64: k%4 == 0 || !testenv.HasFloat64(t)}}
 		depth, types := 1+g.IntN(3), []Type{Char, UChar, UShort, Int, Int, UInt, UInt, Long, ULong, Float, Float, Double}
 		if g.noFloat64 {
 			depth, types = 1, types[:len(types)-1]

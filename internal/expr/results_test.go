@@ -4,8 +4,11 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 type (
@@ -159,9 +162,9 @@ func TestExamples(t *testing.T) {
 		}
 	}
 	add(true, withAnyDevice)
-	add(false, withAnyDevice)
-	add(false, withDoubles)
-	add(false, withEitherPrecision)
+	if testenv.HasFloat64(t) {
+		add(false, slices.Concat(withAnyDevice, withDoubles, withEitherPrecision))
+	}
 	for k, got := range evaluate(t, trials) {
 		if !reflect.DeepEqual(got, wants[k]) {
 			t.Errorf("%+v: got %v, want %v", trials[k], got, wants[k])
