@@ -183,7 +183,7 @@ func TestLogAndSignaturesSurviveAHit(t *testing.T) {
 	log := must(first.Build(t.Context(), compute.Source{File: file}))(t).Log()
 	check(t, first.Close())
 	// NVIDIA logs only its last stage, which has warnings of its own. Mesa logs only errors.
-	if !testenv.Is(t, "rusticl") && (log == "" || !strings.Contains(log, file+":2:") && !testenv.Is(t, testenv.NVIDIA)) {
+	if !testenv.Is(t, testenv.Rusticl) && (log == "" || !strings.Contains(log, file+":2:") && !testenv.Is(t, testenv.NVIDIA)) {
 		t.Errorf("log after a compile: %q", log)
 	}
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
 	"github.com/clkit/clkit/internal/cl"
 )
 
@@ -152,6 +153,8 @@ func TestSoak(t *testing.T) {
 	operations := 32_000
 	if os.Getenv("CLKIT_TEST_LONG") != "" {
 		operations = 1_000_000
+	} else if testenv.Is(t, testenv.Rusticl) {
+		operations = 2_000 // a launch on llvmpipe takes milliseconds
 	}
 	r := newRig(t)
 	add := r.kernel("add")

@@ -48,7 +48,7 @@ func TestParameters(t *testing.T) {
 	check(t, s.Fill(ctx, one, filled, packed, 1))
 	want := sample.ShapesSource2{Type: 1, Either: [16]byte{4, 4, 4, 4}, Speed: 1, Packed: packed, Done: [1]byte{1}, AB: 5, AB2: 6, X: 7}
 	want.Corners[1].Y, want.Grid[1][2] = 2, 3
-	if !testenv.Is(t, "rusticl") { // Mesa 25 reads a packed struct's member as if it were aligned
+	if !testenv.Is(t, testenv.Rusticl) { // Mesa 25 reads a packed struct's member as if it were aligned
 		expect(t, filled, want)
 	}
 

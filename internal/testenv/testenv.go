@@ -118,6 +118,7 @@ const (
 	Intel    = "Intel"
 	NVIDIA   = "NVIDIA"
 	Oclgrind = "Oclgrind"
+	Rusticl  = "rusticl"
 )
 
 // Is reports whether the device under test is on the given platform.
