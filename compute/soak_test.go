@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/testenv"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 // soaker is one goroutine of the soak. Every element of y is want, once q has caught up.
