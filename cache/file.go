@@ -133,14 +133,16 @@ func (c *Cache) renameEntry(temp string, k Key) error {
 func (c *Cache) publish(data []byte, commit func(temp string) error) error {
 	for attempt := 1; ; attempt++ {
 		err := c.publishOnce(data, commit)
-		// MkdirAll says "exists" of a folder that goes while it looks.
-		vanished := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist)
-		if !vanished || attempt == writeAttempts {
+		if !vanished(err) || attempt == writeAttempts {
 			return err
 		}
 		time.Sleep(rand.N(writePause))
 	}
 }
+
+// vanished reports whether a write failed because someone removed its folder.
+// MkdirAll says "exists" of a folder that goes while it looks.
+func vanished(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) }
 
 func (c *Cache) publishOnce(data []byte, commit func(temp string) error) error {
 	if err := c.prepareDir(); err != nil {

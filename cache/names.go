@@ -75,7 +75,7 @@ func (c *Cache) updateName(rec record, plan func(own, latest standing) []record)
 		c.warn(err)
 		return false, err
 	}
-	if err := c.prepareDir(); err != nil {
+	if err := c.prepareDir(); err != nil && !vanished(err) { // the write makes it again
 		return false, c.writeFailed(err)
 	}
 	var own, latest standing

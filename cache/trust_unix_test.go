@@ -31,7 +31,7 @@ func TestUntrustedDirectory(t *testing.T) {
 		func(dir string) error { return os.Chmod(dir, 0o770) },
 		func(dir string) error { return os.Chmod(dir, 0o707|fs.ModeSticky) },
 	}
-	if os.Geteuid() == 0 {
+	if os.Geteuid() == 0 && os.Chown(t.TempDir(), nobody, nobody) == nil { // a user namespace may have no other user
 		exposures = append(exposures, func(dir string) error { return os.Chown(dir, nobody, nobody) })
 	}
 	for _, expose := range exposures {
