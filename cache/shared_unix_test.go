@@ -24,7 +24,7 @@ func init() {
 }
 
 func TestAnotherUsersHitKeepsAnEntry(t *testing.T) {
-	if os.Geteuid() != 0 {
+	if !canBeNobody(t) {
 		t.Skip("only root can act as a second user")
 	}
 	t.Setenv(envShared, "true")

@@ -26,12 +26,17 @@ func TestPermissions(t *testing.T) {
 	}
 }
 
+// canBeNobody needs more than root, as a user namespace may have no other user.
+func canBeNobody(t *testing.T) bool {
+	return os.Geteuid() == 0 && os.Chown(t.TempDir(), nobody, nobody) == nil
+}
+
 func TestUntrustedDirectory(t *testing.T) {
 	exposures := []func(string) error{
 		func(dir string) error { return os.Chmod(dir, 0o770) },
 		func(dir string) error { return os.Chmod(dir, 0o707|fs.ModeSticky) },
 	}
-	if os.Geteuid() == 0 && os.Chown(t.TempDir(), nobody, nobody) == nil { // a user namespace may have no other user
+	if canBeNobody(t) {
 		exposures = append(exposures, func(dir string) error { return os.Chown(dir, nobody, nobody) })
 	}
 	for _, expose := range exposures {
