@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clkit/clkit/internal/doctor"
+	"github.com/clkit/clkit/cmd/clcache/internal/doctor"
 )
 
 // probeTimeout is far above the seconds that a driver needs to start and compile one line.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clkit/clkit/internal/doctor"
-	"github.com/clkit/clkit/internal/selftest"
-	"github.com/clkit/clkit/internal/warm"
-	"github.com/clkit/clkit/internal/worker"
+	"github.com/clkit/clkit/cmd/clcache/internal/doctor"
+	"github.com/clkit/clkit/cmd/clcache/internal/selftest"
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 )
 
 // reserveStdout is the PreRunE of a command that may load a driver, whose noise would spoil the result.

@@ -9,9 +9,9 @@ import (
 	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
-	"github.com/clkit/clkit/internal/project"
+	"github.com/clkit/clkit/cmd/clcache/internal/project"
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
 	"github.com/clkit/clkit/internal/source"
-	"github.com/clkit/clkit/internal/warm"
 )
 
 // programFlags say which programs and devices warm and why are about.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/cache"
-	"github.com/clkit/clkit/internal/warm"
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
 )
 
 func pullCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/cache"
-	"github.com/clkit/clkit/internal/warm"
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
 )
 
 // staleAfter spares the entries of a driver that coexists with the one in sight.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clkit/clkit/internal/selftest"
-	"github.com/clkit/clkit/internal/worker"
+	"github.com/clkit/clkit/cmd/clcache/internal/selftest"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 )
 
 const selfTestWorker = "self-test"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
 	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/warm"
 )
 
 type whyResult struct {

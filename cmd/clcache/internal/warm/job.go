@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
-	"github.com/clkit/clkit/internal/worker"
 	"github.com/clkit/clkit/kernels"
 )
 

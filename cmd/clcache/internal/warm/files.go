@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/clkit/clkit/internal/project"
+	"github.com/clkit/clkit/cmd/clcache/internal/project"
 	"github.com/clkit/clkit/internal/source"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clkit/clkit/internal/worker"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 )
 
 // Options say what to test.

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/testenv"
-	"github.com/clkit/clkit/internal/worker"
 	"github.com/clkit/clkit/kernels"
 )
 

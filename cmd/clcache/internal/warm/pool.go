@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/internal/driver"
-	"github.com/clkit/clkit/internal/worker"
 )
 
 type process = worker.Process[request, Outcome]

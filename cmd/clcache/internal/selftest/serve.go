@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
-	"github.com/clkit/clkit/internal/warm"
-	"github.com/clkit/clkit/internal/worker"
 )
 
 // A request asks for a check on one device or, without a check, for a description of the devices.

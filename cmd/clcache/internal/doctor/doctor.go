@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/cache"
-	"github.com/clkit/clkit/internal/worker"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 )
 
 // A Status grades a finding.

@@ -9,11 +9,11 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/dl"
 	"github.com/clkit/clkit/internal/driver"
-	"github.com/clkit/clkit/internal/worker"
 )
 
 // A question asks for the inventory, whether a library loads, or whether a device works.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/internal/driver"
-	"github.com/clkit/clkit/internal/worker"
 )
 
 // A tester keeps one worker for as long as its checks pass.
