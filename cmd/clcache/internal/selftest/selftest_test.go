@@ -96,7 +96,7 @@ func TestEveryAlgorithmHasACheck(t *testing.T) {
 		}
 	}
 	notAlgorithms, found := []string{"After", "On", "Add", "Sources", "Tune", "TuneBuiltin", "Tuned"}, 0
-	for _, file := range parsed(t, "../../kernels/*.go") {
+	for _, file := range parsed(t, "../../../../kernels/*.go") {
 		for _, declaration := range file.Decls {
 			f, ok := declaration.(*ast.FuncDecl)
 			if !ok || f.Recv != nil || !f.Name.IsExported() || slices.Contains(notAlgorithms, f.Name.Name) {
