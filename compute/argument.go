@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -85,12 +87,12 @@ func (k *kernelInstance) argumentError(kernel string, i int, t reflect.Type, err
 // accept checks a Go type against a parameter and notes how to pass it.
 func (s *slot) accept(t reflect.Type, p *signature.Param, known bool) error {
 	if t == nil {
-		return invalid("nil is no argument")
+		return errs.Invalid("nil is no argument")
 	}
 	kind, element := kindOf(t)
 	err := checkArgument(kind, t, element, p, known)
 	if err != nil {
-		return &classified{ErrInvalid, err}
+		return errs.Classify(ErrInvalid, err)
 	}
 	s.checked, s.kind, s.size = t, kind, int(cmp.Or(element, t).Size())
 	if kind == realNumber && p.Type.Kind == signature.Unknown {
@@ -183,14 +185,14 @@ func (k *kernelInstance) set(cmd *cl.Command, e *Event, i int, arg any, room *in
 	case localRoom:
 		n := *cl.PointerIn[int](arg)
 		if n < 0 || int64(n) > *room/int64(s.size) {
-			return invalid("%d elements of %d bytes do not fit the %d bytes of local memory that are left", n, s.size, *room)
+			return errs.Invalid("%d elements of %d bytes do not fit the %d bytes of local memory that are left", n, s.size, *room)
 		}
 		*room -= int64(n * s.size)
 		return k.setLocal(cmd, i, max(n, 1)*s.size)
 	case rawBytes:
 		raw := *cl.PointerIn[[]byte](arg)
 		if len(raw) == 0 || p.Type.Size != 0 && len(raw) != p.Type.Size {
-			return invalid("%d bytes are not the parameter's size", len(raw))
+			return errs.Invalid("%d bytes are not the parameter's size", len(raw))
 		}
 		return k.setValue(cmd, i, raw)
 	case plainValue:
@@ -203,11 +205,11 @@ func (k *kernelInstance) set(cmd *cl.Command, e *Event, i int, arg any, room *in
 	return k.setValue(cmd, i, converted[:p.Type.Size])
 }
 
-func (k *kernelInstance) setObject(cmd *cl.Command, i int, r *resource, handle uintptr, err error) error {
+func (k *kernelInstance) setObject(cmd *cl.Command, i int, r *life.Resource, handle uintptr, err error) error {
 	if err != nil {
 		return err
 	}
-	return k.setHandle(cmd, i, r.id, handle)
+	return k.setHandle(cmd, i, r.ID(), handle)
 }
 
 func (k *kernelInstance) setHandle(cmd *cl.Command, i int, object uint64, handle uintptr) error {

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // A backlog is a queue's commands that wait on the host, because they follow a
@@ -101,7 +103,7 @@ func (e *Event) postpone(after []*Event, afterAll bool, send func(after []*Event
 	q := e.queue
 	err := q.checkEvents(after)
 	if err == nil {
-		err = q.use()
+		err = q.Retain()
 	}
 	if err != nil {
 		e.abandon()
@@ -110,7 +112,7 @@ func (e *Event) postpone(after []*Event, afterAll bool, send func(after []*Event
 	e.silent, e.sent = false, make(chan struct{})
 	own, ahead := slices.Clone(after), q.backlog.add(e, afterAll)
 	go func() {
-		defer q.done()
+		defer q.Release()
 		defer q.backlog.remove(e)
 		for _, earlier := range slices.Concat(ahead, own) {
 			earlier.awaitSending()
@@ -144,7 +146,7 @@ func (c *core) awaitUserEvents(events []*Event) error {
 		case <-e.Done():
 		case <-c.lifetime.Done():
 			if !e.poll() {
-				return closed("context")
+				return errs.Closed("context")
 			}
 		}
 	}
@@ -158,6 +160,6 @@ func (c *core) hasUserEvents() bool {
 
 // mayBlockOn reports whether freeing r may last until a user event ends, as
 // taking down a queue or a context does on NVIDIA.
-func (c *core) mayBlockOn(r *resource) bool {
-	return c.leftUserEvents.Load() || r.kind == "queue" && c.hasUserEvents()
+func (c *core) mayBlockOn(r *life.Resource) bool {
+	return c.leftUserEvents.Load() || r.Kind() == "queue" && c.hasUserEvents()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -50,7 +51,7 @@ func (c *Context) LoadBinaries(ctx context.Context, binaries [][]byte) (*Program
 	return c.assemble(ctx, func(d *device) (part, error) {
 		co := c.core
 		if len(binaries) != len(co.devices) || len(binaries[d.position]) == 0 {
-			return part{}, invalid("want a binary that is not empty for each of the %d devices", len(co.devices))
+			return part{}, errs.Invalid("want a binary that is not empty for each of the %d devices", len(co.devices))
 		}
 		binary := bytes.Clone(binaries[d.position]) // the load may outlast the call
 		return co.buildOnce(ctx, d, r, FromMemory, func() (*build, error) {

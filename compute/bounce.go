@@ -52,10 +52,10 @@ func (b *bouncer) release() error {
 // bounce runs the read of v, or reports that it has not.
 func (t *transfer) bounce(ctx context.Context, v *view) (bool, error) {
 	co := t.on.core
-	if err := co.use(); err != nil { // keeps the slots mapped
+	if err := co.Retain(); err != nil { // keeps the slots mapped
 		return true, err
 	}
-	defer co.done()
+	defer co.Release()
 	e, err := t.prepare(t.on, true)
 	if err != nil {
 		return true, err
@@ -66,13 +66,13 @@ func (t *transfer) bounce(ctx context.Context, v *view) (bool, error) {
 		return false, nil
 	}
 	// The slot is free again once both the command and this call are done with it.
-	life := co.open("read slot", 0, func() error {
+	lifetime := co.owner.Open("read slot", 0, func() error {
 		co.bouncer.free <- slot
 		return nil
 	})
-	life.useAgain()
-	defer func() { co.report(life.close()) }()
-	e.held, e.blocking = append(e.held, life), false
+	lifetime.RetainAgain()
+	defer func() { co.owner.Report(lifetime.Close()) }()
+	e.held, e.blocking = append(e.held, lifetime), false
 	landing := slot[:len(t.host)]
 	if _, err = e.submitInTurn(t.after, func(cmd *cl.Command) error { return cmd.Read(v.memory.handle, v.offset, landing) }); err == nil {
 		err = e.Wait(ctx)

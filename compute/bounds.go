@@ -4,6 +4,7 @@ import (
 	"runtime"
 
 	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // boundsKey names a kernel of a build, whose instances all have the same bounds.
@@ -15,7 +16,7 @@ type boundsKey struct {
 // findBounds is for a caller that holds a use of the kernel.
 func (k *kernelInstance) findBounds() *driver.Bounds {
 	b, known := k.build, &k.build.device.bounds
-	key := boundsKey{b.id, k.signature.Name}
+	key := boundsKey{b.ID(), k.signature.Name}
 	if found, ok := known.Load(key); ok {
 		return found.(*driver.Bounds)
 	}
@@ -34,9 +35,9 @@ func (r *Range) fitBounds(k *kernelInstance, items int) error {
 	b, d := k.bounds(), k.build.device
 	switch {
 	case b.Local > b.LocalRoom:
-		return invalid("it declares %d bytes of local memory, and %v has %d; use less, or a global buffer", b.Local, d, d.limits.LocalMemory)
+		return errs.Invalid("it declares %d bytes of local memory, and %v has %d; use less, or a global buffer", b.Local, d, d.limits.LocalMemory)
 	case b.Items == 0:
-		return invalid("a work-item needs about %d bytes of private memory, more than %v can give it; use less, or a global buffer", b.Private, d)
+		return errs.Invalid("a work-item needs about %d bytes of private memory, more than %v can give it; use less, or a global buffer", b.Private, d)
 	case r.local.dims == 0 && items <= b.Groups && min(items, k.limits.MaxWorkGroup) <= b.DefaultItems:
 		return nil // whatever the driver chooses is safe
 	case r.local.dims == 0:
@@ -45,7 +46,7 @@ func (r *Range) fitBounds(k *kernelInstance, items int) error {
 	}
 	group := r.local.sizes[0] * r.local.sizes[1] * r.local.sizes[2]
 	if group > b.Items {
-		return invalid("work-group %v: each work-item needs about %d bytes of private memory, so %v takes at most %d in a group",
+		return errs.Invalid("work-group %v: each work-item needs about %d bytes of private memory, so %v takes at most %d in a group",
 			r.local, b.Private, d, b.Items)
 	}
 	if items <= b.Groups {
@@ -56,7 +57,7 @@ func (r *Range) fitBounds(k *kernelInstance, items int) error {
 		groups *= (size-1)/r.local.sizes[i] + 1
 	}
 	if groups > b.Groups {
-		return invalid("grid %v has %d work-groups of %v, and %v takes at most %d; use larger groups that divide the grid, or several launches with Offset",
+		return errs.Invalid("grid %v has %d work-groups of %v, and %v takes at most %d; use larger groups that divide the grid, or several launches with Offset",
 			r.global, groups, r.local, d, b.Groups)
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -64,7 +66,7 @@ func bufferOver[T any](m *memory) *Buffer[T] {
 
 func checkElement[T any]() error {
 	if err := signature.CheckPlain(reflect.TypeFor[T]()); err != nil {
-		return &classified{ErrInvalid, err}
+		return errs.Classify(ErrInvalid, err)
 	}
 	return nil
 }
@@ -140,7 +142,7 @@ func (b *Buffer[T]) Slice(lo, hi int) (*Buffer[T], error) {
 		return nil, err
 	}
 	if lo < 0 || hi < lo || hi > b.Len() {
-		return nil, invalid("the range [%d:%d] is out of bounds for a buffer of length %d", lo, hi, b.Len())
+		return nil, errs.Invalid("the range [%d:%d] is out of bounds for a buffer of length %d", lo, hi, b.Len())
 	}
 	size := cl.SizeOf[T]()
 	return &Buffer[T]{view: view{memory: b.view.memory, offset: b.view.offset + lo*size, size: (hi - lo) * size}}, nil
@@ -153,7 +155,7 @@ func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
 	}
 	t := reflect.TypeFor[To]()
 	if b.view.size%int(t.Size()) != 0 || b.view.offset%t.Align() != 0 {
-		return nil, invalid("%d bytes at offset %d are no whole number of aligned %v", b.view.size, b.view.offset, t)
+		return nil, errs.Invalid("%d bytes at offset %d are no whole number of aligned %v", b.view.size, b.view.offset, t)
 	}
 	return &Buffer[To]{view: view{memory: b.view.memory, offset: b.view.offset, size: b.view.size}}, nil
 }
@@ -172,8 +174,8 @@ func (v *view) overlaps(w *view) bool {
 }
 
 func (v *view) check() error {
-	if v == nil || v.memory == nil || v.closed.Load() || v.memory.life.closed() {
-		return closed("buffer")
+	if v == nil || v.memory == nil || v.closed.Load() || v.memory.life.Closed() {
+		return errs.Closed("buffer")
 	}
 	return nil
 }
@@ -186,16 +188,16 @@ func (v *view) holdFor(e *Event) error {
 }
 
 // asArgument returns the memory object that stands for the view in e's launch.
-func (v *view) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, error) {
+func (v *view) asArgument(e *Event, p *signature.Param) (*life.Resource, cl.Mem, error) {
 	if err := v.holdFor(e); err != nil {
 		return nil, 0, err
 	}
 	m, d := v.memory, e.queue.device
 	if p.Const && m.access == WriteOnly {
-		return nil, 0, invalid("the kernel only reads it, but the buffer is write-only")
+		return nil, 0, errs.Invalid("the kernel only reads it, but the buffer is write-only")
 	}
 	if p.Space == signature.Constant && int64(v.size) > d.limits.ConstantMemory {
-		return nil, 0, invalid("%d bytes are more than the device's %d of constant memory", v.size, d.limits.ConstantMemory)
+		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.limits.ConstantMemory)
 	}
 	// A start needs no object of its own, unless another device may be writing the rest.
 	if v.size == 0 || v.size == m.size || v.offset == 0 && len(e.core.devices) == 1 && p.Space != signature.Constant {
@@ -203,14 +205,14 @@ func (v *view) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, erro
 	}
 	offset := m.rootOffset + v.offset
 	if offset%d.limits.Alignment != 0 {
-		return nil, 0, invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.limits.Alignment)
+		return nil, 0, errs.Invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.limits.Alignment)
 	}
 	guard := e.core.guard
 	handle, err := guard.SubBuffer(m.root, offset, v.size)
 	if err != nil {
 		return nil, 0, err
 	}
-	sub := m.life.newChild("sub-buffer", v.size, func() error { return guard.Retire(handle) })
+	sub := m.life.NewChild("sub-buffer", v.size, func() error { return guard.Retire(handle) })
 	e.held = append(e.held, sub)
-	return sub, handle, sub.close()
+	return sub, handle, sub.Close()
 }

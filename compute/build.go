@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/fingerprint"
 )
 
@@ -62,7 +63,7 @@ func (c *core) fetch(d *device, r *recipe, key cache.Key) (*build, Origin, error
 	if entry == nil {
 		unlock, err := c.cache.Lock(c.lifetime, key)
 		if err != nil {
-			return nil, 0, closed("context")
+			return nil, 0, errs.Closed("context")
 		}
 		defer unlock()
 		if entry, origin = c.lookOnDisk(key); entry != nil {

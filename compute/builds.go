@@ -11,13 +11,16 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
 	"github.com/clkit/clkit/internal/source"
 )
 
 // A build is a program on one device. Programs with the same key share it.
 type build struct {
-	*resource
+	*life.Resource
+	core        *core
 	device      *device
 	recipe      *recipe
 	handle      cl.Program
@@ -66,12 +69,13 @@ const (
 
 // register gives b its lifetime and a first use, for the caller. The caller holds a use of the context.
 func (c *core) register(b *build) *build {
-	c.useAgain()
-	b.resource = c.open("driver program", 0, func() error {
-		defer c.done()
+	c.RetainAgain()
+	b.core = c
+	b.Resource = c.owner.Open("driver program", 0, func() error {
+		defer c.Release()
 		return b.handle.Release()
 	})
-	b.useAgain()
+	b.RetainAgain()
 	b.hasVariables = b.variablesTest()
 	c.builds.note(b.device, b.recipe, b.log)
 	c.warnOfUncheckedTypes(b)
@@ -84,7 +88,7 @@ func (t *buildTable) find(id buildID) *build {
 	defer t.mu.Unlock()
 	b := t.byID[id]
 	if b != nil {
-		b.useAgain()
+		b.RetainAgain()
 		t.clock++
 		b.lastUsed = t.clock
 	}
@@ -101,14 +105,14 @@ func (c *core) buildShared(ctx context.Context, id buildID, r *recipe, fetch fun
 			return part{b, r, origin}, nil
 		}
 		if c.lifetime.Err() != nil {
-			return part{}, closed("context")
+			return part{}, errs.Closed("context")
 		}
 		fetched := FromMemory
 		flight := c.builds.flights.DoChan(fmt.Sprint(id.device.position, id.key), func() (any, error) {
-			if err := c.use(); err != nil {
+			if err := c.Retain(); err != nil {
 				return nil, err
 			}
-			defer c.done()
+			defer c.Release()
 			b := c.builds.find(id) // an earlier flight may have landed just now
 			if b == nil {
 				var err error
@@ -117,7 +121,7 @@ func (c *core) buildShared(ctx context.Context, id buildID, r *recipe, fetch fun
 				}
 				c.builds.keep(id, b)
 			}
-			b.done()
+			b.Release()
 			return nil, nil
 		})
 		select {
@@ -135,14 +139,14 @@ func (c *core) buildShared(ctx context.Context, id buildID, r *recipe, fetch fun
 // buildOnce makes a build that only its caller gets.
 func (c *core) buildOnce(ctx context.Context, d *device, r *recipe, origin Origin, produce func() (*build, error)) (part, error) {
 	var b *build
-	c.useAgain()
+	c.RetainAgain()
 	err := await(ctx, func() (err error) {
-		defer c.done()
+		defer c.Release()
 		if b, err = produce(); err == nil {
-			c.report(b.close()) // the caller's use keeps it
+			c.owner.Report(b.Close()) // the caller's use keeps it
 		}
 		return err
-	}, func() { b.done() })
+	}, func() { b.Release() })
 	if err != nil {
 		return part{}, r.forCaller(d, err)
 	}
@@ -176,7 +180,7 @@ func (t *buildTable) keep(id buildID, b *build) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.retired {
-		b.core.report(b.close())
+		b.core.owner.Report(b.Close())
 		return
 	}
 	for len(t.byID) >= maxBuilds && t.evictOne() {
@@ -187,9 +191,9 @@ func (t *buildTable) keep(id buildID, b *build) {
 	t.clock++
 	t.byID[id], b.lastUsed = b, t.clock
 	if b.awaitsAssembly() {
-		b.useAgain()
+		b.RetainAgain()
 		t.background.Go(func() {
-			defer b.done()
+			defer b.Release()
 			b.improveQuietly()
 		})
 	}
@@ -200,7 +204,7 @@ func (t *buildTable) evictOne() bool {
 	var oldest *build
 	var oldestID buildID
 	for id, b := range t.byID {
-		if b.uses.Load() == 1 && (oldest == nil || b.lastUsed < oldest.lastUsed) {
+		if b.Unused() && (oldest == nil || b.lastUsed < oldest.lastUsed) {
 			oldest, oldestID = b, id
 		}
 	}
@@ -241,3 +245,18 @@ func (c *Context) BuildLog() string {
 	defer t.mu.Unlock()
 	return strings.Join(t.logs, "\n\n")
 }
+
+// buildState is what a context keeps for its builds.
+type buildState struct{ builds buildTable }
+
+// deviceBuildState is what each of its devices keeps for them.
+type deviceBuildState struct {
+	fingerprint cache.Fingerprint
+	bounds      sync.Map // from boundsKey to *driver.Bounds
+}
+
+// setUpBuilds is called for each device as the context opens.
+func (c *core) setUpBuilds(d *device) { d.fingerprint = Fingerprint(d.Device) }
+
+// finishBuilds is called as the context closes, once its queues are idle.
+func (c *core) finishBuilds() { c.builds.retireAll() }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // newEvent starts a command. The caller adds what it holds, then calls submit or abandon.
@@ -19,11 +21,11 @@ func (q *queue) initEvent(e *Event, name string, category category) *Event {
 }
 
 // hold keeps r from being freed until the command ends.
-func (e *Event) hold(r *resource) error {
-	if r.core != e.core {
-		return foreign(r.kind)
+func (e *Event) hold(r *life.Resource) error {
+	if r.Owner() != e.core.owner {
+		return errs.Foreign(r.Kind())
 	}
-	if err := r.use(); err != nil {
+	if err := r.Retain(); err != nil {
 		return err
 	}
 	e.held = append(e.held, r)
@@ -48,7 +50,7 @@ func (e *Event) abandon() {
 		e.pinner.Unpin()
 	}
 	for _, r := range e.held {
-		r.done()
+		r.Release()
 	}
 	clear(e.inline[:])
 	e.held, e.pinner = nil, nil
@@ -57,7 +59,7 @@ func (e *Event) abandon() {
 func (q *queue) checkEvents(events []*Event) error {
 	for _, e := range events {
 		if e != nil && e.core != q.core {
-			return foreign("event")
+			return errs.Foreign("event")
 		}
 	}
 	return nil
@@ -67,11 +69,11 @@ func (q *queue) checkEvents(events []*Event) error {
 // starts it. A blocking command has ended by then.
 func (e *Event) submit(after []*Event, enqueue func(*cl.Command) error) (*Event, error) {
 	q := e.queue
-	if err := q.use(); err != nil {
+	if err := q.Retain(); err != nil {
 		e.abandon()
 		return nil, err
 	}
-	defer q.done()
+	defer q.Release()
 	if err := e.send(after, enqueue); err != nil {
 		e.abandon()
 		return nil, fmt.Errorf("%s: %w", e.name, err)

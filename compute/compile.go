@@ -9,6 +9,7 @@ import (
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/signature"
 	"github.com/clkit/clkit/internal/source"
 	"github.com/clkit/clkit/internal/spirv"
@@ -56,10 +57,10 @@ func (c *core) runCompiler(d *device, r *recipe, text string) (handle cl.Program
 		handle, log, err = driver.Compile(c.handle, d.id, code, flags)
 		log = source.NeutralLog(log, code)
 	} else if !d.takesSPIRV() {
-		return 0, "", unsupported(d, "SPIR-V")
+		return 0, "", errs.Unsupported(d, "SPIR-V")
 	} else if handle, err = c.handle.ProgramFromIL([]byte(text)); err == nil {
 		if log, err = handle.Build(d.id, r.flags()); err != nil {
-			c.report(handle.Release())
+			c.owner.Report(handle.Release())
 		} else {
 			handle = driver.WithKernelNames(c.handle, d.id, handle, r.flags())
 		}

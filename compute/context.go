@@ -2,9 +2,7 @@ package compute
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +15,8 @@ import (
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // Context owns programs, memory and queues on one or several devices of a platform.
@@ -29,15 +29,15 @@ type Context struct {
 
 // core is the context as its resources see it. It does not keep the Context alive.
 type core struct {
-	*resource
-	handle       cl.Context
-	devices      []*device
-	traits       driver.Traits
-	cache        *cache.Cache
-	logger       *slog.Logger
-	logResources bool
+	*life.Resource
+	handle  cl.Context
+	devices []*device
+	traits  driver.Traits
+	cache   *cache.Cache
+	logger  *slog.Logger
+	owner   *life.Owner
 
-	builds   buildTable
+	buildState
 	pool     pool
 	staging  staging
 	bouncer  bouncer
@@ -57,12 +57,11 @@ type core struct {
 // device is one device's share of a context.
 type device struct {
 	*devices.Device
-	id          cl.Device
-	position    int
-	limits      devices.Limits
-	fingerprint cache.Fingerprint
-	bounds      sync.Map // from boundsKey to *driver.Bounds
-	main        *queue
+	id       cl.Device
+	position int
+	limits   devices.Limits
+	deviceBuildState
+	main *queue
 	// service only ever holds short work that the library waits for, so a wait
 	// on it is never stuck behind a kernel.
 	service *queue
@@ -102,7 +101,7 @@ func checkProperties(pairs []uintptr) error {
 	taken := []uintptr{0, cl.ContextPlatform}
 	for pair := range slices.Chunk(pairs, 2) {
 		if slices.Contains(taken, pair[0]) {
-			return invalid("context property %#x is 0 or set twice; the platform's is always set", pair[0])
+			return errs.Invalid("context property %#x is 0 or set twice; the platform's is always set", pair[0])
 		}
 		taken = append(taken, pair[0])
 	}
@@ -111,15 +110,15 @@ func checkProperties(pairs []uintptr) error {
 
 func handlesOf(list []*devices.Device) ([]cl.Device, error) {
 	if len(list) == 0 || slices.Contains(list, nil) {
-		return nil, invalid("WithDevices needs at least one device, and no nil one")
+		return nil, errs.Invalid("WithDevices needs at least one device, and no nil one")
 	}
 	var ids []cl.Device
 	for _, d := range list {
 		if d.Platform().Handle() != list[0].Platform().Handle() {
-			return nil, invalid("%v and %v are on different platforms; make a context for each", list[0], d)
+			return nil, errs.Invalid("%v and %v are on different platforms; make a context for each", list[0], d)
 		}
 		if slices.Contains(ids, cl.Device(d.Handle())) {
-			return nil, invalid("%v is given twice", d)
+			return nil, errs.Invalid("%v is given twice", d)
 		}
 		ids = append(ids, cl.Device(d.Handle()))
 	}
@@ -133,7 +132,7 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 		return nil, errors.Join(err, handle.Release())
 	}
 	co := &core{
-		handle: handle, cache: store, logger: cfg.logger, logResources: cfg.logResources,
+		handle: handle, cache: store, logger: cfg.logger,
 		traits: driver.For(cfg.devices[0].Platform().Name()),
 	}
 	if co.traits.SingleThreaded {
@@ -142,7 +141,8 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	if co.traits.RacySubBuffers {
 		co.guard = new(cl.SubBufferGuard)
 	}
-	co.resource = co.open("context", 0, co.release)
+	co.owner = &life.Owner{Logger: cfg.logger, LogResources: cfg.logResources, MayBlock: co.mayBlockOn}
+	co.Resource = co.owner.Open("context", 0, co.release)
 	co.lifetime, co.cancel = context.WithCancel(context.Background())
 	if cfg.profiling {
 		co.profiler = newProfiler()
@@ -157,15 +157,16 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	}
 	co.bouncer.setUp(co)
 	co.pool.setLimits(co.devices, cfg.poolLimit)
-	c.cleanup = closeWhenDropped(c, co.resource, co.shutDown)
+	c.cleanup = life.CloseWhenDropped(c, co.Resource, co.shutDown)
 	return c, nil
 }
 
 func (c *core) addDevice(description *devices.Device) (*device, error) {
 	d := &device{
 		Device: description, id: cl.Device(description.Handle()), position: len(c.devices),
-		limits: description.Limits(), fingerprint: Fingerprint(description),
+		limits: description.Limits(),
 	}
+	c.setUpBuilds(d)
 	var err error
 	if d.service, err = c.newServiceQueue(d); err != nil {
 		return nil, err
@@ -191,7 +192,7 @@ func (c *Context) Close() error {
 func (c *core) shutDown() error {
 	c.closing.Lock()
 	defer c.closing.Unlock()
-	if c.closed() {
+	if c.Closed() {
 		return nil
 	}
 	c.cancel()
@@ -199,10 +200,10 @@ func (c *core) shutDown() error {
 		_ = q.backlog.drain(context.Background()) // prompt, now that lifetime has ended
 		q.waitForAll()
 	}
-	c.builds.retireAll()
+	c.finishBuilds()
 	c.leftUserEvents.Store(c.hasUserEvents())
 	c.imported.forget()
-	return errors.Join(c.cache.Close(), c.close())
+	return errors.Join(c.cache.Close(), c.Close())
 }
 
 // release runs once nothing in the context is in use.
@@ -210,30 +211,23 @@ func (c *core) release() error {
 	c.imported.forget() // any that were wrapped while the context was closing
 	err := errors.Join(c.staging.release(), c.bouncer.release(), c.pool.trim())
 	for _, d := range c.devices {
-		err = errors.Join(err, d.service.close())
+		err = errors.Join(err, d.service.Close())
 	}
 	return errors.Join(err, c.guard.Close(), c.handle.Release())
 }
 
-// enter takes a use of the context for the length of a call.
+// enter retains the context for the length of a call.
 func (c *Context) enter() (*core, error) {
 	if c == nil || c.core == nil {
-		return nil, closed("context")
+		return nil, errs.Closed("context")
 	}
-	return c.core, c.core.use()
+	return c.core, c.core.Retain()
 }
 
 // leave ends what enter began.
 func (c *Context) leave() {
-	c.core.done()
+	c.core.Release()
 	runtime.KeepAlive(c)
-}
-
-// report logs a failure that has no caller to go to.
-func (c *core) report(err error) {
-	if err != nil {
-		c.logger.Warn("clkit: releasing a resource failed", "error", err)
-	}
 }
 
 // find returns the context's share of d.
@@ -243,7 +237,7 @@ func (c *core) find(d *devices.Device) (*device, error) {
 			return own, nil
 		}
 	}
-	return nil, invalid("%v is not one of the context's devices", d)
+	return nil, errs.Invalid("%v is not one of the context's devices", d)
 }
 
 // Device returns the first device, where commands run unless told otherwise.
@@ -275,18 +269,6 @@ func (c *Context) ByteOrder() binary.ByteOrder {
 		return nil
 	}
 	return order
-}
-
-// ID identifies the devices and their drivers. It is the same in every process
-// for as long as they would compile the same code.
-func (c *Context) ID() string {
-	var digests []byte
-	for _, d := range c.core.devices {
-		digest := d.fingerprint.Digest()
-		digests = append(digests, digest[:]...)
-	}
-	sum := sha256.Sum256(digests)
-	return hex.EncodeToString(sum[:8])
 }
 
 // Cache returns the context's cache, which the context closes.

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // CopyFrom copies src, which has the same length and does not overlap b, within the device.
@@ -36,9 +37,9 @@ func (b *Buffer[T]) copyTransfer(src *Buffer[T], opts []TransferOption) (*transf
 	case t.rect != nil:
 		return t, t.planCopyRect(to, from, cl.SizeOf[T]())
 	case from.size != to.size:
-		return nil, invalid("copy: the source has %d elements and the destination %d; use Slice for a range", src.Len(), b.Len())
+		return nil, errs.Invalid("copy: the source has %d elements and the destination %d; use Slice for a range", src.Len(), b.Len())
 	case to.overlaps(from):
-		return nil, invalid("copy: the source and the destination overlap")
+		return nil, errs.Invalid("copy: the source and the destination overlap")
 	}
 	t.bytes = to.size
 	t.enqueue = func(cmd *cl.Command) error {
@@ -70,7 +71,7 @@ func (b *Buffer[T]) fillTransfer(value T, opts []TransferOption) (*transfer, err
 		return nil, err
 	}
 	if t.rect != nil {
-		return nil, invalid("fill: a Rect does not apply")
+		return nil, errs.Invalid("fill: a Rect does not apply")
 	}
 	v, pattern := b.bytes(), cl.Bytes([]T{value})
 	t.bytes = v.size

@@ -1,26 +1,26 @@
 package compute
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 var (
 	// ErrClosed reports the use of an object that is closed or was never opened.
-	ErrClosed = errors.New("closed")
+	ErrClosed = errs.ErrClosed
 	// ErrInvalid reports a size, range, type or object that the call cannot take.
-	ErrInvalid = errors.New("invalid input")
+	ErrInvalid = errs.ErrInvalid
 	// ErrNotFound reports a program or kernel that does not exist.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = errs.ErrNotFound
 	// ErrOutOfMemory reports an allocation that the device cannot hold.
-	ErrOutOfMemory = errors.New("out of device memory")
+	ErrOutOfMemory = errs.ErrOutOfMemory
 	// ErrUncacheable reports a program that cannot be kept in the cache.
-	ErrUncacheable = errors.New("cannot be cached")
+	ErrUncacheable = errs.ErrUncacheable
 )
 
 // DriverError is a failed OpenCL call or command. Its field Call (a string)
@@ -82,21 +82,3 @@ func (e *ArgumentError) Error() string {
 }
 
 func (e *ArgumentError) Unwrap() error { return e.Err }
-
-// classified is an error of a class, such as ErrInvalid, that its text does not repeat.
-type classified struct{ class, cause error }
-
-func (e *classified) Error() string   { return e.cause.Error() }
-func (e *classified) Unwrap() []error { return []error{e.class, e.cause} }
-
-func invalid(format string, args ...any) error {
-	return &classified{ErrInvalid, fmt.Errorf(format, args...)}
-}
-
-func unsupported(d *device, feature string) error {
-	return &classified{errors.ErrUnsupported, fmt.Errorf("%v does not support %s", d, feature)}
-}
-
-func closed(kind string) error { return fmt.Errorf("the %s is %w", kind, ErrClosed) }
-
-func foreign(kind string) error { return invalid("the %s belongs to another context", kind) }

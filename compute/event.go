@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // Event is the end of a command that was not waited for. It needs no closing
@@ -28,8 +29,8 @@ type Event struct {
 	previous, next *Event // guarded by list
 
 	// What the command uses. Inline room spares a launch a second allocation.
-	held   []*resource
-	inline [6]*resource
+	held   []*life.Resource
+	inline [6]*life.Resource
 	pinner *runtime.Pinner
 
 	ending sync.Mutex // held until an ended command has let go of what it used
@@ -171,7 +172,7 @@ func (e *Event) giveBack() {
 	defer e.mu.Unlock()
 	e.borrowers--
 	if e.ended && e.borrowers == 0 && e.handle != 0 {
-		e.core.report(e.handle.Release())
+		e.core.owner.Report(e.handle.Release())
 		e.handle = 0
 	}
 }

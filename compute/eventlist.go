@@ -1,6 +1,11 @@
 package compute
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
+)
 
 // eventList holds a queue's commands, oldest first, from when they are enqueued
 // until they are seen to have ended. That keeps alive whatever they use.
@@ -11,7 +16,7 @@ type eventList struct {
 	// Commands that have no event end before the next one that has, which takes over what they hold.
 	silent      int
 	silentTotal uint64
-	silentHeld  []*resource
+	silentHeld  []*life.Resource
 	first, last *Event
 	count       int
 	sweepAt     int
@@ -52,7 +57,7 @@ func (l *eventList) mark() uint64 {
 
 // endSilent lets go of what the silent commands hold, unless more have come since mark.
 func (l *eventList) endSilent(mark uint64) {
-	var inline [8]*resource
+	var inline [8]*life.Resource
 	held := inline[:0]
 	l.mu.Lock()
 	if l.silentTotal == mark {
@@ -60,11 +65,11 @@ func (l *eventList) endSilent(mark uint64) {
 	}
 	l.mu.Unlock()
 	for _, r := range held {
-		r.done()
+		r.Release()
 	}
 }
 
-func (l *eventList) takeSilent(held []*resource) []*resource {
+func (l *eventList) takeSilent(held []*life.Resource) []*life.Resource {
 	held = append(held, l.silentHeld...)
 	clear(l.silentHeld)
 	l.silent, l.silentHeld = 0, l.silentHeld[:0]
@@ -207,6 +212,6 @@ func (l *eventList) waitForAll() {
 func (l *eventList) forget() {
 	l.poll()
 	for _, e := range l.snapshot() {
-		e.settle(closed("context"))
+		e.settle(errs.Closed("context"))
 	}
 }

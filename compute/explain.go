@@ -6,6 +6,7 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // Keys returns the key that src gets on each device, without building it;
@@ -39,7 +40,7 @@ func (c *Context) Lookup(src Source) (*Program, error) {
 			}
 		}
 		if c.core.lifetime.Err() != nil {
-			return part{}, closed("context")
+			return part{}, errs.Closed("context")
 		}
 		return part{}, fmt.Errorf("%s is %w in memory; Build it", r.label, ErrNotFound)
 	})

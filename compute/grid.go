@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // Range is the work-items of a launch, and its settings. [Grid] makes one.
@@ -58,10 +60,10 @@ func (r Range) After(events ...*Event) Range {
 func (r *Range) fit(k *kernelInstance) (bool, error) {
 	dims, limits := r.global.dims, &k.build.device.limits
 	if dims < 1 || dims > 3 {
-		return false, invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
+		return false, errs.Invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
 	}
 	if r.offset.dims != 0 && r.offset.dims != dims || r.local.dims != 0 && r.local.dims != dims {
-		return false, invalid("the grid has %d dimensions, so Local and Offset need %d values", dims, dims)
+		return false, errs.Invalid("the grid has %d dimensions, so Local and Offset need %d values", dims, dims)
 	}
 	largest, items := math.MaxInt, 1
 	if limits.AddressBits < 64 {
@@ -70,10 +72,10 @@ func (r *Range) fit(k *kernelInstance) (bool, error) {
 	for i, size := range r.global.sizes[:dims] {
 		offset := r.offset.sizes[i]
 		if size < 0 || offset < 0 {
-			return false, invalid("grid %v at offset %d: sizes and offsets cannot be negative", r.global, offset)
+			return false, errs.Invalid("grid %v at offset %d: sizes and offsets cannot be negative", r.global, offset)
 		}
 		if size > largest-offset || size > 0 && items > math.MaxInt/size {
-			return false, invalid("grid %v is beyond what the device can count", r.global)
+			return false, errs.Invalid("grid %v is beyond what the device can count", r.global)
 		}
 		items *= size
 	}
@@ -98,16 +100,16 @@ func (r *Range) fitGroup(k *kernelInstance) error {
 			*size = 1
 		}
 		if *size < 1 || *size > limits.MaxWorkItems[i] {
-			return invalid("work-group %v: dimension %d takes 1 to %d work-items", r.local, i, limits.MaxWorkItems[i])
+			return errs.Invalid("work-group %v: dimension %d takes 1 to %d work-items", r.local, i, limits.MaxWorkItems[i])
 		}
 		items *= *size
 	}
 	if required[0] != 0 && r.local.sizes != required {
-		return invalid("work-group %v: the kernel requires %v", r.local, extent{3, required})
+		return errs.Invalid("work-group %v: the kernel requires %v", r.local, extent{3, required})
 	}
 	// NVIDIA reports 256 for kernels that run with more, so the kernel's own limit is left to the driver.
 	if items > limits.MaxWorkGroup {
-		return invalid("work-group %v has %d work-items; the device takes at most %d", r.local, items, limits.MaxWorkGroup)
+		return errs.Invalid("work-group %v has %d work-items; the device takes at most %d", r.local, items, limits.MaxWorkGroup)
 	}
 	return nil
 }
@@ -116,8 +118,8 @@ func (r *Range) fitGroup(k *kernelInstance) error {
 func (r *Range) explainRefusal(k *kernelInstance, err error) error {
 	for i, size := range r.local.sizes[:r.local.dims] {
 		if r.global.sizes[i]%size != 0 {
-			return invalid("work-group %v does not divide grid %v; round the grid up and test the ID in the kernel: %w", r.local, r.global, err)
+			return errs.Invalid("work-group %v does not divide grid %v; round the grid up and test the ID in the kernel: %w", r.local, r.global, err)
 		}
 	}
-	return invalid("work-group %v was refused; this kernel is sure to take %d work-items: %w", r.local, k.limits.MaxWorkGroup, err)
+	return errs.Invalid("work-group %v was refused; this kernel is sure to take %d work-items: %w", r.local, k.limits.MaxWorkGroup, err)
 }

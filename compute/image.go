@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -111,7 +113,7 @@ func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], err
 		return nil, fmt.Errorf("making an image: %w", classifyShortage(err))
 	}
 	s.memory = c.own("image", handle, s.samples(s.size)*cl.SizeOf[T](), cfg.access, handle.Release)
-	defer s.memory.life.done()
+	defer s.memory.life.Release()
 	img := &Image[T]{s}
 	if !cfg.uninitialized {
 		if err := img.Write(context.Background(), make([]T, s.samples(s.size)), onServiceQueue); err != nil {
@@ -125,10 +127,10 @@ func (s *surface) samples(size [3]int) int { return size[0] * size[1] * size[2] 
 
 func (c *core) checkImage(s *surface, cfg memoryConfig, sample reflect.Type) error {
 	if cfg.pooled || cfg.shared {
-		return invalid("Pooled and SharedVirtual are for buffers")
+		return errs.Invalid("Pooled and SharedVirtual are for buffers")
 	}
 	if s.format.Order == 0 {
-		return invalid("%q is none of R, RG, RGBA and BGRA", s.channels)
+		return errs.Invalid("%q is none of R, RG, RGBA and BGRA", s.channels)
 	}
 	for _, d := range c.devices {
 		limit := d.limits.MaxImage3D
@@ -136,11 +138,11 @@ func (c *core) checkImage(s *surface, cfg memoryConfig, sample reflect.Type) err
 			limit = [3]int{d.limits.MaxImage2D[0], d.limits.MaxImage2D[1], 1}
 		}
 		if limit[0] == 0 {
-			return unsupported(d, "images")
+			return errs.Unsupported(d, "images")
 		}
 		for i, size := range s.size {
 			if size < 1 || size > limit[i] {
-				return invalid("the size is %v, and %v takes 1×1×1 to %v", extent{3, s.size}, d, extent{3, limit})
+				return errs.Invalid("the size is %v, and %v takes 1×1×1 to %v", extent{3, s.size}, d, extent{3, limit})
 			}
 		}
 	}
@@ -149,7 +151,7 @@ func (c *core) checkImage(s *surface, cfg memoryConfig, sample reflect.Type) err
 	}
 	formats, err := c.handle.ImageFormats(cfg.access.flags(), s.kind)
 	if err == nil && !slices.Contains(formats, s.format) {
-		return unsupported(c.devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
+		return errs.Unsupported(c.devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
 	}
 	return err
 }
@@ -178,23 +180,23 @@ func (img *Image[T]) pixels() *surface {
 }
 
 func (s *surface) check() error {
-	if s == nil || s.memory == nil || s.memory.life.closed() {
-		return closed("image")
+	if s == nil || s.memory == nil || s.memory.life.Closed() {
+		return errs.Closed("image")
 	}
 	return nil
 }
 
-func (s *surface) asArgument(e *Event, p *signature.Param) (*resource, cl.Mem, error) {
+func (s *surface) asArgument(e *Event, p *signature.Param) (*life.Resource, cl.Mem, error) {
 	if err := s.check(); err != nil {
 		return nil, 0, err
 	}
 	m := s.memory
 	switch kind := p.Type.Kind; {
 	case kind == signature.Image2D && s.kind != cl.MemImage2D, kind == signature.Image3D && s.kind != cl.MemImage3D:
-		return nil, 0, invalid("the image has another number of dimensions")
+		return nil, 0, errs.Invalid("the image has another number of dimensions")
 	case kind == signature.Unknown:
 	case m.access == ReadOnly && p.Access != signature.ReadOnly, m.access == WriteOnly && p.Access != signature.WriteOnly:
-		return nil, 0, invalid("the image is %v", m.access)
+		return nil, 0, errs.Invalid("the image is %v", m.access)
 	}
 	return m.life, m.handle, m.holdFor(e)
 }

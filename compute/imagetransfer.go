@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // Read copies the image into dst, which has room for exactly that. With a
@@ -70,7 +71,7 @@ func (s *surface) place(p Position, region [3]int) ([3]int, error) {
 	origin := [3]int{p.X, p.Y, p.Z}
 	for i := range origin {
 		if origin[i] < 0 || region[i] > s.size[i]-origin[i] {
-			return origin, invalid("a box of %v at %d,%d,%d does not lie in an image of %v", extent{3, region}, p.X, p.Y, p.Z, extent{3, s.size})
+			return origin, errs.Invalid("a box of %v at %d,%d,%d does not lie in an image of %v", extent{3, region}, p.X, p.Y, p.Z, extent{3, s.size})
 		}
 	}
 	return origin, nil
@@ -91,7 +92,7 @@ func (img *Image[T]) hostTransfer(dir direction, data []T, opts []TransferOption
 		return nil, err
 	}
 	if want := s.samples(region); len(data) != want || inHost != (Position{}) {
-		return nil, invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
+		return nil, errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
 	}
 	t.host = cl.Bytes(data)
 	t.bytes = len(t.host)
@@ -114,7 +115,7 @@ func (img *Image[T]) copyTransfer(src *Image[T], opts []TransferOption) (*transf
 		return nil, err
 	}
 	if from.format != to.format || t.rect == nil && from.size != to.size {
-		return nil, invalid("copy image: the images differ in format or size")
+		return nil, errs.Invalid("copy image: the images differ in format or size")
 	}
 	fromOrigin, err := from.place(r.From, region)
 	if err != nil {
@@ -126,7 +127,7 @@ func (img *Image[T]) copyTransfer(src *Image[T], opts []TransferOption) (*transf
 		overlap = overlap && max(toOrigin[i]-fromOrigin[i], fromOrigin[i]-toOrigin[i]) < region[i]
 	}
 	if err == nil && overlap {
-		err = invalid("copy image: the source and the destination overlap")
+		err = errs.Invalid("copy image: the source and the destination overlap")
 	}
 	t.memories[1], t.bytes = from.memory, to.samples(region)*cl.SizeOf[T]()
 	t.enqueue = func(cmd *cl.Command) error {

@@ -10,6 +10,8 @@ import (
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -27,7 +29,7 @@ import (
 //	any value               []byte, whose content is not checked
 type Kernel struct {
 	program   *Program
-	life      *resource
+	life      *life.Resource
 	name      string
 	instances []*kernelInstance // by device; nil where the kernel was compiled out
 	cleanup   runtime.Cleanup
@@ -61,10 +63,10 @@ type Param struct {
 
 // Kernel returns the kernel with the given name. Closing the program closes it.
 func (p *Program) Kernel(name string) (*Kernel, error) {
-	if err := p.use(); err != nil {
+	if err := p.retain(); err != nil {
 		return nil, err
 	}
-	defer p.life.done()
+	defer p.life.Release()
 	instances := make([]*kernelInstance, len(p.parts))
 	release := func() (err error) {
 		for _, k := range instances {
@@ -89,9 +91,9 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	if !found {
 		return nil, fmt.Errorf("kernel %q is %w in %s, which has [%s]", name, ErrNotFound, p.parts[0].recipe.label, strings.Join(p.KernelNames(), " "))
 	}
-	k := &Kernel{program: p, name: name, instances: instances, life: p.life.newChild("kernel", 0, release)}
-	defer k.life.done()
-	k.cleanup = closeWhenDropped(k, k.life, k.life.close)
+	k := &Kernel{program: p, name: name, instances: instances, life: p.life.NewChild("kernel", 0, release)}
+	defer k.life.Release()
+	k.cleanup = life.CloseWhenDropped(k, k.life, k.life.Close)
 	return k, nil
 }
 
@@ -124,7 +126,7 @@ func (k *Kernel) Close() error {
 		return nil
 	}
 	k.cleanup.Stop()
-	return k.life.close()
+	return k.life.Close()
 }
 
 // Name returns the kernel's name.
@@ -150,9 +152,9 @@ func (k *Kernel) Params() []Param {
 // Limits returns what the kernel can do on one of its context's devices.
 func (k *Kernel) Limits(d *devices.Device) (KernelLimits, error) {
 	if k == nil || k.life == nil {
-		return KernelLimits{}, closed("kernel")
+		return KernelLimits{}, errs.Closed("kernel")
 	}
-	own, err := k.life.core.find(d)
+	own, err := k.program.context.core.find(d)
 	if err != nil {
 		return KernelLimits{}, err
 	}
@@ -161,8 +163,8 @@ func (k *Kernel) Limits(d *devices.Device) (KernelLimits, error) {
 		return KernelLimits{}, err
 	}
 	limits := instance.limits
-	if k.life.use() == nil {
-		defer k.life.done()
+	if k.life.Retain() == nil {
+		defer k.life.Release()
 		limits.MaxWorkGroup = max(min(limits.MaxWorkGroup, instance.bounds().Items), 1)
 	}
 	return limits, nil

@@ -8,12 +8,13 @@ import (
 	"sync"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // Run launches the kernel on the context's first queue and waits for it.
 func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
 	if k == nil || k.life == nil {
-		return closed("kernel")
+		return errs.Closed("kernel")
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -54,10 +55,10 @@ var silentEvents = sync.Pool{New: func() any { return new(Event) }}
 // launch returns no event if silent is set and the queue can do without one.
 func (q *Queue) launch(k *Kernel, grid *Range, args []any, silent bool) (*Event, error) {
 	if q == nil || q.queue == nil {
-		return nil, closed("queue")
+		return nil, errs.Closed("queue")
 	}
 	if k == nil || k.life == nil {
-		return nil, closed("kernel")
+		return nil, errs.Closed("kernel")
 	}
 	var e *Event
 	if own := q.queue; silent && own.inOrder() && own.core.profiler == nil && len(grid.after) == 0 && own.events.silentCount() < maxSilent {
@@ -143,7 +144,7 @@ func (k *Kernel) prepare(e *Event, grid *Range, arguments int) (instance *kernel
 		for _, p := range k.Params() {
 			params = append(params, strings.TrimSpace(p.Type+" "+p.Name))
 		}
-		return nil, false, invalid("want %d arguments (%s), got %d", len(params), strings.Join(params, ", "), arguments)
+		return nil, false, errs.Invalid("want %d arguments (%s), got %d", len(params), strings.Join(params, ", "), arguments)
 	}
 	work, err = grid.fit(instance)
 	return instance, work, err
@@ -151,11 +152,11 @@ func (k *Kernel) prepare(e *Event, grid *Range, arguments int) (instance *kernel
 
 // finishSilent waits for the queue's commands without making an event.
 func (q *queue) finishSilent(name string) error {
-	if q.use() != nil {
+	if q.Retain() != nil {
 		q.waitForAll() // the context is closing
 		return nil
 	}
-	defer q.done()
+	defer q.Release()
 	mark := q.events.mark()
 	if err := q.handle.Finish(); err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // Mapping is memory of the driver's that Go code uses as a slice: a mapped
@@ -16,7 +18,8 @@ import (
 // The collector cannot tell when that slice is no longer used, so only Close,
 // or closing the context, releases a mapping.
 type Mapping[T any] struct {
-	life  *resource
+	core  *core
+	life  *life.Resource
 	bytes []byte
 }
 
@@ -29,24 +32,24 @@ func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOpti
 		return nil, err
 	}
 	if t.rect != nil {
-		return nil, invalid("map: a Rect does not apply")
+		return nil, errs.Invalid("map: a Rect does not apply")
 	}
 	if err := t.on.reach(ctx, t.after); err != nil {
 		return nil, err
 	}
 	m := b.view.memory
-	life, handle, mapped, service := m.life, m.handle, m.mapped, t.on.device.service
-	if err := life.use(); err != nil {
+	lifetime, handle, mapped, service := m.life, m.handle, m.mapped, t.on.device.service
+	if err := lifetime.Retain(); err != nil {
 		return nil, err
 	}
 	bytes, err := service.mapNow(categoryTransfer, handle, access, b.view.offset, b.view.size)
 	if err != nil {
-		life.done()
+		lifetime.Release()
 		return nil, err
 	}
 	mapped.Add(1)
 	return newMapping[T](m.context, "mapping", bytes, func() error {
-		defer life.done()
+		defer lifetime.Release()
 		defer mapped.Add(-1)
 		return service.unmapNow(categoryTransfer, handle, bytes)
 	}), nil
@@ -81,22 +84,22 @@ func newMapping[T any](c *Context, kind string, bytes []byte, free func() error)
 	co := c.core
 	entry := &mappedRange{start: cl.Address(bytes), size: uintptr(len(bytes))}
 	mappedContexts.Store(entry, c)
-	life := co.newChild(kind, len(bytes), func() error {
+	lifetime := co.NewChild(kind, len(bytes), func() error {
 		co.mappings.remove(entry)
 		mappedContexts.Delete(entry)
 		return free()
 	})
-	defer life.done()
-	co.mappings.add(entry, life)
-	m := &Mapping[T]{life: life, bytes: bytes}
-	closeWhenDropped(m, life, func() error { return nil })
+	defer lifetime.Release()
+	co.mappings.add(entry, lifetime)
+	m := &Mapping[T]{core: co, life: lifetime, bytes: bytes}
+	life.CloseWhenDropped(m, lifetime, func() error { return nil })
 	return m
 }
 
 // Slice returns the memory. Touching it after Close can crash the program.
 func (m *Mapping[T]) Slice() ([]T, error) {
-	if m == nil || m.life == nil || m.life.closed() {
-		return nil, closed("mapping")
+	if m == nil || m.life == nil || m.life.Closed() {
+		return nil, errs.Closed("mapping")
 	}
 	return cl.Elements[T](m.bytes), nil
 }
@@ -106,9 +109,9 @@ func (m *Mapping[T]) Close() error {
 	if m == nil || m.life == nil {
 		return nil
 	}
-	m.life.core.queues.poll()
+	m.core.queues.poll()
 	defer runtime.KeepAlive(m)
-	return m.life.close()
+	return m.life.Close()
 }
 
 func (q *queue) mapNow(as category, handle cl.Mem, access Access, offset, size int) (bytes []byte, err error) {
@@ -171,16 +174,16 @@ type mappedRange struct{ start, size uintptr }
 // mappingTable finds the mapping that a slice lies in.
 type mappingTable struct {
 	mu     sync.RWMutex
-	ranges map[*mappedRange]*resource
+	ranges map[*mappedRange]*life.Resource
 }
 
-func (t *mappingTable) add(r *mappedRange, life *resource) {
+func (t *mappingTable) add(r *mappedRange, lifetime *life.Resource) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.ranges == nil {
-		t.ranges = map[*mappedRange]*resource{}
+		t.ranges = map[*mappedRange]*life.Resource{}
 	}
-	t.ranges[r] = life
+	t.ranges[r] = lifetime
 }
 
 func (t *mappingTable) remove(r *mappedRange) {
@@ -190,15 +193,15 @@ func (t *mappingTable) remove(r *mappedRange) {
 }
 
 // containing returns the mapping that host lies in, or nil.
-func (t *mappingTable) containing(host []byte) *resource {
+func (t *mappingTable) containing(host []byte) *life.Resource {
 	if len(host) == 0 {
 		return nil
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	for r, life := range t.ranges {
+	for r, lifetime := range t.ranges {
 		if cl.Address(host)-r.start < r.size {
-			return life
+			return lifetime
 		}
 	}
 	return nil

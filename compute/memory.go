@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // Access says what kernels may do with a buffer or an image, or the host with a
@@ -82,7 +84,7 @@ func SharedVirtual() MemoryOption {
 // them are dropped, the collector closes it.
 type memory struct {
 	context *Context
-	life    *resource
+	life    *life.Resource
 	handle  cl.Mem
 	size    int
 	access  Access
@@ -99,14 +101,14 @@ type memory struct {
 func (c *Context) own(kind string, handle cl.Mem, size int, access Access, free func() error) *memory {
 	m := &memory{context: c, handle: handle, root: handle, size: size, access: access, mapped: new(atomic.Int32)}
 	guard := c.core.guard // a retired sub-buffer would keep the memory
-	m.life = c.core.newChild(kind, size, func() error { return errors.Join(guard.Sweep(), free()) })
-	m.cleanup = closeWhenDropped(m, m.life, m.life.close)
+	m.life = c.core.NewChild(kind, size, func() error { return errors.Join(guard.Sweep(), free()) })
+	m.cleanup = life.CloseWhenDropped(m, m.life, m.life.Close)
 	return m
 }
 
 func (m *memory) close() error {
 	m.cleanup.Stop()
-	return m.life.close()
+	return m.life.Close()
 }
 
 // holdFor keeps the memory for e's command.
@@ -115,7 +117,7 @@ func (m *memory) holdFor(e *Event) error {
 		return err
 	}
 	if m.mapped.Load() != 0 {
-		return invalid("the buffer is mapped; close the mapping first")
+		return errs.Invalid("the buffer is mapped; close the mapping first")
 	}
 	return nil
 }
@@ -123,7 +125,7 @@ func (m *memory) holdFor(e *Event) error {
 // checkSize refuses n elements that some device cannot hold in one piece.
 func (c *core) checkSize(n, elementSize int) error {
 	if n < 0 {
-		return invalid("the length is %d", n)
+		return errs.Invalid("the length is %d", n)
 	}
 	for _, d := range c.devices {
 		if int64(n) > d.limits.MaxBuffer/int64(elementSize) {
@@ -138,7 +140,7 @@ func (c *core) checkSize(n, elementSize int) error {
 func (c *Context) allocate(size int, cfg memoryConfig) (*memory, error) {
 	co := c.core
 	if cfg.integer || cfg.pooled && cfg.shared {
-		return nil, invalid("IntegerChannels is for images, and a buffer cannot be both Pooled and SharedVirtual")
+		return nil, errs.Invalid("IntegerChannels is for images, and a buffer cannot be both Pooled and SharedVirtual")
 	}
 	// OpenCL has no empty buffer.
 	class := blockClass{flags: cfg.access.flags(), size: max(size, 1)}
@@ -162,7 +164,7 @@ func (c *Context) allocate(size int, cfg memoryConfig) (*memory, error) {
 		}
 		m = c.own("buffer", handle, size, cfg.access, free)
 	}
-	defer m.life.done()
+	defer m.life.Release()
 	if !cfg.uninitialized && size > 0 {
 		if err := co.zero(m.handle, size); err != nil {
 			return nil, errors.Join(err, m.close())
@@ -174,7 +176,7 @@ func (c *Context) allocate(size int, cfg memoryConfig) (*memory, error) {
 func (c *core) newSharedBlock(flags uint64, size int) (cl.Mem, []byte, error) {
 	for _, d := range c.devices {
 		if offered, _ := cl.Value[uint64](d.id.Info(cl.DeviceSVMCapabilities)); offered&cl.SVMCoarseGrain == 0 {
-			return 0, nil, unsupported(d, "shared virtual memory")
+			return 0, nil, errs.Unsupported(d, "shared virtual memory")
 		}
 	}
 	shared, err := c.handle.AllocShared(flags, size)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/signature"
 )
 
@@ -22,7 +23,7 @@ func convertNumber(out []byte, kind argumentKind, arg any, t *signature.Type) er
 	default:
 		value = *cl.PointerIn[float64](arg)
 		if t.Kind != signature.Float && (value != math.Trunc(value) || math.Abs(value) >= 1<<64) {
-			return invalid("%v is not a whole number that fits", value)
+			return errs.Invalid("%v is not a whole number that fits", value)
 		}
 		magnitude = uint64(math.Abs(value))
 	}
@@ -46,7 +47,7 @@ func putFloat(out []byte, value float64, size int) error {
 		putBits(out, math.Float64bits(value), size)
 	}
 	if math.IsInf(stored, 0) && !math.IsInf(value, 0) {
-		return invalid("%v is out of range", value)
+		return errs.Invalid("%v is out of range", value)
 	}
 	return nil
 }
@@ -59,11 +60,11 @@ func putInteger(out []byte, negative bool, magnitude uint64, t *signature.Type) 
 	}
 	switch {
 	case negative && magnitude > lowest:
-		return invalid("-%d is out of range", magnitude)
+		return errs.Invalid("-%d is out of range", magnitude)
 	case negative:
 		magnitude = -magnitude
 	case magnitude > highest:
-		return invalid("%d is out of range", magnitude)
+		return errs.Invalid("%d is out of range", magnitude)
 	}
 	putBits(out, magnitude, t.Size)
 	return nil

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // ColorSample lists the sample types that convert from and to an [image.Image].
@@ -20,7 +21,7 @@ type ColorSample interface {
 // and colours as they are encoded. The corner of src's bounds becomes 0,0.
 func UploadImage[T ColorSample](ctx context.Context, c *Context, src image.Image, opts ...MemoryOption) (*Image[T], error) {
 	if src == nil {
-		return nil, invalid("the picture is nil")
+		return nil, errs.Invalid("the picture is nil")
 	}
 	cfg, size := configureMemory(opts), src.Bounds().Size()
 	cfg.uninitialized = true
@@ -106,7 +107,7 @@ func DownloadImage[T ColorSample](ctx context.Context, img *Image[T], opts ...Tr
 		return nil, err
 	}
 	if s.kind != cl.MemImage2D {
-		return nil, invalid("only a 2-D image converts to a picture")
+		return nil, errs.Invalid("only a 2-D image converts to a picture")
 	}
 	samples := make([]T, s.samples(s.size))
 	if err := img.Read(ctx, samples, opts...); err != nil {

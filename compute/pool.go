@@ -137,7 +137,7 @@ func (p *pool) trim() error { return p.destroy(p.shrink(0)...) }
 func (c *core) reclaim() bool {
 	before := c.pool.count(0)
 	c.queues.poll()
-	c.report(c.pool.trim())
+	c.owner.Report(c.pool.trim())
 	return c.pool.count(0) < before
 }
 

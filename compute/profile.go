@@ -14,6 +14,7 @@ import (
 
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // category sorts commands in a profile.
@@ -38,17 +39,17 @@ func (e *Event) Timing() (Timing, error) {
 		return Timing{}, errNotProfiling
 	}
 	if !e.poll() {
-		return Timing{}, invalid("%s has not ended; wait for it first", e.name)
+		return Timing{}, errs.Invalid("%s has not ended; wait for it first", e.name)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.timing == nil {
-		return Timing{}, cmp.Or(e.err, invalid("the driver gave no times for %s", e.name))
+		return Timing{}, cmp.Or(e.err, errs.Invalid("the driver gave no times for %s", e.name))
 	}
 	return *e.timing, nil
 }
 
-var errNotProfiling = invalid("profiling is off; make the context with WithProfiling")
+var errNotProfiling = errs.Invalid("profiling is off; make the context with WithProfiling")
 
 // KernelTime sums up the launches of the kernels with one name.
 type KernelTime struct {
@@ -117,7 +118,7 @@ func (p *profiler) record(e *Event) *Timing {
 // context made with [WithProfiling]. It also works after Close.
 func (c *Context) Profile() (*Profile, error) {
 	if c == nil || c.core == nil {
-		return nil, closed("context")
+		return nil, errs.Closed("context")
 	}
 	p := c.core.profiler
 	if p == nil {
@@ -178,7 +179,7 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 	out := bufio.NewWriter(w) // keeps the first error for Flush
 	separator := ""
 	write := func(q *queue, e traceEvent) {
-		e.Process, e.Thread = q.device.position+1, q.id
+		e.Process, e.Thread = q.device.position+1, q.ID()
 		_, _ = out.WriteString(separator)
 		_ = json.NewEncoder(out).Encode(e)
 		separator = ","
@@ -194,7 +195,7 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 		if !labelled[s.queue] {
 			labelled[s.queue] = true
 			label(s.queue, "process_name", s.queue.device.String())
-			label(s.queue, "thread_name", s.queue.kind)
+			label(s.queue, "thread_name", s.queue.Kind())
 		}
 		e := traceEvent{
 			Name: s.name, Category: s.category, Phase: "X",

@@ -8,6 +8,8 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/source"
 )
 
@@ -34,7 +36,7 @@ func (o Origin) String() string {
 // Program is one caller's handle on compiled kernels, for every device of a context.
 type Program struct {
 	context *Context
-	life    *resource
+	life    *life.Resource
 	parts   []part // by device
 	cleanup runtime.Cleanup
 }
@@ -56,7 +58,7 @@ func (c *Context) assemble(ctx context.Context, get func(*device) (part, error))
 	var parts []part
 	release := func() error {
 		for _, p := range parts {
-			p.done()
+			p.Release()
 		}
 		return nil
 	}
@@ -66,14 +68,14 @@ func (c *Context) assemble(ctx context.Context, get func(*device) (part, error))
 			p, err = get(d)
 		}
 		if err != nil {
-			co.report(release())
+			co.owner.Report(release())
 			return nil, err
 		}
 		parts = append(parts, p)
 	}
-	p := &Program{context: c, parts: parts, life: co.newChild("program", 0, release)}
-	defer p.life.done()
-	p.cleanup = closeWhenDropped(p, p.life, p.life.close)
+	p := &Program{context: c, parts: parts, life: co.NewChild("program", 0, release)}
+	defer p.life.Release()
+	p.cleanup = life.CloseWhenDropped(p, p.life, p.life.Close)
 	return p, nil
 }
 
@@ -83,14 +85,14 @@ func (p *Program) Close() error {
 		return nil
 	}
 	p.cleanup.Stop()
-	return p.life.close()
+	return p.life.Close()
 }
 
-func (p *Program) use() error {
+func (p *Program) retain() error {
 	if p == nil || p.life == nil {
-		return closed("program")
+		return errs.Closed("program")
 	}
-	return p.life.use()
+	return p.life.Retain()
 }
 
 // work runs a slow driver call on the program, and waits until it or ctx ends.
@@ -98,11 +100,11 @@ func (p *Program) work(ctx context.Context, call func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := p.use(); err != nil {
+	if err := p.retain(); err != nil {
 		return err
 	}
 	return await(ctx, func() error {
-		defer p.life.done()
+		defer p.life.Release()
 		return call()
 	}, nil)
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // Queue feeds commands to one device. They run in order, unless it was made
@@ -25,7 +27,8 @@ type Queue struct {
 }
 
 type queue struct {
-	*resource
+	*life.Resource
+	core       *core
 	device     *device
 	handle     cl.Queue
 	properties uint64
@@ -74,7 +77,7 @@ func (c *Context) NewQueue(opts ...QueueOption) (*Queue, error) {
 		return nil, err
 	}
 	if offered, _ := cl.Value[uint64](d.id.Info(cl.DeviceQueueProperties)); cfg.properties&cl.QueueOutOfOrder&^offered != 0 {
-		return nil, unsupported(d, "out-of-order queues")
+		return nil, errs.Unsupported(d, "out-of-order queues")
 	}
 	q, err := co.newQueue(d, cfg.properties)
 	if err != nil {
@@ -85,7 +88,7 @@ func (c *Context) NewQueue(opts ...QueueOption) (*Queue, error) {
 
 func (c *Context) handOut(q *queue) *Queue {
 	public := &Queue{context: c, queue: q, owned: true}
-	public.cleanup = closeWhenDropped(public, q.resource, q.close)
+	public.cleanup = life.CloseWhenDropped(public, q.Resource, q.Close)
 	return public
 }
 
@@ -93,7 +96,7 @@ func (c *core) openQueue(d *device, properties uint64) (q *queue, err error) {
 	if c.profiler != nil {
 		properties |= cl.QueueProfiling
 	}
-	q = &queue{device: d, properties: properties}
+	q = &queue{core: c, device: d, properties: properties}
 	q.handle, err = c.handle.NewQueue(d.id, properties)
 	return q, err
 }
@@ -108,11 +111,12 @@ func (c *core) newQueue(d *device, properties uint64) (*queue, error) {
 }
 
 func (c *core) adoptQueue(q *queue) {
-	q.resource = c.newChild("queue", 0, func() error {
+	q.core = c
+	q.Resource = c.NewChild("queue", 0, func() error {
 		c.queues.remove(q)
 		return q.release()
 	})
-	defer q.done()
+	defer q.Release()
 	c.queues.add(q)
 }
 
@@ -122,7 +126,7 @@ func (c *core) newServiceQueue(d *device) (*queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.resource = c.open("service queue", 0, q.release)
+	q.Resource = c.owner.Open("service queue", 0, q.release)
 	return q, nil
 }
 
@@ -175,7 +179,7 @@ func (q *Queue) Close() error {
 	}
 	q.cleanup.Stop()
 	q.queue.waitForAll()
-	return q.queue.close()
+	return q.queue.Close()
 }
 
 // Context returns the queue's context.
@@ -191,7 +195,7 @@ func (q *Queue) InOrder() bool { return q.queue.inOrder() }
 // ended, and the given events too. On an in-order queue later commands wait for it.
 func (q *Queue) Marker(after ...*Event) (*Event, error) {
 	if q == nil || q.queue == nil {
-		return nil, closed("queue")
+		return nil, errs.Closed("queue")
 	}
 	defer runtime.KeepAlive(q)
 	all, err := q.queue.marker(nil)
@@ -234,8 +238,8 @@ func (q *queue) reach(ctx context.Context, after []*Event) error {
 	if err := errors.Join(ctx.Err(), q.checkEvents(after)); err != nil {
 		return err
 	}
-	if q.closed() {
-		return closed("queue")
+	if q.Closed() {
+		return errs.Closed("queue")
 	}
 	if err := Wait(ctx, after...); err != nil || !q.inOrder() {
 		return err

@@ -14,17 +14,17 @@ func (v *view) transferQuickly(ctx context.Context, dir direction, host []byte) 
 	if v.check() != nil || len(host) != v.size || len(host) == 0 || len(host) >= stagingThreshold || ctx.Err() != nil {
 		return false
 	}
-	m, co := v.memory, v.memory.life.core
+	m, co := v.memory, v.memory.context.core
 	d := co.devices[0]
-	if co.profiler != nil || m.mapped.Load() != 0 || !d.main.idle() || m.life.use() != nil {
+	if co.profiler != nil || m.mapped.Load() != 0 || !d.main.idle() || m.life.Retain() != nil {
 		return false
 	}
-	defer m.life.done()
+	defer m.life.Release()
 	if pinned := co.mappings.containing(host); pinned != nil {
-		if pinned.use() != nil {
+		if pinned.Retain() != nil {
 			return false
 		}
-		defer pinned.done()
+		defer pinned.Release()
 	}
 	cmd := cl.NewCommand(d.service.handle)
 	defer cmd.Free()

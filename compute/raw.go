@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // WrapContext makes a Context around a cl_context of other code, on all its
@@ -20,7 +21,7 @@ func WrapContext(handle uintptr, opts ...Option) (*Context, error) {
 		return nil, err
 	}
 	if handle == 0 || len(cfg.properties) > 0 {
-		return nil, invalid("WrapContext needs a handle that is not null, and cannot add properties")
+		return nil, errs.Invalid("WrapContext needs a handle that is not null, and cannot add properties")
 	}
 	if _, err := devices.Platforms(); err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func WrapContext(handle uintptr, opts ...Option) (*Context, error) {
 		return nil, err
 	}
 	if i := slices.IndexFunc(ids, func(id cl.Device) bool { return !slices.Contains(present, id) }); i >= 0 {
-		return nil, invalid("%v is not in the wrapped context", cfg.devices[i])
+		return nil, errs.Invalid("%v is not in the wrapped context", cfg.devices[i])
 	}
 	if err := raw.Retain(); err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func WrapContext(handle uintptr, opts ...Option) (*Context, error) {
 // Handle lends the cl_context, or returns 0 after Close. Like every Handle, it
 // is valid while the object is open and reachable; retain it to keep it longer.
 func (c *Context) Handle() uintptr {
-	if c == nil || c.core == nil || c.core.closed() {
+	if c == nil || c.core == nil || c.core.Closed() {
 		return 0
 	}
 	return uintptr(c.core.handle)
@@ -65,7 +66,7 @@ func (c *Context) Handle() uintptr {
 // enterToWrap is enter for an object of other code, which owner asks for its context.
 func (c *Context) enterToWrap(kind string, handle uintptr, owner cl.Query) (*core, error) {
 	if handle == 0 {
-		return nil, invalid("the %s's handle is null", kind)
+		return nil, errs.Invalid("the %s's handle is null", kind)
 	}
 	co, err := c.enter()
 	if err != nil {
@@ -73,7 +74,7 @@ func (c *Context) enterToWrap(kind string, handle uintptr, owner cl.Query) (*cor
 	}
 	actual, err := cl.Value[cl.Context](owner)
 	if err == nil && actual != co.handle {
-		err = foreign(kind)
+		err = errs.Foreign(kind)
 	}
 	if err != nil {
 		c.leave()
@@ -94,7 +95,7 @@ func WrapQueue(c *Context, handle uintptr) (*Queue, error) {
 	q.properties = cl.Gather[uint64](q.handle.Info(cl.QueueProperties), &err)
 	i := slices.IndexFunc(co.devices, func(d *device) bool { return d.id == id })
 	if err == nil && i < 0 {
-		err = invalid("the queue's device is not one of the context's")
+		err = errs.Invalid("the queue's device is not one of the context's")
 	}
 	if err == nil {
 		err = q.handle.Retain()
@@ -111,7 +112,7 @@ func WrapQueue(c *Context, handle uintptr) (*Queue, error) {
 // Handle lends the cl_command_queue, or returns 0 after Close. Commands that
 // other code enqueues on it take their turn with this package's.
 func (q *Queue) Handle() uintptr {
-	if q == nil || q.queue == nil || q.queue.closed() {
+	if q == nil || q.queue == nil || q.queue.Closed() {
 		return 0
 	}
 	q.queue.exposed.Store(true)
@@ -130,7 +131,7 @@ func WrapBuffer[T any](c *Context, handle uintptr) (*Buffer[T], error) {
 	size, offset := int(cl.Gather[uintptr](raw.Info(cl.MemSize), &err)), int(cl.Gather[uintptr](raw.Info(cl.MemOffset), &err))
 	parent := cl.Gather[cl.Mem](raw.Info(cl.MemParent), &err)
 	if err == nil && (kind != cl.MemBuffer || size%cl.SizeOf[T]() != 0) {
-		err = invalid("the object, of %d bytes, is not a buffer of %d-byte elements", size, cl.SizeOf[T]())
+		err = errs.Invalid("the object, of %d bytes, is not a buffer of %d-byte elements", size, cl.SizeOf[T]())
 	}
 	if err == nil {
 		err = raw.Retain()
@@ -145,7 +146,7 @@ func WrapBuffer[T any](c *Context, handle uintptr) (*Buffer[T], error) {
 		}
 	}
 	m := c.own("buffer", raw, size, access, raw.Release)
-	defer m.life.done()
+	defer m.life.Release()
 	if parent != 0 {
 		m.root, m.rootOffset = parent, offset
 	}
@@ -183,7 +184,7 @@ func WrapProgram(c *Context, handle uintptr) (*Program, error) {
 	r := &recipe{label: "(wrapped)"}
 	return c.assemble(context.Background(), func(d *device) (part, error) {
 		if status, err := cl.Value[int32](raw.BuildInfo(d.id, cl.ProgramBuildStatus)); err != nil || status != 0 {
-			return part{}, errors.Join(invalid("the program is not built for %v", d), err)
+			return part{}, errors.Join(errs.Invalid("the program is not built for %v", d), err)
 		}
 		return co.buildOnce(context.Background(), d, r, FromMemory, func() (*build, error) {
 			if err := raw.Retain(); err != nil {
@@ -197,10 +198,10 @@ func WrapProgram(c *Context, handle uintptr) (*Program, error) {
 // Handle lends the cl_program that is built for d, or returns 0 after Close or
 // for another context's device. Other handles share it, so do not build it again.
 func (p *Program) Handle(d *devices.Device) uintptr {
-	if p == nil || p.life == nil || p.life.closed() {
+	if p == nil || p.life == nil || p.life.Closed() {
 		return 0
 	}
-	own, err := p.life.core.find(d)
+	own, err := p.context.core.find(d)
 	if err != nil {
 		return 0
 	}
@@ -238,12 +239,12 @@ func WrapEvent(c *Context, handle uintptr) (*Event, error) {
 // event, the result is a user event with the same outcome.
 func (e *Event) RetainHandle() (uintptr, error) {
 	if e == nil || e.core == nil {
-		return 0, closed("event")
+		return 0, errs.Closed("event")
 	}
-	if err := e.core.use(); err != nil {
+	if err := e.core.Retain(); err != nil {
 		return 0, err
 	}
-	defer e.core.done()
+	defer e.core.Release()
 	if !e.postponed() {
 		handle, _ := e.borrow()
 		defer e.giveBack()
@@ -274,11 +275,11 @@ func (e *Event) mirror(standIn cl.Event) error {
 	if err := standIn.Retain(); err != nil {
 		return err
 	}
-	e.core.useAgain()
+	e.core.RetainAgain()
 	go func() {
-		defer e.core.done()
+		defer e.core.Release()
 		<-e.Done()
-		e.core.report(errors.Join(pass(), standIn.Release()))
+		e.core.owner.Report(errors.Join(pass(), standIn.Release()))
 	}()
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // Rect is a [TransferOption] that limits a read, write or copy to a box. Both
@@ -27,7 +28,7 @@ func (r Rect) applyTransfer(c *transferConfig) { c.rect = &r }
 
 func (r *Rect) size() ([3]int, error) {
 	if r.Width < 0 || r.Height < 0 || r.Depth < 0 {
-		return [3]int{}, invalid("the Rect is %d×%d×%d", r.Width, r.Height, r.Depth)
+		return [3]int{}, errs.Invalid("the Rect is %d×%d×%d", r.Width, r.Height, r.Depth)
 	}
 	return [3]int{r.Width, r.Height, max(r.Depth, 1)}, nil
 }
@@ -40,10 +41,10 @@ func (p Position) box(size [3]int, elementSize, offset, length int) (cl.Box, err
 		row = size[0]
 	}
 	if min(p.X, p.Y, p.Z, row, plane) < 0 || size[0] > row-p.X {
-		return cl.Box{}, invalid("columns %d to %d do not fit rows of %d", p.X, p.X+size[0], row)
+		return cl.Box{}, errs.Invalid("columns %d to %d do not fit rows of %d", p.X, p.X+size[0], row)
 	}
 	// Each factor is bounded first, so that no product overflows.
-	outside := invalid("the Rect at %d,%d,%d reaches past the %d elements there are", p.X, p.Y, p.Z, elements)
+	outside := errs.Invalid("the Rect at %d,%d,%d reaches past the %d elements there are", p.X, p.Y, p.Z, elements)
 	if size[1] > elements || p.Y > elements || !productWithin(row, p.Y+size[1]-1, elements) {
 		return cl.Box{}, outside
 	}
@@ -51,7 +52,7 @@ func (p Position) box(size [3]int, elementSize, offset, length int) (cl.Box, err
 		plane = row * (p.Y + size[1])
 	}
 	if plane%row != 0 || plane/row < p.Y+size[1] {
-		return cl.Box{}, invalid("planes of %d elements do not hold a whole number of rows, at least %d", plane, p.Y+size[1])
+		return cl.Box{}, errs.Invalid("planes of %d elements do not hold a whole number of rows, at least %d", plane, p.Y+size[1])
 	}
 	if size[2] > elements || p.Z > elements || !productWithin(plane, p.Z+size[2]-1, elements) {
 		return cl.Box{}, outside
@@ -156,10 +157,10 @@ func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
 			from.SlicePitch = to.SlicePitch
 		}
 		if to.RowPitch != from.RowPitch || to.SlicePitch != from.SlicePitch {
-			return invalid("copy: within one buffer, both sides need the same RowLength and PlaneLength")
+			return errs.Invalid("copy: within one buffer, both sides need the same RowLength and PlaneLength")
 		}
 		if boxesOverlap(to, region, distance) {
-			return invalid("copy: the source and the destination overlap")
+			return errs.Invalid("copy: the source and the destination overlap")
 		}
 	}
 	t.enqueue = func(cmd *cl.Command) error {

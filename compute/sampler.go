@@ -5,6 +5,8 @@ import (
 	"runtime"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
 )
 
 // Addressing says what a read outside an image gives.
@@ -32,7 +34,7 @@ type Sampler struct {
 
 type sampler struct {
 	context *Context
-	life    *resource
+	life    *life.Resource
 	handle  cl.Sampler
 	cleanup runtime.Cleanup
 }
@@ -46,11 +48,11 @@ func NewSampler(c *Context, s Sampling) (*Sampler, error) {
 	defer c.leave()
 	for _, d := range co.devices {
 		if d.limits.MaxImage2D[0] == 0 {
-			return nil, unsupported(d, "images")
+			return nil, errs.Unsupported(d, "images")
 		}
 	}
 	if s.Addressing < ClampToEdge || s.Addressing > MirroredRepeat || s.Addressing >= Repeat && !s.Normalized {
-		return nil, invalid("making a sampler: use ClampToEdge or ClampToBorder, or Repeat or MirroredRepeat with Normalized")
+		return nil, errs.Invalid("making a sampler: use ClampToEdge or ClampToBorder, or Repeat or MirroredRepeat with Normalized")
 	}
 	filter := uint32(cl.FilterNearest)
 	if s.Linear {
@@ -60,10 +62,10 @@ func NewSampler(c *Context, s Sampling) (*Sampler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a sampler: %w", err)
 	}
-	life := co.newChild("sampler", 0, handle.Release)
-	defer life.done()
-	result := &Sampler{sampler{context: c, life: life, handle: handle}}
-	result.sampler.cleanup = closeWhenDropped(result, life, life.close)
+	lifetime := co.NewChild("sampler", 0, handle.Release)
+	defer lifetime.Release()
+	result := &Sampler{sampler{context: c, life: lifetime, handle: handle}}
+	result.sampler.cleanup = life.CloseWhenDropped(result, lifetime, lifetime.Close)
 	return result, nil
 }
 
@@ -73,12 +75,12 @@ func (s *Sampler) Close() error {
 		return nil
 	}
 	s.sampler.cleanup.Stop()
-	return s.sampler.life.close()
+	return s.sampler.life.Close()
 }
 
-func (s *sampler) asArgument(e *Event) (*resource, cl.Sampler, error) {
+func (s *sampler) asArgument(e *Event) (*life.Resource, cl.Sampler, error) {
 	if s == nil || s.life == nil {
-		return nil, 0, closed("sampler")
+		return nil, 0, errs.Closed("sampler")
 	}
 	return s.life, s.handle, e.hold(s.life)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/source"
 	"github.com/clkit/clkit/internal/spirv"
 )
@@ -68,7 +69,7 @@ func (s Source) resolve(ctx context.Context) (*recipe, error) {
 	switch {
 	case err != nil:
 	case len(s.SPIRV) > 0 && (s.File != "" || s.Code != ""):
-		err = invalid("set only one of File, Code and SPIRV")
+		err = errs.Invalid("set only one of File, Code and SPIRV")
 	case len(s.SPIRV) > 0 || strings.HasSuffix(s.File, ".spv") && s.Code == "":
 		err = r.readSPIRV(s, options)
 	default:
@@ -110,7 +111,7 @@ const unnamedModule = "<spirv>"
 
 func (r *recipe) readSPIRV(s Source, options source.Options) (err error) {
 	if len(options.Forced) > 0 || slices.ContainsFunc(options.Canonical, isMacroOption) {
-		return invalid("SPIR-V is already preprocessed, so -D, -U and -include do not apply")
+		return errs.Invalid("SPIR-V is already preprocessed, so -D, -U and -include do not apply")
 	}
 	module := s.SPIRV
 	if s.File != "" {
@@ -119,7 +120,7 @@ func (r *recipe) readSPIRV(s Source, options source.Options) (err error) {
 		}
 	}
 	if err := spirv.Check(module); err != nil {
-		return &classified{ErrInvalid, err}
+		return errs.Classify(ErrInvalid, err)
 	}
 	r.text = string(module)
 	r.inputs.Files = []cache.File{{Name: cmp.Or(baseName(s.File), unnamedModule), Digest: sha256.Sum256(module)}}

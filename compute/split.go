@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // piecesPerDevice trades the cost of a launch against an even finish.
@@ -23,7 +25,7 @@ func (c *Context) Split(ctx context.Context, n, grain int, work func(ctx context
 	}
 	defer c.leave()
 	if n < 0 || grain < 1 {
-		return invalid("cannot split %d items with a grain of %d", n, grain)
+		return errs.Invalid("cannot split %d items with a grain of %d", n, grain)
 	}
 	step := max(n/grain/(piecesPerDevice*len(c.queues)), 1) * grain
 	pieces := n/step + min(n%step, 1)

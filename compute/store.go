@@ -87,7 +87,7 @@ func (b *build) binary() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer func() { b.core.report(handle.Release()) }()
+		defer func() { b.core.owner.Report(handle.Release()) }()
 	}
 	b.exported = true
 	return handle.Binary(b.device.id)
@@ -222,5 +222,5 @@ func (b *build) worthExporting() bool {
 // retire takes the build out of service.
 func (b *build) retire() {
 	b.improveQuietly()
-	b.core.report(b.close())
+	b.core.owner.Report(b.Close())
 }

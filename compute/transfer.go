@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // TransferOption configures a read, write, copy, fill or map.
@@ -55,16 +56,16 @@ func newTransfer(name string, m *memory, opts []TransferOption) (*transfer, erro
 	for _, opt := range opts {
 		opt.applyTransfer(&t.transferConfig)
 	}
-	first := m.life.core.devices[0]
+	first := m.context.core.devices[0]
 	switch {
 	case t.service:
 		t.on = first.service
 	case !t.chosen:
 		t.on = first.main
 	case t.queue == nil || t.queue.queue == nil:
-		return nil, closed("queue")
+		return nil, errs.Closed("queue")
 	case t.queue.context != m.context:
-		return nil, foreign("queue")
+		return nil, errs.Foreign("queue")
 	default:
 		t.on = t.queue.queue
 	}
@@ -222,7 +223,7 @@ func (b *Buffer[T]) hostTransfer(dir direction, data []T, opts []TransferOption)
 		return t, t.planHostRect(dir, v, cl.SizeOf[T]())
 	}
 	if len(data) != b.Len() {
-		return nil, invalid("%s: the slice has %d elements and the buffer %d; use Slice for a range", dir, len(data), b.Len())
+		return nil, errs.Invalid("%s: the slice has %d elements and the buffer %d; use Slice for a range", dir, len(data), b.Len())
 	}
 	t.bytes = len(host)
 	t.enqueue = func(cmd *cl.Command) error { return dir.enqueue(cmd, v.memory.handle, v.offset, host) }

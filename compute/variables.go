@@ -34,7 +34,7 @@ func (c *core) withOwnVariables(ctx context.Context, p part) (part, error) {
 		return p, nil
 	}
 	own, err := c.buildOnce(ctx, p.device, p.recipe, p.origin, func() (*build, error) {
-		defer p.done()
+		defer p.Release()
 		p.storing.Lock()
 		entry := p.entry
 		p.storing.Unlock()
