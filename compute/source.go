@@ -94,7 +94,7 @@ func baseName(file string) string {
 }
 
 func (r *recipe) readText(ctx context.Context, s Source) (err error) {
-	r.unit, err = source.ResolveContext(ctx, source.Request{FS: s.FS, File: s.File, Code: s.Code, Options: s.Options})
+	r.unit, err = source.Resolve(ctx, source.Request{FS: s.FS, File: s.File, Code: s.Code, Options: s.Options})
 	if err != nil {
 		return err
 	}

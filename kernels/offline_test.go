@@ -58,7 +58,7 @@ func compileOffline(t *testing.T, gpu target, models []string, spill *regexp.Reg
 	programs := offlinePrograms(gpu)
 	compile := func(t *testing.T, model string, p program) (spills []string) {
 		s, dir := p.source(), t.TempDir()
-		unit := must(source.Resolve(source.Request{FS: s.FS, File: s.File, Options: s.Options}))(t)
+		unit := must(source.Resolve(t.Context(), source.Request{FS: s.FS, File: s.File, Options: s.Options}))(t)
 		check(t, os.WriteFile(filepath.Join(dir, "program.cl"), []byte(unit.Text), 0o600))
 		// Without the -w of s.Options, which might hide the warning.
 		cmd := command(t, model, "program.cl", strings.Fields(p.options))

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -25,15 +26,15 @@ type carried struct {
 
 // carry collects all that resolving file reads, and checks that the copy
 // resolves to the same text, and so to the same cache key.
-func carry(file string, options []string) (*carried, error) {
+func carry(ctx context.Context, file string, options []string) (*carried, error) {
 	if strings.HasSuffix(file, ".spv") {
 		return nil, fmt.Errorf("%s: SPIR-V does not describe its kernels' parameters; give the OpenCL C source", file)
 	}
-	unit, err := source.Resolve(source.Request{File: file, Options: options})
+	unit, err := source.Resolve(ctx, source.Request{File: file, Options: options})
 	if err != nil {
 		return nil, err
 	}
-	c, err := copySource(file, unit.Options)
+	c, err := copySource(ctx, file, unit.Options)
 	if err != nil {
 		return nil, fmt.Errorf("embedding %s: %w", file, err)
 	}
@@ -42,7 +43,7 @@ func carry(file string, options []string) (*carried, error) {
 	for name, text := range c.Texts {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	again, err := source.Resolve(source.Request{FS: files, File: c.File, Options: c.Options})
+	again, err := source.Resolve(ctx, source.Request{FS: files, File: c.File, Options: c.Options})
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("embedding %s: %w", file, err)
@@ -55,7 +56,7 @@ func carry(file string, options []string) (*carried, error) {
 		"name the header alone and give its directory with -I", file)
 }
 
-func copySource(file string, options source.Options) (*carried, error) {
+func copySource(ctx context.Context, file string, options source.Options) (*carried, error) {
 	disk := newRecorder()
 	main := disk.fileName(file)
 	starts := []string{path.Dir(main)} // of searches
@@ -82,7 +83,7 @@ func copySource(file string, options source.Options) (*carried, error) {
 		}
 		return append(list, options.Canonical...)
 	}
-	if _, err := source.Resolve(source.Request{FS: disk, File: main, Options: spell(path.Clean)}); err != nil {
+	if _, err := source.Resolve(ctx, source.Request{FS: disk, File: main, Options: spell(path.Clean)}); err != nil {
 		return nil, err
 	}
 

@@ -17,7 +17,7 @@ func FuzzResolve(f *testing.F) {
 			t.Skip("a MapFS cannot end a loop of links")
 		}
 		r := Request{FS: project{"main.cl": main, "a": header}.fs(), File: "main.cl", Options: []string{option}}
-		u, err := Resolve(r)
+		u, err := Resolve(t.Context(), r)
 		if err != nil || u.Uncacheable != "" {
 			return
 		}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"flag"
 	"os"
 	"os/exec"
@@ -56,7 +57,7 @@ func (p project) resolve(t fataler, options ...string) *Unit {
 
 func mustResolve(t fataler, r Request) *Unit {
 	t.Helper()
-	u, err := Resolve(r)
+	u, err := Resolve(context.Background(), r)
 	if err != nil {
 		t.Fatalf("Resolve: %v", err)
 	}

@@ -26,12 +26,12 @@ func TestBadInput(t *testing.T) {
 		{Request{FS: fsys, Code: `#include "d"`}, "is a directory"},
 		{Request{FS: fsys, Code: "x", Options: []string{"-I../d"}}, "path inside it"},
 	} {
-		if _, err := Resolve(test.request); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := Resolve(t.Context(), test.request); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}
 	for _, r := range []Request{{FS: fsys, File: "none"}, {FS: fsys, File: "../d/a"}, {File: filepath.Join(t.TempDir(), "none")}} {
-		if _, err := Resolve(r); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), r.File) {
+		if _, err := Resolve(t.Context(), r); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), r.File) {
 			t.Errorf("%s: got %v, want fs.ErrNotExist", r.File, err)
 		}
 	}
@@ -56,7 +56,7 @@ func TestLimits(t *testing.T) {
 		"#if nested":       {"main.cl": strings.Repeat("#if A\n", maxNesting+1) + strings.Repeat("#endif\n", maxNesting+1)},
 		"directives":       {"main.cl": strings.Repeat("#undef A\n", maxDirectives+1)},
 	} {
-		if _, err := Resolve(Request{FS: p.fs(), File: "main.cl"}); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), want) {
+		if _, err := Resolve(t.Context(), Request{FS: p.fs(), File: "main.cl"}); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want ErrLimit with %q", err, want)
 		}
 	}
@@ -65,7 +65,7 @@ func TestLimits(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, r := range []Request{{File: sparse}, {Code: strings.Repeat("x", maxFileSize+1)}} {
-		if _, err := Resolve(r); !errors.Is(err, ErrLimit) {
+		if _, err := Resolve(t.Context(), r); !errors.Is(err, ErrLimit) {
 			t.Errorf("got %v, want ErrLimit", err)
 		}
 	}
@@ -74,7 +74,7 @@ func TestLimits(t *testing.T) {
 func TestResolveHeedsItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := ResolveContext(ctx, Request{Code: "#define A\n"}); !errors.Is(err, context.Canceled) {
+	if _, err := Resolve(ctx, Request{Code: "#define A\n"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -22,7 +22,7 @@ func TestSpecialFilesAreRefused(t *testing.T) {
 		{Code: "#include <fifo>", Options: []string{"-I", dir}},
 		{Code: "#include </dev/zero>"},
 	} {
-		if _, err := Resolve(r); err == nil || !strings.Contains(err.Error(), "not a regular file") {
+		if _, err := Resolve(t.Context(), r); err == nil || !strings.Contains(err.Error(), "not a regular file") {
 			t.Errorf("%+v: got %v", r, err)
 		}
 	}

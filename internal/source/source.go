@@ -53,11 +53,8 @@ type Unit struct {
 //
 // A missing header is not an error here: it becomes an #error, which counts only
 // if the preprocessor reaches it. A missing main file wraps fs.ErrNotExist, and
-// input past a limit wraps ErrLimit.
-func Resolve(r Request) (*Unit, error) { return ResolveContext(context.Background(), r) }
-
-// ResolveContext is Resolve that gives up when ctx ends.
-func ResolveContext(ctx context.Context, r Request) (*Unit, error) {
+// input past a limit wraps ErrLimit. It gives up when ctx ends.
+func Resolve(ctx context.Context, r Request) (*Unit, error) {
 	if (r.File == "") == (r.Code == "") {
 		return nil, errors.New("set exactly one of File and Code")
 	}

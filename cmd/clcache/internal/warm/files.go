@@ -84,7 +84,7 @@ func headerTest(ctx context.Context, jobs []Job) func(file string) bool {
 			if ctx.Err() != nil {
 				break
 			}
-			if unit, err := source.ResolveContext(ctx, source.Request{File: job.File, Options: job.Options}); err == nil {
+			if unit, err := source.Resolve(ctx, source.Request{File: job.File, Options: job.Options}); err == nil {
 				main := realPath(job.File)
 				for _, header := range unit.Files[1:] {
 					inclusions[inclusion{main, realPath(header.Path)}] = true
