@@ -49,7 +49,6 @@ type buildID struct {
 type buildTable struct {
 	flights    singleflight.Group
 	background sync.WaitGroup // work on entries that Close waits for
-	loadedAny  atomic.Bool
 
 	mu      sync.Mutex
 	byID    map[buildID]*build

@@ -3,7 +3,6 @@ package compute
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/cl"
@@ -45,12 +44,7 @@ func (c *core) load(d *device, r *recipe, entry *cache.Entry, origin Origin) (*b
 }
 
 func (c *core) loadPart(d *device, r *recipe, entry *cache.Entry, part cache.Part) (cl.Program, error) {
-	decompress := sync.OnceValues(func() ([]byte, error) { return entry.Part(part) })
-	if c.traits.LoadHeap > 0 && !c.builds.loadedAny.Swap(true) {
-		go func() { _, _ = decompress() }() // while the heap is readied
-		defer cl.ReserveHeap(c.traits.LoadHeap * int(entry.RawSize))()
-	}
-	binary, err := decompress()
+	binary, err := entry.Part(part)
 	if err != nil || len(binary) == 0 {
 		return 0, errors.Join(fmt.Errorf("no usable %s", part), err)
 	}

@@ -12,9 +12,6 @@ type Traits struct {
 	// compiles every kernel. Such a binary also holds the work-group variants
 	// that have run, and a program object keeps its first one.
 	ExportCost time.Duration
-	// LoadHeap is about how many bytes of C heap loading takes for each byte of
-	// an entry, where readying them ahead was measured to pay.
-	LoadHeap int
 	// ExportsPTX is set where the binary is compiled again on every load,
 	// unless Assemble has made machine code of it.
 	ExportsPTX bool
@@ -58,7 +55,6 @@ func For(platform string) Traits {
 			// Kernels take 120 to 750 ms each. Programs small enough for the
 			// estimate to matter have kernels near the low end.
 			ExportCost:     200 * time.Millisecond,
-			LoadHeap:       6,
 			RacySubBuffers: true,
 			bounds:         poclBounds,
 			functionsGuard: "_OPENCL_H_", defaultsToOpenCL3: true,
@@ -73,7 +69,7 @@ func For(platform string) Traits {
 	case strings.Contains(platform, "NVIDIA"):
 		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
 	case strings.Contains(platform, "Intel"):
-		t := Traits{LoadHeap: 12, bounds: intelBounds, settings: []string{
+		t := Traits{bounds: intelBounds, settings: []string{
 			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 			"InjectApiBuildOptions", "InjectInternalBuildOptions",
 		}}
@@ -87,7 +83,7 @@ func For(platform string) Traits {
 			"AMD_COMGR_DRIVER_OPTIONS_APPEND", "AMD_COMGR_HOTSWAP_",
 		}}
 	case strings.Contains(platform, "Oclgrind"):
-		return Traits{LoadHeap: 12, SingleThreaded: true, bounds: oclgrindBounds, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
+		return Traits{SingleThreaded: true, bounds: oclgrindBounds, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
 		t := Traits{namesLinuxVersion: true, settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
 		t.NoDeviceHint = "Clover is too old for clkit: use Mesa's Rusticl, which RUSTICL_ENABLE turns on"
