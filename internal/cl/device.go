@@ -51,8 +51,6 @@ const (
 	DeviceOpenCLCVersion    = 0x103D
 	DeviceSVMCapabilities   = 0x1053
 	DeviceILVersion         = 0x105B
-	DeviceComputeMajorNV    = 0x4000 // cl_nv_device_attribute_query
-	DeviceComputeMinorNV    = 0x4001
 )
 
 // Bits of DeviceType.

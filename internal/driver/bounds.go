@@ -2,7 +2,6 @@ package driver
 
 import (
 	"math"
-	"os"
 
 	"github.com/clkit/clkit/internal/cl"
 )
@@ -54,30 +53,4 @@ func (k Kernel) info(param uint32) int64 {
 func (k Kernel) deviceInfo(param uint32) int64 {
 	value, _ := cl.Value[int64](k.Device.Info(param))
 	return value
-}
-
-// intelBounds is for Intel's CPU runtime.
-func intelBounds(b *Bounds, k Kernel) {
-	// Up to this much it takes for granted on any stack, though a thread that waits also runs work-groups.
-	const assumedStack = 7<<20 + 512<<10
-	// It reports the sum for a scalar version and one of up to 16 lanes, and may run either.
-	const copies = 17
-	b.Private = k.info(cl.KernelPrivateMemSize)
-	// It lowers the kernel's limit, without enforcing it, for memory that is kept
-	// across a barrier, which is on the heap, and to 1 for a very large stack.
-	limit, stack := k.info(cl.KernelWorkGroupSize), cl.ThreadStack()
-	lowered := limit < k.deviceInfo(cl.DeviceMaxWorkGroupSize)
-	switch {
-	case (!lowered || limit == 1) && stack > 0 && stack < assumedStack && b.Private > stack-stackReserve && b.Private <= copies*assumedStack:
-		b.Items = 0
-	case lowered && b.Private > 0: // if it cannot allocate the memory, it reports success and runs nothing
-		b.Items = int(k.deviceInfo(cl.DeviceGlobalMemSize) / b.Private)
-	}
-}
-
-// oclgrindBounds keeps the simulator's list of all of a launch's groups, at 24 bytes each, under 2 GiB.
-func oclgrindBounds(b *Bounds, _ Kernel) {
-	if os.Getenv("OCLGRIND_QUICK") != "1" { // which runs only the first and the last
-		b.Groups = 1 << 26
-	}
 }

@@ -10,16 +10,6 @@ import (
 	"github.com/clkit/clkit/internal/dl"
 )
 
-// Of returns the traits of a device's driver.
-func Of(d cl.Device) Traits {
-	platform, err := cl.Value[cl.Platform](d.Info(cl.DevicePlatform))
-	if err != nil {
-		return Traits{}
-	}
-	name, _ := platform.Info(cl.PlatformName).Text()
-	return For(name)
-}
-
 // Compile builds OpenCL C for one device, with its parameters described. It returns the log either way.
 func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string, error) {
 	p, err := c.ProgramFromSource(code)
@@ -30,18 +20,10 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 	if err == nil {
 		return WithKernelNames(c, d, p, flags+" -cl-kernel-arg-info"), log, nil
 	}
-	if !Of(d).ExportsPTX || !strings.Contains(log, "Parsing error near '}'") {
-		return 0, log, errors.Join(err, p.Release())
+	if mend := Of(d).mend; mend != nil {
+		p, log, err = mend(c, d, p, flags, log, err)
 	}
-	// NVIDIA describes a kernel without parameters by empty lists, which its own assembler refuses.
-	if ptx, err := p.Binary(d); err == nil {
-		if mended, err := c.LoadProgram(d, withoutEmptyLists(ptx), flags); err == nil {
-			warnings, _, _ := strings.Cut(log, "ptxas")
-			return mended, strings.TrimSpace(warnings), p.Release()
-		}
-	}
-	// Arguments that are not checked are better than a valid program that does not build.
-	if log, err = p.Build(d, flags); err != nil {
+	if err != nil {
 		return 0, log, errors.Join(err, p.Release())
 	}
 	return p, log, nil
@@ -53,28 +35,6 @@ func RefusedFlags(c cl.Context, d cl.Device, flags string) string {
 		p, _, err := Compile(c, d, "\n", flag)
 		return err == nil && p.Release() == nil
 	}), " ")
-}
-
-// WithKernelNames returns p, which is built for d, or in its place a program that
-// can list its kernels. Intel's GPU driver lists those of a program's first device,
-// and a program from source has all the context's. One from a binary has d alone.
-func WithKernelNames(c cl.Context, d cl.Device, p cl.Program, flags string) cl.Program {
-	if all, _ := cl.Values[cl.Device](p.Info(cl.ProgramDevices)); len(all) < 2 || all[0] == d {
-		return p
-	}
-	if names, _ := p.KernelNames(); len(names) > 0 {
-		return p
-	}
-	binary, err := p.Binary(d)
-	if err != nil {
-		return p // it may well have no kernels
-	}
-	own, err := c.LoadProgram(d, binary, strings.TrimSpace(flags))
-	if err != nil {
-		return p
-	}
-	_ = p.Release() // nothing can be done about a failure
-	return own
 }
 
 // HasVariables reports whether a built program may have variables at program

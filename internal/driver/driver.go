@@ -1,9 +1,16 @@
 // Package driver is the one place that knows how OpenCL drivers differ.
+//
+// Each vendor has a file with its [Traits] and the code behind them. A new quirk
+// is a field of Traits that says what differs, set in that vendor's file. Other
+// packages test the field, and never a vendor's name. A new vendor is a new file
+// and a case in [For].
 package driver
 
 import (
 	"strings"
 	"time"
+
+	"github.com/clkit/clkit/internal/cl"
 )
 
 // Traits describes one driver. The zero value suits an unknown one.
@@ -19,7 +26,7 @@ type Traits struct {
 	// the device on return. Intel's has only taken a copy, as OpenCL 1.2 allows.
 	BlockingIsComplete bool
 	// FailuresStick is set where a failed command fails all later ones on its
-	// queue, so that one success vouches for those before it.
+	// queue, so that one success proves that those before it succeeded.
 	FailuresStick bool
 	// SingleThreaded is set where concurrent calls crash the driver.
 	SingleThreaded bool
@@ -33,6 +40,11 @@ type Traits struct {
 	// NoDeviceHint says what to try when the platform shows no device.
 	NoDeviceHint string
 
+	// features finds what a device offers beyond OpenCL 1.2.
+	features func(cl.Device) Features
+	// mend gets a second try at a valid program that the driver has failed to
+	// build. It returns the program to go on with, and has released p if that is another.
+	mend func(c cl.Context, d cl.Device, p cl.Program, flags, log string, failure error) (cl.Program, string, error)
 	// bounds narrows the bounds of a kernel on a CPU, where the driver fails to check them.
 	bounds func(*Bounds, Kernel)
 	// compilerLibrary, with the driver's version after it, is opened by the first program, even a binary.
@@ -45,58 +57,42 @@ type Traits struct {
 	namesLinuxVersion bool
 	// settings are the prefixes of the variables that change the generated code.
 	settings []string
+	// upgrade says what to use instead if the driver is too old.
+	upgrade string
 }
 
 // For returns the traits of the driver with the given platform name.
-func For(platform string) Traits {
-	switch {
-	case strings.Contains(platform, "Portable Computing Language"):
-		return Traits{
-			// Kernels take 120 to 750 ms each. Programs small enough for the
-			// estimate to matter have kernels near the low end.
-			ExportCost:     200 * time.Millisecond,
-			RacySubBuffers: true,
-			bounds:         poclBounds,
-			functionsGuard: "_OPENCL_H_", defaultsToOpenCL3: true,
-			Nickname:     "PoCL",
-			NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
-			settings: []string{
-				"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",
-				"POCL_FULL_REPLICATION_THRESHOLD", "POCL_WILOOPS_", "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_IGNORE_CL_STD",
-				"POCL_BINARY_SPECIALIZE_WG", "POCL_MAX_WORK_GROUP_SIZE", "POCL_OFFLINE_COMPILE", "POCL_CUDA_GPU_ARCH",
-			},
-		}
-	case strings.Contains(platform, "NVIDIA"):
-		return Traits{ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true, compilerLibrary: "libnvidia-nvvm.so."}
-	case strings.Contains(platform, "Intel"):
-		t := Traits{bounds: intelBounds, settings: []string{
-			"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
-			"InjectApiBuildOptions", "InjectInternalBuildOptions",
-		}}
-		if strings.Contains(platform, "Graphics") { // its GPU driver reads every setting under this prefix too
-			t.settings = append(t.settings, "NEO_", "ONEAPI_PVC_SEND_WAR_WA")
-		}
-		return t
-	case strings.Contains(platform, "AMD"):
-		return Traits{settings: []string{
-			"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_LINK_OPTIONS", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "GPU_ENABLE_W",
-			"AMD_COMGR_DRIVER_OPTIONS_APPEND", "AMD_COMGR_HOTSWAP_",
-		}}
-	case strings.Contains(platform, "Oclgrind"):
-		return Traits{SingleThreaded: true, bounds: oclgrindBounds, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
-	case strings.Contains(platform, "rusticl"), strings.Contains(platform, "Clover"):
-		t := Traits{namesLinuxVersion: true, settings: []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}}
-		t.NoDeviceHint = "Clover is too old for clkit: use Mesa's Rusticl, which RUSTICL_ENABLE turns on"
-		if strings.Contains(platform, "rusticl") {
-			t.NoDeviceHint = "Rusticl shows a device only if RUSTICL_ENABLE names its driver: " +
-				"set it to radeonsi for AMD, iris for Intel, nouveau for NVIDIA or llvmpipe for the CPU"
-			t.BinaryNote = "Rusticl's binary is only SPIR-V, which it compiles again on loading, so a hit saves only part of a build"
-		}
-		return t
-	case platform == apple:
-		return Traits{BinaryNote: "on Apple silicon the driver's binary is only the source, so a hit saves little"}
+func For(platform string) (t Traits) {
+	switch has := func(word string) bool { return strings.Contains(platform, word) }; {
+	case has(poclPlatform):
+		t = pocl
+	case has("NVIDIA"):
+		t = nvidia
+	case has("Intel") && has("Graphics"):
+		t = intelGPU
+	case has("Intel"):
+		t = intel
+	case has("AMD"):
+		t = amd
+	case has("Oclgrind"):
+		t = oclgrind
+	case has("rusticl"):
+		t = rusticl
+	case has("Clover"):
+		t = clover
+	case platform == applePlatform:
+		t = apple
 	}
-	return Traits{}
+	return t
+}
+
+// Of returns the traits of a device's driver.
+func Of(d cl.Device) Traits {
+	var name string
+	if platform, err := cl.Value[cl.Platform](d.Info(cl.DevicePlatform)); err == nil {
+		name, _ = platform.Info(cl.PlatformName).Text()
+	}
+	return For(name)
 }
 
 // GPULanes estimates how many floats one compute unit of a vendor's GPU works

@@ -10,14 +10,15 @@ type Features struct {
 	// ForwardProgress is set where a work-group that has started keeps running,
 	// so that a later one may wait for it.
 	ForwardProgress bool
+	// AsyncCopyPTX is set where inline PTX has Ampere's cp.async, which copies
+	// from global to local memory while the work-item goes on.
+	AsyncCopyPTX bool
 }
 
 // FeaturesOf asks the driver.
 func FeaturesOf(d cl.Device) Features {
-	const volta = 7
-	if !Of(d).ExportsPTX {
-		return Features{}
+	if features := Of(d).features; features != nil {
+		return features(d)
 	}
-	major, _ := cl.Value[uint32](d.Info(cl.DeviceComputeMajorNV))
-	return Features{WarpPTX: major >= volta, ForwardProgress: major >= volta}
+	return Features{}
 }

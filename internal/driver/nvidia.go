@@ -1,16 +1,50 @@
 package driver
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/ptxas"
 )
+
+var nvidia = Traits{
+	ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true,
+	features: nvidiaFeatures, mend: mendEmptyLists, compilerLibrary: "libnvidia-nvvm.so.",
+}
+
+// computeCapability returns the generation of an NVIDIA GPU, such as 9 and 0 for the H100.
+func computeCapability(d cl.Device) (major, minor uint32, err error) {
+	const majorNV, minorNV = 0x4000, 0x4001 // of cl_nv_device_attribute_query
+	major = cl.Gather[uint32](d.Info(majorNV), &err)
+	minor = cl.Gather[uint32](d.Info(minorNV), &err)
+	return major, minor, err
+}
+
+func nvidiaFeatures(d cl.Device) Features {
+	const volta, ampere = 7, 8
+	major, _, _ := computeCapability(d) // 0 selects the portable code
+	return Features{WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopyPTX: major >= ampere}
+}
+
+// mendEmptyLists builds a program that has a kernel without parameters. NVIDIA
+// describes such a kernel by empty lists, which its own assembler refuses.
+func mendEmptyLists(c cl.Context, d cl.Device, p cl.Program, flags, log string, failure error) (cl.Program, string, error) {
+	if !strings.Contains(log, "Parsing error near '}'") {
+		return p, log, failure
+	}
+	if ptx, err := p.Binary(d); err == nil {
+		if mended, err := c.LoadProgram(d, withoutEmptyLists(ptx), flags); err == nil {
+			warnings, _, _ := strings.Cut(log, "ptxas")
+			return mended, strings.TrimSpace(warnings), p.Release()
+		}
+	}
+	// Arguments that are not checked are better than a valid program that does not build.
+	log, err := p.Build(d, flags)
+	return p, log, err
+}
 
 // endAtPTX lists the options that have done all their work once the PTX
 // exists. Any other might act on the later step, which Assemble does without it.
@@ -34,8 +68,7 @@ func Assemble(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags 
 			return nil, fmt.Errorf("option %s may act after the PTX", option)
 		}
 	}
-	major := cl.Gather[uint32](d.Info(cl.DeviceComputeMajorNV), &err)
-	minor := cl.Gather[uint32](d.Info(cl.DeviceComputeMinorNV), &err)
+	major, minor, err := computeCapability(d)
 	if err != nil {
 		return nil, fmt.Errorf("reading the device's compute capability: %w", err)
 	}
@@ -47,17 +80,6 @@ func Assemble(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags 
 		return nil, fmt.Errorf("loading the machine code: %w", err)
 	}
 	return code, errors.Join(sameKernels(d, original, assembled), assembled.Release())
-}
-
-// ptxVariable finds the name of each variable in global memory.
-var ptxVariable = regexp.MustCompile(`\.global \.align \d+ (?:\.\w+ )+([^\s\[;=]+)`)
-
-// PTXHasVariables is HasVariables for NVIDIA, which builds such variables but
-// reports none. Strings and the maths library's tables never change.
-func PTXHasVariables(ptx []byte) bool {
-	return slices.ContainsFunc(ptxVariable.FindAllSubmatch(ptx, -1), func(match [][]byte) bool {
-		return !bytes.Contains(match[1], []byte("$str")) && !bytes.HasPrefix(match[1], []byte("__cudart_"))
-	})
 }
 
 // MayAssemble reports whether Assemble is worth trying on PTX whose last attempt

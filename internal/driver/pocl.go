@@ -6,11 +6,28 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/clkit/clkit/internal/bitcode"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/dl"
 )
+
+const poclPlatform = "Portable Computing Language"
+
+var pocl = Traits{
+	Nickname: "PoCL",
+	// Kernels take 120 to 750 ms each. Programs small enough for the
+	// estimate to matter have kernels near the low end.
+	ExportCost:     200 * time.Millisecond,
+	RacySubBuffers: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_", defaultsToOpenCL3: true,
+	NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
+	settings: []string{
+		"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",
+		"POCL_FULL_REPLICATION_THRESHOLD", "POCL_WILOOPS_", "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_IGNORE_CL_STD",
+		"POCL_BINARY_SPECIALIZE_WG", "POCL_MAX_WORK_GROUP_SIZE", "POCL_OFFLINE_COMPILE", "POCL_CUDA_GPU_ARCH",
+	},
+}
 
 const (
 	// poclAlignment is what PoCL rounds each local variable up to.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -29,4 +30,15 @@ func withoutEmptyLists(ptx []byte) []byte {
 		return append(bytes.Clone(code), 0)
 	}
 	return fmt.Appendf(nil, "%s.metadata_section {\n\n%s} // end of .metadata_section\n\n\x00", code, &kept)
+}
+
+// ptxVariable finds the name of each variable in global memory.
+var ptxVariable = regexp.MustCompile(`\.global \.align \d+ (?:\.\w+ )+([^\s\[;=]+)`)
+
+// PTXHasVariables is HasVariables for NVIDIA, which builds such variables but
+// reports none. Strings and the maths library's tables never change.
+func PTXHasVariables(ptx []byte) bool {
+	return slices.ContainsFunc(ptxVariable.FindAllSubmatch(ptx, -1), func(match [][]byte) bool {
+		return !bytes.Contains(match[1], []byte("$str")) && !bytes.HasPrefix(match[1], []byte("__cudart_"))
+	})
 }

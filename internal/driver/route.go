@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func RouteOf(platform, device string, gpu bool) Route {
 	case containsAny(device, "llvmpipe", "softpipe", "SwiftShader", "Microsoft Basic Render", "FPGA Emulation", "Oclgrind"):
 		return Emulated
 	case containsAny(platform, "OpenCLOn12", "clvk"), containsAny(device, "zink", "D3D12"),
-		gpu && strings.Contains(platform, "Portable Computing Language"):
+		gpu && strings.Contains(platform, poclPlatform):
 		return Translated
 	case containsAny(platform, "rusticl", "Clover"):
 		return Mesa
@@ -43,9 +44,5 @@ func TooOld(platform, version string) (flaw, fix string) {
 	if _, err := fmt.Sscanf(version, "OpenCL %d.%d", &major, &minor); err != nil || major > 1 || major == 1 && minor >= 2 {
 		return "", ""
 	}
-	fix = "install a newer driver"
-	if strings.Contains(platform, "Clover") {
-		fix = "use Mesa's Rusticl, with RUSTICL_ENABLE=radeonsi, or AMD's ROCm"
-	}
-	return fmt.Sprintf("has only OpenCL %d.%d, where 1.2 is needed", major, minor), fix
+	return fmt.Sprintf("has only OpenCL %d.%d, where 1.2 is needed", major, minor), cmp.Or(For(platform).upgrade, "install a newer driver")
 }

@@ -58,3 +58,9 @@ func CompileOnlySettings() []string {
 	// With one hardware queue, NVIDIA makes and ends a context in half the time.
 	return []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"}
 }
+
+// NoCacheSettings returns the variables that turn off the drivers' own caches.
+// None changes the generated code.
+func NoCacheSettings() []string {
+	return []string{"POCL_KERNEL_CACHE=0", "CUDA_CACHE_DISABLE=1", "MESA_SHADER_CACHE_DISABLE=true", "NEO_CACHE_PERSISTENT=0"}
+}
