@@ -10,9 +10,9 @@ type Features struct {
 	// ForwardProgress is set where a work-group that has started keeps running,
 	// so that a later one may wait for it.
 	ForwardProgress bool
-	// AsyncCopyPTX is set where inline PTX has Ampere's cp.async, which copies
+	// AsyncCopy is set where inline PTX has Ampere's cp.async, which copies
 	// from global to local memory while the work-item goes on.
-	AsyncCopyPTX bool
+	AsyncCopy bool
 }
 
 // FeaturesOf asks the driver.

@@ -26,7 +26,7 @@ func computeCapability(d cl.Device) (major, minor uint32, err error) {
 func nvidiaFeatures(d cl.Device) Features {
 	const volta, ampere = 7, 8
 	major, _, _ := computeCapability(d) // 0 selects the portable code
-	return Features{WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopyPTX: major >= ampere}
+	return Features{WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere}
 }
 
 // mendEmptyLists builds a program that has a kernel without parameters. NVIDIA
