@@ -12,6 +12,7 @@ import (
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Local is the argument for a local T* parameter: room for this many elements in each work-group.
@@ -50,9 +51,9 @@ type slot struct {
 	local  int    // or else the bytes of local memory
 }
 
-// bind sets the arguments, and has e hold those that are objects. It reads
+// bind sets the arguments, and has c retain those that are objects. It reads
 // them through cl.PointerIn and cl.BytesIn, so that none escapes to the heap.
-func (k *kernelInstance) bind(e *Event, args []any) error {
+func (k *kernelInstance) bind(c *stream.Command, args []any) error {
 	cmd := cl.NewCommand(0)
 	defer cmd.Free()
 	localRoom := k.build.device.limits.LocalMemory - k.limits.LocalMemory
@@ -63,18 +64,18 @@ func (k *kernelInstance) bind(e *Event, args []any) error {
 			err = s.accept(t, &k.signature.Params[i], k.signature.Known)
 		}
 		if err == nil {
-			err = k.set(cmd, e, i, arg, &localRoom)
+			err = k.set(cmd, c, i, arg, &localRoom)
 		}
 		if err != nil {
-			return k.argumentError(e.name, i, t, err)
+			return k.argumentError(i, t, err)
 		}
 	}
 	return nil
 }
 
-func (k *kernelInstance) argumentError(kernel string, i int, t reflect.Type, err error) error {
+func (k *kernelInstance) argumentError(i int, t reflect.Type, err error) error {
 	p := &k.signature.Params[i]
-	e := &ArgumentError{Kernel: kernel, Position: i, Name: p.Name, Want: p.String(), Got: "nil", Err: err}
+	e := &ArgumentError{Kernel: k.signature.Name, Position: i, Name: p.Name, Want: p.String(), Got: "nil", Err: err}
 	if !k.signature.Known {
 		e.Want = "a type that the driver does not tell"
 	}
@@ -170,17 +171,17 @@ func checkArgument(kind argumentKind, t, element reflect.Type, p *signature.Para
 	return nil
 }
 
-func (k *kernelInstance) set(cmd *cl.Command, e *Event, i int, arg any, room *int64) error {
+func (k *kernelInstance) set(cmd *cl.Command, c *stream.Command, i int, arg any, room *int64) error {
 	s, p := &k.slots[i], &k.signature.Params[i]
 	switch s.kind {
 	case bufferObject:
-		r, handle, err := cl.PointerIn[view](arg).asArgument(e, p)
+		r, handle, err := cl.PointerIn[view](arg).asArgument(c, p)
 		return k.setObject(cmd, i, r, uintptr(handle), err)
 	case imageObject:
-		r, handle, err := cl.PointerIn[surface](arg).asArgument(e, p)
+		r, handle, err := cl.PointerIn[surface](arg).asArgument(c, p)
 		return k.setObject(cmd, i, r, uintptr(handle), err)
 	case samplerObject:
-		r, handle, err := cl.PointerIn[sampler](arg).asArgument(e)
+		r, handle, err := cl.PointerIn[sampler](arg).asArgument(c)
 		return k.setObject(cmd, i, r, uintptr(handle), err)
 	case localRoom:
 		n := *cl.PointerIn[int](arg)

@@ -7,10 +7,12 @@ import (
 	"reflect"
 	"sync/atomic"
 
+	"github.com/clkit/clkit/internal/alloc"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Buffer is an array in device memory. T is a number, or an array or struct of
@@ -47,21 +49,21 @@ func newBuffer[T any](c *Context, n int, cfg memoryConfig) (*Buffer[T], error) {
 		return nil, err
 	}
 	defer c.leave()
-	var m *memory
+	var m *alloc.Memory
 	if err = checkElement[T](); err == nil {
-		err = co.checkSize(n, cl.SizeOf[T]())
+		err = co.allocator.CheckSize(n, cl.SizeOf[T]())
 	}
 	if err == nil {
-		m, err = c.allocate(n*cl.SizeOf[T](), cfg)
+		m, err = allocate(co.allocator, n*cl.SizeOf[T](), cfg)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("making a buffer: %w", err)
 	}
-	return bufferOver[T](m), nil
+	return bufferOver[T](newMemory(c, m, cfg.access)), nil
 }
 
 func bufferOver[T any](m *memory) *Buffer[T] {
-	return &Buffer[T]{view: view{memory: m, size: m.size, owner: true}}
+	return &Buffer[T]{view: view{memory: m, size: m.Size, owner: true}}
 }
 
 func checkElement[T any]() error {
@@ -128,10 +130,10 @@ func (b *Buffer[T]) Access() Access {
 // Address returns the address of the first element of a [SharedVirtual] buffer,
 // and 0 for any other. A kernel may follow pointers into the buffers among its arguments.
 func (b *Buffer[T]) Address() uint64 {
-	if b.bytes().check() != nil || b.view.memory.address == 0 {
+	if b.bytes().check() != nil || b.view.memory.Address == 0 {
 		return 0
 	}
-	return uint64(b.view.memory.address) + uint64(b.view.offset)
+	return uint64(b.view.memory.Address) + uint64(b.view.offset)
 }
 
 // Slice returns the elements from lo up to hi as a buffer that shares b's memory.
@@ -166,53 +168,43 @@ func (b *Buffer[T]) Overlaps(other AnyBuffer) bool {
 }
 
 func (v *view) overlaps(w *view) bool {
-	if v.size == 0 || w.size == 0 || v.memory.root != w.memory.root {
+	if v.size == 0 || w.size == 0 || v.memory.Root != w.memory.Root {
 		return false
 	}
-	vStart, wStart := v.memory.rootOffset+v.offset, w.memory.rootOffset+w.offset
+	vStart, wStart := v.memory.RootOffset+v.offset, w.memory.RootOffset+w.offset
 	return vStart < wStart+w.size && wStart < vStart+v.size
 }
 
 func (v *view) check() error {
-	if v == nil || v.memory == nil || v.closed.Load() || v.memory.life.Closed() {
+	if v == nil || v.memory == nil || v.closed.Load() || v.memory.Life.Closed() {
 		return errs.Closed("buffer")
 	}
 	return nil
 }
 
-func (v *view) holdFor(e *Event) error {
-	if err := v.check(); err != nil {
-		return err
+// asArgument returns the memory object that stands for the view in the launch c.
+func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource, cl.Mem, error) {
+	err := v.check()
+	if err == nil {
+		err = v.memory.RetainFor(c)
 	}
-	return v.memory.holdFor(e)
-}
-
-// asArgument returns the memory object that stands for the view in e's launch.
-func (v *view) asArgument(e *Event, p *signature.Param) (*life.Resource, cl.Mem, error) {
-	if err := v.holdFor(e); err != nil {
+	if err != nil {
 		return nil, 0, err
 	}
-	m, d := v.memory, e.queue.device
+	m, all := v.memory, v.memory.context.core.devices
+	d := all[c.Device().Index]
 	if p.Const && m.access == WriteOnly {
 		return nil, 0, errs.Invalid("the kernel only reads it, but the buffer is write-only")
 	}
 	if p.Space == signature.Constant && int64(v.size) > d.limits.ConstantMemory {
 		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.limits.ConstantMemory)
 	}
-	// A start needs no object of its own, unless another device may be writing the rest.
-	if v.size == 0 || v.size == m.size || v.offset == 0 && len(e.core.devices) == 1 && p.Space != signature.Constant {
-		return m.life, m.handle, nil
+	// A slice that starts where its buffer does needs no sub-buffer, unless another device may be writing the rest.
+	if v.size == 0 || v.size == m.Size || v.offset == 0 && len(all) == 1 && p.Space != signature.Constant {
+		return m.Life, m.Handle, nil
 	}
-	offset := m.rootOffset + v.offset
-	if offset%d.limits.Alignment != 0 {
+	if offset := m.RootOffset + v.offset; offset%d.limits.Alignment != 0 {
 		return nil, 0, errs.Invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.limits.Alignment)
 	}
-	guard := e.core.guard
-	handle, err := guard.SubBuffer(m.root, offset, v.size)
-	if err != nil {
-		return nil, 0, err
-	}
-	sub := m.life.NewChild("sub-buffer", v.size, func() error { return guard.Retire(handle) })
-	e.held = append(e.held, sub)
-	return sub, handle, sub.Close()
+	return m.SubBuffer(c, v.offset, v.size)
 }

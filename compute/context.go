@@ -9,14 +9,15 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/alloc"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Context owns programs, memory and queues on one or several devices of a platform.
@@ -27,7 +28,8 @@ type Context struct {
 	cleanup runtime.Cleanup
 }
 
-// core is the context as its resources see it. It does not keep the Context alive.
+// core ties together the parts of a context, and closes them in order. It does
+// not point to the Context, so the collector can notice when that is dropped.
 type core struct {
 	*life.Resource
 	handle  cl.Context
@@ -38,16 +40,8 @@ type core struct {
 	owner   *life.Owner
 
 	buildState
-	pool     pool
-	staging  staging
-	bouncer  bouncer
-	mappings mappingTable
-	profiler *profiler          // nil unless profiling
-	guard    *cl.SubBufferGuard // nil unless the driver needs it
-	imported eventList          // events of other code
-	queues   queueSet
-	// leftUserEvents is set if the context was closed before they had all ended.
-	leftUserEvents atomic.Bool
+	streams   *stream.Set
+	allocator *alloc.Allocator
 
 	lifetime context.Context // ends when closing starts
 	cancel   context.CancelFunc
@@ -61,10 +55,6 @@ type device struct {
 	position int
 	limits   devices.Limits
 	deviceBuildState
-	main *queue
-	// service only ever holds short work that the library waits for, so a wait
-	// on it is never stuck behind a kernel.
-	service *queue
 }
 
 // NewContext opens the best device with the default cache, unless options say otherwise.
@@ -138,42 +128,23 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	if co.traits.SingleThreaded {
 		cl.Serialize()
 	}
-	if co.traits.RacySubBuffers {
-		co.guard = new(cl.SubBufferGuard)
-	}
-	co.owner = &life.Owner{Logger: cfg.logger, LogResources: cfg.logResources, MayBlock: co.mayBlockOn}
-	co.Resource = co.owner.Open("context", 0, co.release)
+	co.owner = &life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}
+	co.Resource = co.owner.Open("context", 0, co.free)
 	co.lifetime, co.cancel = context.WithCancel(context.Background())
-	if cfg.profiling {
-		co.profiler = newProfiler()
-	}
+	co.streams = stream.NewSet(co.Resource, handle, co.traits, co.lifetime.Done(), cfg.profiling)
 	c := &Context{core: co}
-	for _, description := range cfg.devices {
-		d, err := co.addDevice(description)
+	for i, description := range cfg.devices {
+		q, err := co.streams.AddDevice(description)
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("opening %v: %w", description, err), co.shutDown())
 		}
-		c.queues = append(c.queues, &Queue{context: c, queue: d.main})
+		d := &device{Device: description, id: cl.Device(description.Handle()), position: i, limits: description.Limits()}
+		co.setUpBuilds(d)
+		co.devices, c.queues = append(co.devices, d), append(c.queues, &Queue{context: c, queue: q})
 	}
-	co.bouncer.setUp(co)
-	co.pool.setLimits(co.devices, cfg.poolLimit)
+	co.allocator = alloc.New(co.streams, cfg.poolLimit)
 	c.cleanup = life.CloseWhenDropped(c, co.Resource, co.shutDown)
 	return c, nil
-}
-
-func (c *core) addDevice(description *devices.Device) (*device, error) {
-	d := &device{
-		Device: description, id: cl.Device(description.Handle()), position: len(c.devices),
-		limits: description.Limits(),
-	}
-	c.setUpBuilds(d)
-	var err error
-	if d.service, err = c.newServiceQueue(d); err != nil {
-		return nil, err
-	}
-	c.devices = append(c.devices, d)
-	d.main, err = c.newQueue(d, 0)
-	return d, err
 }
 
 // Close waits for the queued commands, finishes the cache entries that are
@@ -196,24 +167,15 @@ func (c *core) shutDown() error {
 		return nil
 	}
 	c.cancel()
-	for _, q := range c.queues.all() {
-		_ = q.backlog.drain(context.Background()) // prompt, now that lifetime has ended
-		q.waitForAll()
-	}
+	c.streams.Drain()
 	c.finishBuilds()
-	c.leftUserEvents.Store(c.hasUserEvents())
-	c.imported.forget()
+	c.streams.AbandonWrapped()
 	return errors.Join(c.cache.Close(), c.Close())
 }
 
-// release runs once nothing in the context is in use.
-func (c *core) release() error {
-	c.imported.forget() // any that were wrapped while the context was closing
-	err := errors.Join(c.staging.release(), c.bouncer.release(), c.pool.trim())
-	for _, d := range c.devices {
-		err = errors.Join(err, d.service.Close())
-	}
-	return errors.Join(err, c.guard.Close(), c.handle.Release())
+// free runs once the context is closed and nothing retains it.
+func (c *core) free() error {
+	return errors.Join(c.allocator.Close(), c.streams.Close(), c.handle.Release())
 }
 
 // enter retains the context for the length of a call.

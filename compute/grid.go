@@ -3,17 +3,17 @@ package compute
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Range is the work-items of a launch, and its settings. [Grid] makes one.
 // A mistake in it is reported by the launch.
 type Range struct {
 	global, local, offset extent
-	after                 []*Event
+	after                 []*stream.Event
 }
 
 // extent is one to three sizes, or as many as a caller wrongly gave.
@@ -52,7 +52,7 @@ func (r Range) Offset(offsets ...int) Range {
 
 // After makes the launch wait for events, of any queue of the context.
 func (r Range) After(events ...*Event) Range {
-	r.after = slices.Concat(r.after, events)
+	r.after = appendEvents(r.after, events)
 	return r
 }
 

@@ -1,18 +1,17 @@
 package compute
 
+import "github.com/clkit/clkit/internal/alloc"
+
 // Hooks that make the device under test stand in for one that is not at hand.
 
 // StageAlways sends transfers through pinned memory even where that gains nothing.
-func (c *Context) StageAlways() {
-	c.core.staging.always = true
-	c.core.bouncer.setUp(c.core)
-}
+func (c *Context) StageAlways() { c.core.allocator.StageAlways() }
 
 // StagingChunks counts the pairs of pinned chunks that staging has set up.
-func (c *Context) StagingChunks() int { return len(c.core.staging.chunks) }
+func (c *Context) StagingChunks() int { return c.core.allocator.StagingWorkers() }
 
 // PretendCapacity sets the size of the device's memory as the pool sees it.
-func (c *Context) PretendCapacity(bytes int64) { c.core.pool.capacity = bytes }
+func (c *Context) PretendCapacity(bytes int64) { c.core.allocator.Capacity = bytes }
 
 // PretendNoImages takes away the first device's images.
 func (c *Context) PretendNoImages() {
@@ -22,6 +21,6 @@ func (c *Context) PretendNoImages() {
 
 // The sizes at which staging changes its ways.
 const (
-	StagingChunk     = stagingChunk
-	StagingThreshold = stagingThreshold
+	StagingChunk     = alloc.StagingChunk
+	StagingThreshold = alloc.StagingThreshold
 )

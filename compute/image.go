@@ -11,6 +11,7 @@ import (
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Channels says what a pixel holds, in memory order.
@@ -102,18 +103,18 @@ func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], err
 	}
 	defer c.leave()
 	s.format = cl.ImageFormat{Order: channelOrders[s.channels], Type: channelType[T](cfg.integer)}
-	if err := co.checkImage(&s, cfg, reflect.TypeFor[T]()); err != nil {
+	if err := s.checkSupport(co, cfg, reflect.TypeFor[T]()); err != nil {
 		return nil, fmt.Errorf("making an image: %w", err)
 	}
-	handle, err := co.handle.NewImage(cfg.access.flags(), s.kind, s.format, s.size)
-	if isShortage(err) && co.reclaim() {
+	var handle cl.Mem
+	err = errs.RetryShortage(co.allocator.Reclaim, func() (err error) {
 		handle, err = co.handle.NewImage(cfg.access.flags(), s.kind, s.format, s.size)
-	}
+		return err
+	})
 	if err != nil {
-		return nil, fmt.Errorf("making an image: %w", classifyShortage(err))
+		return nil, fmt.Errorf("making an image: %w", err)
 	}
-	s.memory = c.own("image", handle, s.samples(s.size)*cl.SizeOf[T](), cfg.access, handle.Release)
-	defer s.memory.life.Release()
+	s.memory = newMemory(c, co.allocator.Adopt("image", handle, s.samples(s.size)*cl.SizeOf[T](), handle.Release), cfg.access)
 	img := &Image[T]{s}
 	if !cfg.uninitialized {
 		if err := img.Write(context.Background(), make([]T, s.samples(s.size)), onServiceQueue); err != nil {
@@ -125,7 +126,7 @@ func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], err
 
 func (s *surface) samples(size [3]int) int { return size[0] * size[1] * size[2] * len(s.channels) }
 
-func (c *core) checkImage(s *surface, cfg memoryConfig, sample reflect.Type) error {
+func (s *surface) checkSupport(c *core, cfg memoryConfig, sample reflect.Type) error {
 	if cfg.pooled || cfg.shared {
 		return errs.Invalid("Pooled and SharedVirtual are for buffers")
 	}
@@ -146,7 +147,7 @@ func (c *core) checkImage(s *surface, cfg memoryConfig, sample reflect.Type) err
 			}
 		}
 	}
-	if err := c.checkSize(s.samples(s.size), int(sample.Size())); err != nil {
+	if err := c.allocator.CheckSize(s.samples(s.size), int(sample.Size())); err != nil {
 		return err
 	}
 	formats, err := c.handle.ImageFormats(cfg.access.flags(), s.kind)
@@ -180,13 +181,13 @@ func (img *Image[T]) pixels() *surface {
 }
 
 func (s *surface) check() error {
-	if s == nil || s.memory == nil || s.memory.life.Closed() {
+	if s == nil || s.memory == nil || s.memory.Life.Closed() {
 		return errs.Closed("image")
 	}
 	return nil
 }
 
-func (s *surface) asArgument(e *Event, p *signature.Param) (*life.Resource, cl.Mem, error) {
+func (s *surface) asArgument(c *stream.Command, p *signature.Param) (*life.Resource, cl.Mem, error) {
 	if err := s.check(); err != nil {
 		return nil, 0, err
 	}
@@ -198,5 +199,5 @@ func (s *surface) asArgument(e *Event, p *signature.Param) (*life.Resource, cl.M
 	case m.access == ReadOnly && p.Access != signature.ReadOnly, m.access == WriteOnly && p.Access != signature.WriteOnly:
 		return nil, 0, errs.Invalid("the image is %v", m.access)
 	}
-	return m.life, m.handle, m.holdFor(e)
+	return m.Life, m.Handle, m.RetainFor(c)
 }

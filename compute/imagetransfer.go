@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/clkit/clkit/internal/alloc"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 )
@@ -11,53 +12,53 @@ import (
 // Read copies the image into dst, which has room for exactly that. With a
 // [Rect], dst holds just the box, so its Position stays zero.
 func (img *Image[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	t, err := img.hostTransfer(toHost, dst, opts)
+	t, err := img.planHostCopy(alloc.ToHost, dst, opts)
 	if err != nil {
 		return err
 	}
-	return t.finish(ctx)
+	return t.run(ctx)
 }
 
 // Write copies src into the image, under the rules of [Image.Read].
 func (img *Image[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
-	t, err := img.hostTransfer(toDevice, src, opts)
+	t, err := img.planHostCopy(alloc.ToDevice, src, opts)
 	if err != nil {
 		return err
 	}
-	return t.finish(ctx)
+	return t.run(ctx)
 }
 
 // CopyFrom copies an image of the same format and size, or a [Rect] of one of any size.
 func (img *Image[T]) CopyFrom(ctx context.Context, src *Image[T], opts ...TransferOption) error {
-	t, err := img.copyTransfer(src, opts)
+	t, err := img.planCopy(src, opts)
 	if err != nil {
 		return err
 	}
-	return t.finish(ctx)
+	return t.run(ctx)
 }
 
 // StartRead is [Image.Read] that does not wait. Leave dst alone until the event ends.
 func (img *Image[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
-	return start(img.hostTransfer(toHost, dst, opts))
+	return start(img.planHostCopy(alloc.ToHost, dst, opts))
 }
 
 // StartWrite is [Image.Write] that does not wait. Do not change src until the event ends.
 func (img *Image[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
-	return start(img.hostTransfer(toDevice, src, opts))
+	return start(img.planHostCopy(alloc.ToDevice, src, opts))
 }
 
 // StartCopyFrom is [Image.CopyFrom] that does not wait.
 func (img *Image[T]) StartCopyFrom(src *Image[T], opts ...TransferOption) (*Event, error) {
-	return start(img.copyTransfer(src, opts))
+	return start(img.planCopy(src, opts))
 }
 
 // newTransfer also returns the transfer's Rect, which is the whole image by default, and its size.
-func (s *surface) newTransfer(name string, opts []TransferOption) (t *transfer, r *Rect, region [3]int, err error) {
+func (s *surface) newTransfer(name string, opts []TransferOption) (t transfer, r *Rect, region [3]int, err error) {
 	if err := s.check(); err != nil {
-		return nil, nil, region, fmt.Errorf("%s: %w", name, err)
+		return t, nil, region, fmt.Errorf("%s: %w", name, err)
 	}
 	if t, err = newTransfer(name, s.memory, opts); err != nil {
-		return nil, nil, region, err
+		return t, nil, region, err
 	}
 	if r = t.rect; r == nil {
 		r = &Rect{Width: s.size[0], Height: s.size[1], Depth: s.size[2]}
@@ -77,49 +78,49 @@ func (s *surface) place(p Position, region [3]int) ([3]int, error) {
 	return origin, nil
 }
 
-func (img *Image[T]) hostTransfer(dir direction, data []T, opts []TransferOption) (*transfer, error) {
+func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) (transfer, error) {
 	s := img.pixels()
 	t, r, region, err := s.newTransfer(string(dir)+" image", opts)
 	if err != nil {
-		return nil, err
+		return t, err
 	}
 	inImage, inHost := r.From, r.To
-	if dir == toDevice {
+	if dir == alloc.ToDevice {
 		inImage, inHost = inHost, inImage
 	}
 	origin, err := s.place(inImage, region)
 	if err != nil {
-		return nil, err
+		return t, err
 	}
 	if want := s.samples(region); len(data) != want || inHost != (Position{}) {
-		return nil, errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
+		return t, errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
 	}
-	t.host = cl.Bytes(data)
-	t.bytes = len(t.host)
+	host := cl.Bytes(data)
+	t.Direction, t.Host, t.bytes = dir, host, len(host)
 	t.enqueue = func(cmd *cl.Command) error {
-		if dir == toHost {
-			return cmd.ReadImage(s.memory.handle, origin, region, t.host)
+		if dir == alloc.ToHost {
+			return cmd.ReadImage(s.memory.Handle, origin, region, host)
 		}
-		return cmd.WriteImage(s.memory.handle, origin, region, t.host)
+		return cmd.WriteImage(s.memory.Handle, origin, region, host)
 	}
 	return t, nil
 }
 
-func (img *Image[T]) copyTransfer(src *Image[T], opts []TransferOption) (*transfer, error) {
+func (img *Image[T]) planCopy(src *Image[T], opts []TransferOption) (transfer, error) {
 	to, from := img.pixels(), src.pixels()
 	t, r, region, err := to.newTransfer("copy image", opts)
 	if err == nil {
 		err = from.check()
 	}
 	if err != nil {
-		return nil, err
+		return t, err
 	}
 	if from.format != to.format || t.rect == nil && from.size != to.size {
-		return nil, errs.Invalid("copy image: the images differ in format or size")
+		return t, errs.Invalid("copy image: the images differ in format or size")
 	}
 	fromOrigin, err := from.place(r.From, region)
 	if err != nil {
-		return nil, err
+		return t, err
 	}
 	toOrigin, err := to.place(r.To, region)
 	overlap := from.memory == to.memory
@@ -131,7 +132,7 @@ func (img *Image[T]) copyTransfer(src *Image[T], opts []TransferOption) (*transf
 	}
 	t.memories[1], t.bytes = from.memory, to.samples(region)*cl.SizeOf[T]()
 	t.enqueue = func(cmd *cl.Command) error {
-		return cmd.CopyImage(to.memory.handle, toOrigin, from.memory.handle, fromOrigin, region)
+		return cmd.CopyImage(to.memory.Handle, toOrigin, from.memory.Handle, fromOrigin, region)
 	}
 	return t, err
 }

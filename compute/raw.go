@@ -85,48 +85,47 @@ func (c *Context) enterToWrap(kind string, handle uintptr, owner cl.Query) (*cor
 
 // WrapQueue makes a Queue around a cl_command_queue of c, with a reference of its own.
 func WrapQueue(c *Context, handle uintptr) (*Queue, error) {
-	q := &queue{handle: cl.Queue(handle)}
-	co, err := c.enterToWrap("queue", handle, q.handle.Info(cl.QueueContext))
+	raw := cl.Queue(handle)
+	co, err := c.enterToWrap("queue", handle, raw.Info(cl.QueueContext))
 	if err != nil {
 		return nil, err
 	}
 	defer c.leave()
-	id := cl.Gather[cl.Device](q.handle.Info(cl.QueueDevice), &err)
-	q.properties = cl.Gather[uint64](q.handle.Info(cl.QueueProperties), &err)
+	id := cl.Gather[cl.Device](raw.Info(cl.QueueDevice), &err)
+	properties := cl.Gather[uint64](raw.Info(cl.QueueProperties), &err)
 	i := slices.IndexFunc(co.devices, func(d *device) bool { return d.id == id })
 	if err == nil && i < 0 {
 		err = errs.Invalid("the queue's device is not one of the context's")
 	}
 	if err == nil {
-		err = q.handle.Retain()
+		err = raw.Retain()
 	}
 	if err != nil {
 		return nil, err
 	}
-	q.device = co.devices[i]
-	q.exposed.Store(true)
-	co.adoptQueue(q)
+	q := co.streams.Devices[i].AdoptQueue(raw, properties)
+	q.Share()
 	return c.handOut(q), nil
 }
 
 // Handle lends the cl_command_queue, or returns 0 after Close. Commands that
 // other code enqueues on it take their turn with this package's.
 func (q *Queue) Handle() uintptr {
-	if q == nil || q.queue == nil || q.queue.Closed() {
+	if q == nil || q.queue == nil || q.queue.Life.Closed() {
 		return 0
 	}
-	q.queue.exposed.Store(true)
-	return uintptr(q.queue.handle)
+	return uintptr(q.queue.Share())
 }
 
 // WrapBuffer makes a Buffer around a cl_mem of c, with a reference of its own.
 func WrapBuffer[T any](c *Context, handle uintptr) (*Buffer[T], error) {
 	raw := cl.Mem(handle)
-	if _, err := c.enterToWrap("buffer", handle, raw.Info(cl.MemContext)); err != nil {
+	co, err := c.enterToWrap("buffer", handle, raw.Info(cl.MemContext))
+	if err != nil {
 		return nil, err
 	}
 	defer c.leave()
-	err := checkElement[T]()
+	err = checkElement[T]()
 	kind, flags := cl.Gather[uint32](raw.Info(cl.MemType), &err), cl.Gather[uint64](raw.Info(cl.MemFlags), &err)
 	size, offset := int(cl.Gather[uintptr](raw.Info(cl.MemSize), &err)), int(cl.Gather[uintptr](raw.Info(cl.MemOffset), &err))
 	parent := cl.Gather[cl.Mem](raw.Info(cl.MemParent), &err)
@@ -145,12 +144,11 @@ func WrapBuffer[T any](c *Context, handle uintptr) (*Buffer[T], error) {
 			access = limited
 		}
 	}
-	m := c.own("buffer", raw, size, access, raw.Release)
-	defer m.life.Release()
+	m := co.allocator.Adopt("buffer", raw, size, raw.Release)
 	if parent != 0 {
-		m.root, m.rootOffset = parent, offset
+		m.Root, m.RootOffset = parent, offset
 	}
-	return bufferOver[T](m), nil
+	return bufferOver[T](newMemory(c, m, access)), nil
 }
 
 // Handle lends the cl_mem, or returns 0 after Close. For a slice it is that of
@@ -160,7 +158,7 @@ func (b *Buffer[T]) Handle() (handle uintptr, offset int) {
 	if b.bytes().check() != nil {
 		return 0, 0
 	}
-	return uintptr(b.view.memory.handle), b.view.offset
+	return uintptr(b.view.memory.Handle), b.view.offset
 }
 
 // Handle lends the cl_mem, or returns 0 after Close.
@@ -168,7 +166,7 @@ func (img *Image[T]) Handle() uintptr {
 	if img.pixels().check() != nil {
 		return 0
 	}
-	return uintptr(img.surface.memory.handle)
+	return uintptr(img.surface.memory.Handle)
 }
 
 // WrapProgram makes a Program around a cl_program of c that is built for all
@@ -223,14 +221,7 @@ func WrapEvent(c *Context, handle uintptr) (*Event, error) {
 	if err := raw.Retain(); err != nil {
 		return nil, err
 	}
-	q, _ := cl.Value[cl.Queue](raw.Info(cl.EventQueue))
-	if q != 0 {
-		_ = q.Flush() // or it might never start; a failure shows in the event
-	}
-	e := &Event{core: co, list: &co.imported, name: "wrapped event", handle: raw, user: q == 0}
-	co.imported.add(e)
-	co.imported.tidy(false)
-	return e, nil
+	return (*Event)(co.streams.WrapEvent(raw)), nil
 }
 
 // RetainHandle returns a reference to the cl_event, which the caller releases
@@ -238,48 +229,6 @@ func WrapEvent(c *Context, handle uintptr) (*Event, error) {
 // lets go of its own as soon as it ends. If it has ended or follows a user
 // event, the result is a user event with the same outcome.
 func (e *Event) RetainHandle() (uintptr, error) {
-	if e == nil || e.core == nil {
-		return 0, errs.Closed("event")
-	}
-	if err := e.core.Retain(); err != nil {
-		return 0, err
-	}
-	defer e.core.Release()
-	if !e.postponed() {
-		handle, _ := e.borrow()
-		defer e.giveBack()
-		if handle != 0 {
-			return uintptr(handle), handle.Retain()
-		}
-	}
-	standIn, err := e.core.handle.NewUserEvent()
-	if err == nil {
-		if err = e.mirror(standIn); err != nil {
-			return 0, errors.Join(err, standIn.Release())
-		}
-	}
-	return uintptr(standIn), err
-}
-
-// mirror gives a user event e's outcome, now or when there is one.
-func (e *Event) mirror(standIn cl.Event) error {
-	pass := func() error {
-		if e.outcome() != nil {
-			return standIn.SetStatus(cl.DependencyFailed)
-		}
-		return standIn.SetStatus(0)
-	}
-	if e.poll() {
-		return pass()
-	}
-	if err := standIn.Retain(); err != nil {
-		return err
-	}
-	e.core.RetainAgain()
-	go func() {
-		defer e.core.Release()
-		<-e.Done()
-		e.core.owner.Report(errors.Join(pass(), standIn.Release()))
-	}()
-	return nil
+	handle, err := e.inner().RetainHandle()
+	return uintptr(handle), err
 }

@@ -3,6 +3,7 @@ package compute
 import (
 	"fmt"
 
+	"github.com/clkit/clkit/internal/alloc"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 )
@@ -121,37 +122,37 @@ func enqueueRect(cmd *cl.Command, to, from cl.Box, region [3]int, whole func() e
 		}
 	}
 	next := 0
-	return inSteps(cmd, func() (bool, error) {
+	return cmd.InSteps(func() (bool, error) {
 		y, z := next%region[1], next/region[1]
 		next++
 		return next < rows, row(startOf(to)+y*to.RowPitch+z*to.SlicePitch, startOf(from)+y*from.RowPitch+z*from.SlicePitch)
 	})
 }
 
-func (t *transfer) planHostRect(dir direction, v *view, elementSize int) error {
-	inBuffer, inHost, handle := side{v.offset, v.size}, side{0, len(t.host)}, v.memory.handle
-	if dir == toHost {
+func (t *transfer) planHostRect(v *view, elementSize int) error {
+	inBuffer, inHost, handle, host := side{v.offset, v.size}, side{0, len(t.Host)}, t.Buffer, t.Host
+	if t.Direction == alloc.ToHost {
 		to, from, region, err := t.planRect(inHost, inBuffer, elementSize)
 		t.enqueue = func(cmd *cl.Command) error {
 			return enqueueRect(cmd, to, from, region,
-				func() error { return cmd.ReadRect(handle, from, t.host, to, region) },
-				func(to, from int) error { return cmd.Read(handle, from, t.host[to:][:region[0]]) })
+				func() error { return cmd.ReadRect(handle, from, host, to, region) },
+				func(to, from int) error { return cmd.Read(handle, from, host[to:][:region[0]]) })
 		}
 		return err
 	}
 	to, from, region, err := t.planRect(inBuffer, inHost, elementSize)
 	t.enqueue = func(cmd *cl.Command) error {
 		return enqueueRect(cmd, to, from, region,
-			func() error { return cmd.WriteRect(handle, to, t.host, from, region) },
-			func(to, from int) error { return cmd.Write(handle, to, t.host[from:][:region[0]]) })
+			func() error { return cmd.WriteRect(handle, to, host, from, region) },
+			func(to, from int) error { return cmd.Write(handle, to, host[from:][:region[0]]) })
 	}
 	return err
 }
 
 func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
 	to, from, region, err := t.planRect(side{dst.offset, dst.size}, side{src.offset, src.size}, elementSize)
-	if t.bytes > 0 && dst.memory.root == src.memory.root {
-		distance := dst.memory.rootOffset + startOf(to) - src.memory.rootOffset - startOf(from)
+	if t.bytes > 0 && dst.memory.Root == src.memory.Root {
+		distance := dst.memory.RootOffset + startOf(to) - src.memory.RootOffset - startOf(from)
 		if region[2] == 1 {
 			to.SlicePitch = max(to.SlicePitch, from.SlicePitch)
 			from.SlicePitch = to.SlicePitch
@@ -165,8 +166,8 @@ func (t *transfer) planCopyRect(dst, src *view, elementSize int) error {
 	}
 	t.enqueue = func(cmd *cl.Command) error {
 		return enqueueRect(cmd, to, from, region,
-			func() error { return cmd.CopyRect(dst.memory.handle, to, src.memory.handle, from, region) },
-			func(to, from int) error { return cmd.Copy(dst.memory.handle, to, src.memory.handle, from, region[0]) })
+			func() error { return cmd.CopyRect(dst.memory.Handle, to, src.memory.Handle, from, region) },
+			func(to, from int) error { return cmd.Copy(dst.memory.Handle, to, src.memory.Handle, from, region[0]) })
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Addressing says what a read outside an image gives.
@@ -78,9 +79,9 @@ func (s *Sampler) Close() error {
 	return s.sampler.life.Close()
 }
 
-func (s *sampler) asArgument(e *Event) (*life.Resource, cl.Sampler, error) {
+func (s *sampler) asArgument(c *stream.Command) (*life.Resource, cl.Sampler, error) {
 	if s == nil || s.life == nil {
 		return nil, 0, errs.Closed("sampler")
 	}
-	return s.life, s.handle, e.hold(s.life)
+	return s.life, s.handle, c.Retain(s.life)
 }

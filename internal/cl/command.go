@@ -113,6 +113,26 @@ func (c *Command) conclude(err error) error {
 	return err
 }
 
+// InSteps makes one command of several that step enqueues, each waiting for the one before.
+func (c *Command) InSteps(step func() (more bool, err error)) error {
+	var previous Event
+	for {
+		more, err := step()
+		if previous != 0 {
+			if err != nil { // no event will keep the memory for the earlier steps, and a retry starts afresh
+				err, c.Wait = errors.Join(err, previous.Wait()), c.Wait[:0]
+			}
+			err = errors.Join(err, previous.Release())
+		}
+		if err != nil || !more {
+			return err
+		}
+		if previous = c.Event; previous != 0 {
+			c.Wait = append(c.Wait[:0], previous)
+		}
+	}
+}
+
 // Launch runs a kernel. A local size of zero leaves the choice to the driver.
 func (c *Command) Launch(k Kernel, dims int, offset, global, local [3]int) error {
 	var offsets, locals uintptr

@@ -1,4 +1,4 @@
-package compute
+package stream
 
 import (
 	"sync"
@@ -8,19 +8,19 @@ import (
 )
 
 // eventList holds a queue's commands, oldest first, from when they are enqueued
-// until they are seen to have ended. That keeps alive whatever they use.
+// until they are seen to have ended. That keeps alive what they retain.
 type eventList struct {
 	order sync.Mutex // held while a command is enqueued and added
 
 	mu sync.Mutex
-	// Commands that have no event end before the next one that has, which takes over what they hold.
-	silent      int
-	silentTotal uint64
-	silentHeld  []*life.Resource
-	first, last *Event
-	count       int
-	sweepAt     int
-	failure     error
+	// Commands that have no event end before the next one that has, which takes over what they retain.
+	eventless         int
+	eventlessTotal    uint64
+	eventlessRetained []*life.Resource
+	first, last       *Event
+	count             int
+	sweepAt           int
+	failure           error
 }
 
 // sweepInterval is how many commands may be added between two looks for those
@@ -37,50 +37,50 @@ func (l *eventList) add(e *Event) {
 	}
 	l.last = e
 	l.count++
-	e.held = l.takeSilent(e.held)
+	e.retained = l.takeEventless(e.retained)
 }
 
-func (l *eventList) addSilent(e *Event) {
+func (l *eventList) addEventless(e *Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.silent++
-	l.silentTotal++
-	l.silentHeld, e.held = append(l.silentHeld, e.held...), nil
+	l.eventless++
+	l.eventlessTotal++
+	l.eventlessRetained, e.retained = append(l.eventlessRetained, e.retained...), nil
 }
 
-// mark counts the silent commands so far.
+// mark notes a point among the eventless commands, for endEventless.
 func (l *eventList) mark() uint64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.silentTotal
+	return l.eventlessTotal
 }
 
-// endSilent lets go of what the silent commands hold, unless more have come since mark.
-func (l *eventList) endSilent(mark uint64) {
+// endEventless releases what the eventless commands retain, unless more have come since mark.
+func (l *eventList) endEventless(mark uint64) {
 	var inline [8]*life.Resource
-	held := inline[:0]
+	retained := inline[:0]
 	l.mu.Lock()
-	if l.silentTotal == mark {
-		held = l.takeSilent(held)
+	if l.eventlessTotal == mark {
+		retained = l.takeEventless(retained)
 	}
 	l.mu.Unlock()
-	for _, r := range held {
+	for _, r := range retained {
 		r.Release()
 	}
 }
 
-func (l *eventList) takeSilent(held []*life.Resource) []*life.Resource {
-	held = append(held, l.silentHeld...)
-	clear(l.silentHeld)
-	l.silent, l.silentHeld = 0, l.silentHeld[:0]
-	return held
+func (l *eventList) takeEventless(retained []*life.Resource) []*life.Resource {
+	retained = append(retained, l.eventlessRetained...)
+	clear(l.eventlessRetained)
+	l.eventless, l.eventlessRetained = 0, l.eventlessRetained[:0]
+	return retained
 }
 
-// silentCount returns how many commands follow the newest event.
-func (l *eventList) silentCount() int {
+// eventlessCount returns how many commands follow the newest event.
+func (l *eventList) eventlessCount() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.silent
+	return l.eventless
 }
 
 func (l *eventList) remove(e *Event, failure error) {
@@ -110,7 +110,7 @@ func (l *eventList) remove(e *Event, failure error) {
 func (l *eventList) empty() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.count+l.silent == 0
+	return l.count+l.eventless == 0
 }
 
 func (l *eventList) oldest() *Event {
@@ -143,9 +143,9 @@ func (l *eventList) takeFailure() error {
 	return failure
 }
 
-// tidy removes ended commands: the oldest ones after a wait, and otherwise all
-// of them now and then, at a constant cost for each command.
-func (l *eventList) tidy(waited bool) {
+// sweep removes commands that have ended. After a wait it looks at the oldest ones.
+// Each time the list has doubled it looks at all, which costs a constant for each command.
+func (l *eventList) sweep(waited bool) {
 	l.mu.Lock()
 	first, due := l.first, l.count >= l.sweepAt+sweepInterval
 	if due {
@@ -161,7 +161,7 @@ func (l *eventList) tidy(waited bool) {
 
 // pollOldest removes commands up to the first that has not ended, and returns that.
 func (l *eventList) pollOldest() *Event {
-	for l.skipRun() {
+	for l.endOldestBatch() {
 	}
 	e := l.oldest()
 	for e != nil && e.poll() {
@@ -170,30 +170,30 @@ func (l *eventList) pollOldest() *Event {
 	return e
 }
 
-// skipRun ends a run of the oldest commands by asking only about the last,
-// where the driver allows. Each question costs a tenth of a launch.
-func (l *eventList) skipRun() bool {
-	var run [16]*Event
+// endOldestBatch ends several commands by asking only about the last of them, where
+// its success shows theirs. Each question to the driver costs a tenth of a launch.
+func (l *eventList) endOldestBatch() bool {
+	var batch [16]*Event
 	n := 0
 	l.mu.Lock()
-	if e := l.first; l.count >= len(run) && e.queue != nil && e.queue.inOrder() && e.core.traits.FailuresStick {
-		for ; n < len(run); n, e = n+1, e.next {
-			run[n] = e
+	if e := l.first; l.count >= len(batch) && e.queue != nil && e.queue.inOrder && e.set.traits.FailuresStick {
+		for ; n < len(batch); n, e = n+1, e.next {
+			batch[n] = e
 		}
 	}
 	l.mu.Unlock()
-	if n == 0 || !run[n-1].poll() || run[n-1].outcome() != nil {
+	if n == 0 || !batch[n-1].poll() || batch[n-1].outcome() != nil {
 		return false
 	}
-	for _, e := range run {
-		e.settle(nil)
+	for _, e := range batch {
+		e.endWith(nil)
 	}
 	return true
 }
 
 // poll removes every command that has ended.
 func (l *eventList) poll() {
-	if e := l.pollOldest(); e == nil || e.queue != nil && e.queue.inOrder() {
+	if e := l.pollOldest(); e == nil || e.queue != nil && e.queue.inOrder {
 		return
 	}
 	for _, e := range l.snapshot() {
@@ -201,17 +201,10 @@ func (l *eventList) poll() {
 	}
 }
 
-// waitForAll waits for the commands that are listed now.
-func (l *eventList) waitForAll() {
-	for _, e := range l.snapshot() {
-		e.block()
-	}
-}
-
-// forget ends the listed events without waiting for them.
-func (l *eventList) forget() {
+// abandon ends the listed events without waiting for them.
+func (l *eventList) abandon() {
 	l.poll()
 	for _, e := range l.snapshot() {
-		e.settle(errs.Closed("context"))
+		e.endWith(errs.Closed("context"))
 	}
 }

@@ -1,0 +1,169 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+
+	"github.com/clkit/clkit/internal/alloc"
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+)
+
+// Download returns a copy of the buffer.
+func (b *Buffer[T]) Download(ctx context.Context, opts ...TransferOption) ([]T, error) {
+	if err := b.bytes().check(); err != nil {
+		return nil, err
+	}
+	data := make([]T, b.Len())
+	if err := b.Read(ctx, data, opts...); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// Read copies the buffer into dst, which has the same length.
+func (b *Buffer[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
+	return b.readOrWrite(ctx, alloc.ToHost, dst, opts)
+}
+
+// Write copies src, which has the same length, into the buffer.
+func (b *Buffer[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
+	return b.readOrWrite(ctx, alloc.ToDevice, src, opts)
+}
+
+// StartRead is [Buffer.Read] that does not wait. Leave dst alone until the event
+// ends. Only memory from [NewPinned] is sure to overlap with kernels at full speed.
+func (b *Buffer[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
+	return start(b.planHostCopy(alloc.ToHost, dst, opts))
+}
+
+// StartWrite is [Buffer.Write] that does not wait. Do not change src until the
+// event ends. It stays valid for that long even if the caller drops it.
+func (b *Buffer[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
+	return start(b.planHostCopy(alloc.ToDevice, src, opts))
+}
+
+func (b *Buffer[T]) readOrWrite(ctx context.Context, dir alloc.Direction, data []T, opts []TransferOption) error {
+	t, err := b.planHostCopy(dir, data, opts)
+	if err != nil {
+		return err
+	}
+	return t.run(ctx)
+}
+
+func (b *Buffer[T]) newTransfer(name string, opts []TransferOption) (transfer, error) {
+	if err := b.bytes().check(); err != nil {
+		return transfer{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return newTransfer(name, b.view.memory, opts)
+}
+
+func (b *Buffer[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) (transfer, error) {
+	t, err := b.newTransfer(string(dir), opts)
+	if err != nil {
+		return t, err
+	}
+	t.HostCopy = alloc.HostCopy{Direction: dir, Host: cl.Bytes(data), Buffer: b.view.memory.Handle, Offset: b.view.offset}
+	switch {
+	case t.rect != nil:
+		err = t.planHostRect(&b.view, cl.SizeOf[T]())
+	case len(data) != b.Len():
+		err = errs.Invalid("%s: the slice has %d elements and the buffer %d; use Slice for a range", dir, len(data), b.Len())
+	default:
+		t.bytes = len(t.Host)
+	}
+	return t, err
+}
+
+// CopyFrom copies src, which has the same length and does not overlap b, within the device.
+func (b *Buffer[T]) CopyFrom(ctx context.Context, src *Buffer[T], opts ...TransferOption) error {
+	t, err := b.planCopy(src, opts)
+	if err != nil {
+		return err
+	}
+	return t.run(ctx)
+}
+
+// StartCopyFrom is [Buffer.CopyFrom] that does not wait.
+func (b *Buffer[T]) StartCopyFrom(src *Buffer[T], opts ...TransferOption) (*Event, error) {
+	return start(b.planCopy(src, opts))
+}
+
+func (b *Buffer[T]) planCopy(src *Buffer[T], opts []TransferOption) (transfer, error) {
+	t, err := b.newTransfer("copy", opts)
+	if err != nil {
+		return t, err
+	}
+	to, from := b.bytes(), src.bytes()
+	if err := from.check(); err != nil {
+		return t, fmt.Errorf("copy: source: %w", err)
+	}
+	t.memories[1] = from.memory
+	switch {
+	case t.rect != nil:
+		err = t.planCopyRect(to, from, cl.SizeOf[T]())
+		return t, err
+	case from.size != to.size:
+		return t, errs.Invalid("copy: the source has %d elements and the destination %d; use Slice for a range", src.Len(), b.Len())
+	case to.overlaps(from):
+		return t, errs.Invalid("copy: the source and the destination overlap")
+	}
+	t.bytes = to.size
+	t.enqueue = func(cmd *cl.Command) error {
+		return cmd.Copy(to.memory.Handle, to.offset, from.memory.Handle, from.offset, to.size)
+	}
+	return t, nil
+}
+
+// Fill sets every element to value.
+func (b *Buffer[T]) Fill(ctx context.Context, value T, opts ...TransferOption) error {
+	t, err := b.planFill(value, opts)
+	if err != nil {
+		return err
+	}
+	return t.run(ctx)
+}
+
+// StartFill is [Buffer.Fill] that does not wait.
+func (b *Buffer[T]) StartFill(value T, opts ...TransferOption) (*Event, error) {
+	return start(b.planFill(value, opts))
+}
+
+// maxPattern is the longest pattern that OpenCL repeats.
+const maxPattern = 128
+
+func (b *Buffer[T]) planFill(value T, opts []TransferOption) (transfer, error) {
+	t, err := b.newTransfer("fill", opts)
+	if err != nil {
+		return t, err
+	}
+	if t.rect != nil {
+		return t, errs.Invalid("fill: a Rect does not apply")
+	}
+	v, pattern := b.bytes(), cl.Bytes([]T{value})
+	t.bytes = v.size
+	t.enqueue = func(cmd *cl.Command) error {
+		if n := len(pattern); n <= maxPattern && bits.OnesCount(uint(n)) == 1 && v.offset%n == 0 {
+			return cmd.Fill(v.memory.Handle, v.offset, v.size, pattern)
+		}
+		return fillByDoubling(cmd, v, pattern)
+	}
+	return t, nil
+}
+
+// fillByDoubling sets the first element in pieces that OpenCL takes as patterns, then copies what is done.
+func fillByDoubling(cmd *cl.Command, v *view, pattern []byte) error {
+	handle, done := v.memory.Handle, 0
+	return cmd.InSteps(func() (more bool, err error) {
+		at, n := v.offset+done, min(done, v.size-done)
+		if done < len(pattern) {
+			n = 1 << min(bits.Len(uint(len(pattern)-done))-1, bits.TrailingZeros(uint(at|maxPattern)))
+			err = cmd.Fill(handle, at, n, pattern[done:done+n])
+		} else {
+			err = cmd.Copy(handle, at, handle, v.offset, n)
+		}
+		done += n
+		return done < v.size, err
+	})
+}

@@ -1,0 +1,95 @@
+package alloc
+
+import (
+	"errors"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/clkit/clkit/internal/cl"
+)
+
+// blockClass is what makes two device allocations interchangeable.
+type blockClass struct {
+	flags uint64
+	size  int
+}
+
+type block struct {
+	blockClass
+	handle cl.Mem
+}
+
+// pool keeps idle blocks for reuse, and counts all buffer memory to know when the device is short.
+type pool struct {
+	limit    int64 // on idleBytes
+	maxBlock int64 // the largest that every device allocates
+
+	mu        sync.Mutex
+	idle      []block // oldest first
+	idleBytes int64
+	allocated int64 // idle or not
+}
+
+// maxIdleBlocks keeps the search for a block short.
+const maxIdleBlocks = 1024
+
+// roundUp gives 32 sizes to each power of two, which wastes at most 3%.
+func (p *pool) roundUp(size int) int {
+	step := 1 << max(bits.Len(uint(size))-6, 8)
+	return int(min(int64((size+step-1)/step*step), p.maxBlock))
+}
+
+// count changes the bytes that are allocated, and returns them.
+func (p *pool) count(change int) int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.allocated += int64(change)
+	return p.allocated
+}
+
+func (p *pool) destroy(blocks ...block) (err error) {
+	for _, b := range blocks {
+		p.count(-b.size)
+		err = errors.Join(err, b.handle.Release())
+	}
+	return err
+}
+
+// take returns the newest idle block of a class, or 0.
+func (p *pool) take(class blockClass) cl.Mem {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, b := range slices.Backward(p.idle) {
+		if b.blockClass == class {
+			p.idle, p.idleBytes = slices.Delete(p.idle, i, i+1), p.idleBytes-int64(b.size)
+			return b.handle
+		}
+	}
+	return 0
+}
+
+func (p *pool) put(b block) error {
+	if int64(b.size) > p.limit {
+		return p.destroy(b)
+	}
+	p.mu.Lock()
+	p.idle, p.idleBytes = append(p.idle, b), p.idleBytes+int64(b.size)
+	p.mu.Unlock()
+	return p.destroy(p.shrink(p.limit)...)
+}
+
+// shrink takes out the oldest blocks until at most limit bytes are idle.
+func (p *pool) shrink(limit int64) []block {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n := 0
+	for ; p.idleBytes > limit || len(p.idle)-n > maxIdleBlocks; n++ {
+		p.idleBytes -= int64(p.idle[n].size)
+	}
+	removed := slices.Clone(p.idle[:n])
+	p.idle = slices.Delete(p.idle, 0, n)
+	return removed
+}
+
+func (p *pool) trim() error { return p.destroy(p.shrink(0)...) }

@@ -1,0 +1,70 @@
+package alloc
+
+import (
+	"context"
+	"slices"
+
+	"github.com/clkit/clkit/internal/stream"
+)
+
+const (
+	slotSize  = 1 << 10 // enough for a sum, a count or a few of them
+	slotCount = 64
+)
+
+// readSlots is pinned memory for small reads to land in.
+type readSlots struct {
+	memory HostMemory
+	free   chan []byte // nil if no device gains from slots, or the driver refused the memory
+}
+
+func (a *Allocator) pinReadSlots() {
+	s := &a.slots
+	if s.memory, _ = a.NewPinned(slotSize * slotCount); s.memory.Bytes != nil { // reads work without
+		s.free = make(chan []byte, slotCount)
+		for slot := range slices.Chunk(s.memory.Bytes, slotSize) {
+			s.free <- slot
+		}
+	}
+}
+
+// IsSmallRead reports whether h, on d, suits [Allocator.ReadSmall].
+func (a *Allocator) IsSmallRead(d *stream.Device, h HostCopy) bool {
+	return h.Direction == ToHost && len(h.Host) <= slotSize && a.gainsFromPinning(d)
+}
+
+// ReadSmall submits c, which has retained h's buffer, as a read into a slot of
+// pinned memory, and then copies that to the host. The read can follow a kernel
+// at once, since it does no harm if it lands after ctx has ended.
+//
+// If no slot is free, ReadSmall discards c and reports false.
+func (a *Allocator) ReadSmall(ctx context.Context, c *stream.Command, after []*stream.Event, h HostCopy) (bool, error) {
+	var slot []byte
+	select {
+	case slot = <-a.slots.free:
+	default:
+		c.Discard()
+		return false, nil
+	}
+	a.streams.Context.RetainAgain() // keeps the slots mapped
+	defer a.streams.Context.Release()
+	// The slot is free again once both the command and this call have finished with it.
+	owner := a.streams.Context.Owner()
+	lifetime := owner.Open("read slot", 0, func() error {
+		a.slots.free <- slot
+		return nil
+	})
+	defer func() { owner.Report(lifetime.Close()) }()
+	lifetime.RetainAgain()
+	c.TakeOver(lifetime)
+
+	landing := h.through(slot, 0, len(h.Host))
+	e, err := c.Submit(after, landing.Enqueue)
+	if err == nil {
+		err = e.Wait(ctx)
+	}
+	if err == nil {
+		copy(h.Host, landing.Host)
+	}
+	return true, err
+}

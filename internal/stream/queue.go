@@ -1,0 +1,196 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/life"
+)
+
+// A Queue is a driver's queue, and the commands on it that have not been seen to end.
+type Queue struct {
+	Life   *life.Resource
+	Device *Device
+
+	handle    cl.Queue
+	inOrder   bool
+	events    eventList
+	postponed postponedList
+	shared    atomic.Bool // other code may enqueue commands, which events does not list
+}
+
+func (d *Device) openQueue(properties uint64) (cl.Queue, error) {
+	if d.set.profiler != nil {
+		properties |= cl.QueueProfiling
+	}
+	return d.set.Handle.NewQueue(cl.Device(d.Handle()), properties)
+}
+
+// NewQueue makes a queue that closes with the context, which the caller has retained.
+func (d *Device) NewQueue(properties uint64) (*Queue, error) {
+	handle, err := d.openQueue(properties)
+	if err != nil {
+		return nil, err
+	}
+	return d.AdoptQueue(handle, properties), nil
+}
+
+// AdoptQueue is NewQueue for a driver's queue that exists. It takes over one reference to handle.
+func (d *Device) AdoptQueue(handle cl.Queue, properties uint64) *Queue {
+	s, q := d.set, &Queue{Device: d, handle: handle, inOrder: properties&cl.QueueOutOfOrder == 0}
+	q.Life = s.Context.NewChild("queue", 0, func() error {
+		s.mu.Lock()
+		delete(s.queues, q)
+		s.mu.Unlock()
+		return q.free()
+	})
+	defer q.Life.Release()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queues[q] = struct{}{}
+	return q
+}
+
+// Close waits for the commands that have reached the driver, and closes the queue.
+func (q *Queue) Close() error {
+	q.waitForAll()
+	return q.Life.Close()
+}
+
+func (q *Queue) free() error {
+	q.waitForAll()
+	// A fence does not retain the queue. It holds this lock instead, so a later one finds nothing to do.
+	q.events.order.Lock()
+	defer q.events.order.Unlock()
+	return q.handle.Release()
+}
+
+// InOrder reports whether each command waits for the one before it.
+func (q *Queue) InOrder() bool { return q.inOrder }
+
+// Share returns the driver's queue for other code to enqueue on.
+func (q *Queue) Share() cl.Queue {
+	q.shared.Store(true)
+	return q.handle
+}
+
+// Idle reports whether all that was enqueued is known to have ended.
+func (q *Queue) Idle() bool {
+	return !q.shared.Load() && q.postponed.count.Load() == 0 && q.events.empty()
+}
+
+func (q *Queue) waitForAll() {
+	q.fence()
+	for _, e := range q.events.snapshot() {
+		_ = e.Block() // a failure stays in the event
+	}
+}
+
+// fence puts an event behind the commands that have none, so that the list
+// tells when they end. It also works while the queue is being freed.
+func (q *Queue) fence() {
+	if q.events.eventlessCount() == 0 {
+		return
+	}
+	cmd := cl.NewCommand(q.handle)
+	defer cmd.Free()
+	cmd.Signal = true
+	err := q.NewCommand("launch", Unrecorded, 0, WithEvent).enqueue(cmd, func(cmd *cl.Command) error {
+		if q.events.eventlessCount() == 0 {
+			return errFenced
+		}
+		err := cmd.Marker()
+		_ = q.handle.Flush() // a failure shows in the event
+		return err
+	})
+	if err != nil && !errors.Is(err, errFenced) {
+		q.events.endEventless(q.events.mark()) // the device takes no more commands, so it runs none
+	}
+}
+
+// errFenced means that another goroutine was first, and may have freed the queue since.
+var errFenced = errors.New("already fenced")
+
+// Marker returns an event that ends after all the commands so far, and after the given events.
+func (q *Queue) Marker(after []*Event) (all *Event, err error) {
+	c := q.NewCommand("marker", Unrecorded, 0, WithEvent)
+	c.followsAll = true
+	if all, err = c.Skip(nil); err != nil || len(after) == 0 {
+		return all, err
+	}
+	return q.NewCommand("marker", Unrecorded, 0, WithEvent).Skip(append(slices.Clip(after), all))
+}
+
+// Finish waits for all the commands so far, and reports the first that has failed since the last Finish.
+func (q *Queue) Finish(ctx context.Context) error {
+	e, err := q.Marker(nil)
+	if err != nil {
+		return err
+	}
+	if err = e.Wait(ctx); ctx.Err() != nil {
+		return err
+	}
+	q.events.poll()
+	if failure := q.events.takeFailure(); failure != nil {
+		return failure
+	}
+	return err
+}
+
+// Block is the cheapest wait for a command that has no event. It waits in the
+// driver for the whole queue, and puts name before an error.
+func (q *Queue) Block(name string) error {
+	if q.Life.Retain() != nil {
+		q.waitForAll() // the context is closing
+		return nil
+	}
+	defer q.Life.Release()
+	mark := q.events.mark()
+	if err := q.handle.Finish(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	cl.FlushOutput()
+	q.events.endEventless(mark)
+	q.events.sweep(true)
+	return nil
+}
+
+// AwaitTurn waits until a command that was submitted now, behind the given
+// events, could start. It may then run on the service queue instead.
+func (q *Queue) AwaitTurn(ctx context.Context, after []*Event) error {
+	if err := errors.Join(ctx.Err(), q.checkEvents(after)); err != nil {
+		return err
+	}
+	if q.Life.Closed() {
+		return errs.Closed("queue")
+	}
+	if err := Wait(ctx, after...); err != nil || !q.inOrder || q.Idle() {
+		return err
+	}
+	if err := q.postponed.drain(ctx); err != nil {
+		return err
+	}
+	q.fence()
+	last := q.events.newest()
+	if q.shared.Load() {
+		var err error
+		if last, err = q.Marker(nil); err != nil {
+			return err
+		}
+	}
+	return last.Wait(ctx)
+}
+
+func (q *Queue) checkEvents(events []*Event) error {
+	for _, e := range events {
+		if e != nil && e.set != q.Device.set {
+			return errs.Foreign("event")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+// Package stream puts commands on a context's queues and tells when they end.
+//
+// A [Command] first retains what it works on, and is then submitted:
+//
+//	c := q.NewCommand("fill", stream.Transfer, size, stream.WithEvent)
+//	if err := c.Retain(buffer); err != nil {
+//		c.Discard()
+//		return err
+//	}
+//	e, err := c.Submit(after, func(cmd *cl.Command) error { return cmd.Fill(handle, 0, size, pattern) })
+//
+// Its [Queue] lists it until it is seen to have ended, and only then releases
+// the buffer. No thread watches for that: waits and later commands look.
+//
+// # Cancelling
+//
+// OpenCL cannot cancel a command, so cancelling ends only a wait. A command that
+// touches the caller's memory must therefore not start while a kernel could hold
+// it up. It calls [Queue.AwaitTurn], which can be cancelled, and then runs on
+// the device's service queue.
+//
+// # Locks
+//
+// An event's mu comes before its ending lock and the profiler's, and these and a
+// queue's order lock come before the mu of the queue's list. Resources are
+// released under an event's ending lock at most, so freeing one may run commands.
+package stream
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/life"
+)
+
+// A Set is the queues and events of one context. Its exported fields do not
+// change after the first command.
+type Set struct {
+	Context *life.Resource // closing it closes the queues
+	Handle  cl.Context
+	Devices []*Device
+	Guard   *cl.SubBufferGuard // nil unless the driver needs it
+	// Reclaim frees device memory for a command that lacked it, and reports whether there was any.
+	Reclaim func() bool
+
+	traits   driver.Traits
+	closing  <-chan struct{}
+	profiler *profiler // nil unless profiling
+
+	wrapped        eventList   // the events of other code
+	leftUserEvents atomic.Bool // the context closed before all user events had ended
+
+	mu     sync.Mutex
+	queues map[*Queue]struct{} // apart from the service queues
+}
+
+// NewSet returns a set with no devices yet. closing is closed when the context starts to close.
+func NewSet(context *life.Resource, handle cl.Context, traits driver.Traits, closing <-chan struct{}, profiling bool) *Set {
+	s := &Set{Context: context, Handle: handle, traits: traits, closing: closing, queues: map[*Queue]struct{}{}}
+	s.Reclaim, context.Owner().MayBlock = func() bool { return false }, s.mayBlock
+	if traits.RacySubBuffers {
+		s.Guard = new(cl.SubBufferGuard)
+	}
+	if profiling {
+		s.profiler = &profiler{kernels: map[string]KernelTime{}}
+	}
+	return s
+}
+
+// A Device is one of a Set's devices.
+type Device struct {
+	*devices.Device
+	Index int // in Set.Devices
+	// Service is a queue for short commands that their caller waits for. It never
+	// has a kernel, and it outlives all else, since freeing memory may need it.
+	Service *Queue
+
+	set *Set
+}
+
+// AddDevice opens a device's service queue, and returns an in-order queue for its work.
+func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
+	d := &Device{Device: description, Index: len(s.Devices), set: s}
+	handle, err := d.openQueue(0)
+	if err != nil {
+		return nil, err
+	}
+	d.Service = &Queue{Device: d, handle: handle, inOrder: true}
+	d.Service.Life = s.Context.Owner().Open("service queue", 0, d.Service.free)
+	s.Devices = append(s.Devices, d)
+	return d.NewQueue(0)
+}
+
+func (s *Set) openQueues() []*Queue {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.queues))
+}
+
+// Poll releases what the commands that have ended still retain.
+func (s *Set) Poll() {
+	for _, q := range s.openQueues() {
+		q.fence()
+		q.events.poll()
+	}
+}
+
+// Drain waits for all commands. Call it once closing is closed, which fails
+// the commands that still wait for a user event.
+func (s *Set) Drain() {
+	for _, q := range s.openQueues() {
+		_ = q.postponed.drain(context.Background()) // it fails only if cancelled
+		q.waitForAll()
+	}
+}
+
+// AbandonWrapped stops following the events of other code, which may never end.
+func (s *Set) AbandonWrapped() {
+	s.leftUserEvents.Store(s.hasUserEvents())
+	s.wrapped.abandon()
+}
+
+// Close frees the service queues. Call it last, when nothing retains the context.
+func (s *Set) Close() (err error) {
+	s.wrapped.abandon() // any that were wrapped while the context was closing
+	for _, d := range s.Devices {
+		err = errors.Join(err, d.Service.Life.Close())
+	}
+	return errors.Join(err, s.Guard.Close())
+}
