@@ -1,38 +1,11 @@
 package compute
 
-import (
-	"runtime"
-
-	"github.com/clkit/clkit/internal/driver"
-	"github.com/clkit/clkit/internal/errs"
-)
-
-// boundsKey names a kernel of a build, whose instances all have the same bounds.
-type boundsKey struct {
-	build uint64
-	name  string
-}
-
-// findBounds is for a caller that holds a use of the kernel.
-func (k *kernelInstance) findBounds() *driver.Bounds {
-	b, known := k.build, &k.build.device.bounds
-	key := boundsKey{b.ID(), k.signature.Name}
-	if found, ok := known.Load(key); ok {
-		return found.(*driver.Bounds)
-	}
-	bounds := b.core.traits.Bounds(driver.Kernel{Device: b.device.id, Program: b.handle, Handle: k.handle, Name: key.name, Local: k.limits.LocalMemory})
-	if bounds.Err != nil {
-		b.core.logger.Debug("clkit: private memory goes unchecked", "kernel", key.name, "why", bounds.Err)
-	}
-	known.Store(key, &bounds)
-	runtime.AddCleanup(b, func(key boundsKey) { known.Delete(key) }, key)
-	return &bounds
-}
+import "github.com/clkit/clkit/internal/errs"
 
 // fitBounds refuses a launch of so many work-items that the driver would not
 // survive, unless it can choose a work-group that the driver does survive.
 func (r *Range) fitBounds(k *kernelInstance, items int) error {
-	b, d := k.bounds(), k.build.device
+	b, d := k.bounds(), k.device
 	switch {
 	case b.Local > b.LocalRoom:
 		return errs.Invalid("it declares %d bytes of local memory, and %v has %d; use less, or a global buffer", b.Local, d, d.limits.LocalMemory)

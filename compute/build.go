@@ -1,14 +1,14 @@
 package compute
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"log/slog"
-	"time"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/build"
+	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
-	"github.com/clkit/clkit/internal/fingerprint"
 )
 
 // Build returns the program for src on every device, from memory, the cache or
@@ -20,145 +20,63 @@ import (
 // A program that does not compile gives a [*BuildError]. If ctx ends first,
 // Build returns at once and the compile goes on in the background.
 func (c *Context) Build(ctx context.Context, src Source) (*Program, error) {
-	r, err := src.resolve(ctx)
-	if err != nil {
-		return nil, err
+	return c.newProgram(func(b *build.Builder) ([]build.Result, error) { return b.Build(ctx, build.Request(src)) })
+}
+
+// Lookup returns src's program if this context has it in memory, and otherwise [ErrNotFound].
+func (c *Context) Lookup(src Source) (*Program, error) {
+	return c.newProgram(func(b *build.Builder) ([]build.Result, error) { return b.Lookup(build.Request(src)) })
+}
+
+// Load returns a program without its source files. For each device it is the
+// one last built under ref on that device or, failing that, on any. So raise the
+// version, or build on every device, when the source changes. The caller's
+// bundles are asked first.
+//
+// Load does not fall back on older code: if that build's entry is gone from every
+// tier, it gives [ErrNotFound]. A build that cannot record its name, as in modes
+// Off and ReadOnly, is known only to its own context, and logs a warning if
+// others would load something else.
+//
+// Where the entry is pending or the driver has changed, Load compiles the source
+// that was recorded. An unknown ref gives [ErrNotFound].
+func (c *Context) Load(ctx context.Context, ref Ref) (*Program, error) {
+	return c.newProgram(func(b *build.Builder) ([]build.Result, error) { return b.Load(ctx, ref.Name, ref.Version, ref.Options) })
+}
+
+// Rebuild builds the source that an entry recorded, for this context's devices.
+// Names that led to the entry then lead to the result. With [Program.Store] it
+// finishes a pending entry, or replaces one that an earlier driver made.
+func (c *Context) Rebuild(ctx context.Context, key cache.Key) (*Program, error) {
+	return c.newProgram(func(b *build.Builder) ([]build.Result, error) { return b.Rebuild(ctx, key) })
+}
+
+// LoadBinaries makes a program from one driver binary for each device, outside
+// the cache. Nothing vouches for the bytes, and some drivers crash on damaged
+// ones. Arguments are checked only as far as the driver describes them.
+func (c *Context) LoadBinaries(ctx context.Context, binaries [][]byte) (*Program, error) {
+	var copies [][]byte // the load may outlast the call
+	for _, binary := range binaries {
+		copies = append(copies, bytes.Clone(binary))
 	}
-	return c.assemble(ctx, func(d *device) (part, error) {
-		p, err := c.core.obtain(ctx, d, r)
-		if err == nil {
-			c.core.remember(r.ref, p.build)
+	return c.adopt(ctx, "(binary)", func(d *device) (cl.Program, error) {
+		if len(copies) != len(c.core.devices) || len(copies[d.position]) == 0 {
+			return 0, errs.Invalid("want a binary that is not empty for each of the %d devices", len(c.core.devices))
 		}
-		return p, err
+		handle, err := c.core.handle.LoadProgram(d.id, copies[d.position], "")
+		if err != nil {
+			return 0, fmt.Errorf("loading a binary on %v: %w", d, err)
+		}
+		return handle, nil
 	})
 }
 
-// obtain finds r's build for d in memory, or has one goroutine fetch it for all who ask.
-func (c *core) obtain(ctx context.Context, d *device, r *recipe) (p part, err error) {
-	if why := c.whyUncacheable(r); why != "" {
-		c.logger.Debug("clkit: building without the cache", "program", r.label, "device", d, "why", why)
-		p, err = c.buildOnce(ctx, d, r, Compiled, func() (*build, error) {
-			b, err := c.compile(d, r, nil)
-			if err == nil {
-				b.uncacheable = why
-			}
-			return b, err
-		})
-	} else {
-		key := r.inputsFor(d).Key()
-		p, err = c.buildShared(ctx, buildID{d, key}, r, func() (*build, Origin, error) { return c.fetch(d, r, key) })
-	}
-	if next := r.unsealed(err); next != nil {
-		return c.obtain(ctx, d, next)
-	} else if err != nil {
-		return part{}, err
-	}
-	return c.withOwnVariables(ctx, p)
+// adopt makes a Program of built driver programs, and takes over a reference to each.
+func (c *Context) adopt(ctx context.Context, label string, get func(*device) (cl.Program, error)) (*Program, error) {
+	return c.newProgram(func(b *build.Builder) ([]build.Result, error) {
+		return b.Adopt(ctx, label, func(i int) (cl.Program, error) { return get(c.core.devices[i]) })
+	})
 }
 
-// fetch is the path of a build that is not in memory: look in the stores, take
-// the key's lock, look again, compile, store.
-func (c *core) fetch(d *device, r *recipe, key cache.Key) (*build, Origin, error) {
-	entry, origin := c.lookUp(d, r, key)
-	if entry == nil {
-		unlock, err := c.cache.Lock(c.lifetime, key)
-		if err != nil {
-			return nil, 0, errs.Closed("context")
-		}
-		defer unlock()
-		if entry, origin = c.lookOnDisk(key); entry != nil {
-			unlock() // so that those who waited load side by side
-		}
-	}
-	var rejection error
-	for entry != nil && entry.State != cache.Pending {
-		var b *build
-		start := time.Now()
-		if b, rejection = c.load(d, r, entry, origin); rejection == nil {
-			c.cache.CountHit(entry.CompileTime - time.Since(start)) // some drivers do most of their work on loading
-			c.logger.Debug("clkit: cache hit", "program", r.label, "device", d, "key", key, "from", origin, "state", b.entry.State)
-			return b, origin, nil
-		}
-		if entry = nil; origin == FromBundle { // an earlier run may have compiled a replacement
-			entry, origin = c.lookOnDisk(key)
-		}
-	}
-	c.noteMiss(d, r, key, rejection)
-	b, err := c.compile(d, r, entry)
-	if err == nil && c.lifetime.Err() == nil {
-		b.storeFirst(rejection != nil || c.cache.Mode() == cache.Refresh)
-	}
-	return b, Compiled, err
-}
-
-// lookUp returns the best entry for key in any store, or nil. The cache warns of what it refuses.
-func (c *core) lookUp(d *device, r *recipe, key cache.Key) (*cache.Entry, Origin) {
-	refresh := c.cache.Mode() == cache.Refresh
-	if e := r.recorded; e != nil && e.Key == key && (!refresh || !r.hasSource()) {
-		return e, r.recordedIn
-	}
-	if refresh {
-		return nil, 0
-	}
-	entry, tier := c.lookInTiers(c.lifetime, d, r)
-	if entry != nil && entry.Key != key {
-		entry = entry.Clone()
-		entry.Inputs.Fingerprint, entry.Key = d.fingerprint, key
-		if tier != cache.TierBundle && c.writable() {
-			_ = c.cache.Put(entry) // the cache warns
-		}
-	}
-	return entry, originOf(tier)
-}
-
-// lookInTiers also looks under the key that an earlier release gave r, which the entry then has.
-func (c *core) lookInTiers(ctx context.Context, d *device, r *recipe) (*cache.Entry, cache.Tier) {
-	inputs := r.inputsFor(d)
-	entry, tier, _ := c.cache.Lookup(ctx, inputs)
-	if entry != nil {
-		return entry, tier
-	}
-	var changed bool
-	if inputs.Fingerprint, changed = fingerprint.Former(d.Device); changed {
-		entry, tier, _ = c.cache.Lookup(ctx, inputs)
-	}
-	return entry, tier
-}
-
-func (c *core) lookOnDisk(key cache.Key) (*cache.Entry, Origin) {
-	if c.cache.Mode() == cache.Refresh {
-		return nil, 0
-	}
-	entry, _ := c.cache.Get(key)
-	return entry, FromDisk
-}
-
-func originOf(tier cache.Tier) Origin {
-	switch tier {
-	case cache.TierBundle:
-		return FromBundle
-	case cache.TierRemote:
-		return FromRemote
-	}
-	return FromDisk
-}
-
-func (c *core) noteMiss(d *device, r *recipe, key cache.Key, rejection error) {
-	c.cache.CountMiss()
-	if !c.logger.Enabled(c.lifetime, slog.LevelDebug) {
-		return // an explanation may read the whole cache
-	}
-	why := fmt.Sprint("the driver rejected the entry: ", rejection)
-	if rejection == nil {
-		explanation, _ := c.cache.Explain(c.lifetime, r.label, r.inputsFor(d))
-		why = explanation.String()
-	}
-	c.logger.Debug("clkit: cache miss", "program", r.label, "device", d, "key", key, "why", why)
-}
-
-func (c *core) whyUncacheable(r *recipe) string {
-	if r.uncacheable != "" {
-		return r.uncacheable
-	}
-	return c.traits.Uncacheable()
-}
+// BuildLog joins the compiler's output for the context's last 256 builds that had any, failed ones too.
+func (c *Context) BuildLog() string { return c.core.builder.Log() }

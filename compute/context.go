@@ -13,6 +13,7 @@ import (
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/alloc"
+	"github.com/clkit/clkit/internal/build"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/errs"
@@ -39,7 +40,7 @@ type core struct {
 	logger  *slog.Logger
 	owner   *life.Owner
 
-	buildState
+	builder   *build.Builder
 	streams   *stream.Set
 	allocator *alloc.Allocator
 
@@ -54,7 +55,6 @@ type device struct {
 	id       cl.Device
 	position int
 	limits   devices.Limits
-	deviceBuildState
 }
 
 // NewContext opens the best device with the default cache, unless options say otherwise.
@@ -131,6 +131,9 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	co.owner = &life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}
 	co.Resource = co.owner.Open("context", 0, co.free)
 	co.lifetime, co.cancel = context.WithCancel(context.Background())
+	co.builder = build.New(build.Config{
+		Context: handle, Traits: co.traits, Cache: store, Logger: cfg.logger, Parent: co.Resource, Lifetime: co.lifetime,
+	}, cfg.devices)
 	co.streams = stream.NewSet(co.Resource, handle, co.traits, co.lifetime.Done(), cfg.profiling)
 	c := &Context{core: co}
 	for i, description := range cfg.devices {
@@ -139,7 +142,6 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 			return nil, errors.Join(fmt.Errorf("opening %v: %w", description, err), co.shutDown())
 		}
 		d := &device{Device: description, id: cl.Device(description.Handle()), position: i, limits: description.Limits()}
-		co.setUpBuilds(d)
 		co.devices, c.queues = append(co.devices, d), append(c.queues, &Queue{context: c, queue: q})
 	}
 	co.allocator = alloc.New(co.streams, cfg.poolLimit)
@@ -168,7 +170,7 @@ func (c *core) shutDown() error {
 	}
 	c.cancel()
 	c.streams.Drain()
-	c.finishBuilds()
+	c.builder.Close()
 	c.streams.AbandonWrapped()
 	return errors.Join(c.cache.Close(), c.Close())
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/build"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/errs"
@@ -37,7 +38,8 @@ type Kernel struct {
 
 // kernelInstance is a kernel on one device.
 type kernelInstance struct {
-	build     *build
+	program   *build.Program
+	device    *device
 	handle    cl.Kernel
 	signature *signature.Kernel
 	limits    KernelLimits // as the driver reports them
@@ -67,7 +69,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return nil, err
 	}
 	defer p.life.Release()
-	instances := make([]*kernelInstance, len(p.parts))
+	instances := make([]*kernelInstance, len(p.results))
 	release := func() (err error) {
 		for _, k := range instances {
 			if k != nil {
@@ -77,19 +79,20 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return err
 	}
 	found := false
-	for i, part := range p.parts {
-		sig, ok := part.signatures.Kernel(name)
+	for i, r := range p.results {
+		sig, ok := r.Signatures.Kernel(name)
 		if !ok {
 			continue
 		}
 		var err error
-		if instances[i], err = newKernelInstance(part.build, sig); err != nil {
-			return nil, errors.Join(fmt.Errorf("making kernel %s on %v: %w", name, part.device, err), release())
+		d := p.context.core.devices[i]
+		if instances[i], err = newKernelInstance(r.Program, d, sig); err != nil {
+			return nil, errors.Join(fmt.Errorf("making kernel %s on %v: %w", name, d, err), release())
 		}
 		found = true
 	}
 	if !found {
-		return nil, fmt.Errorf("kernel %q is %w in %s, which has [%s]", name, ErrNotFound, p.parts[0].recipe.label, strings.Join(p.KernelNames(), " "))
+		return nil, fmt.Errorf("kernel %q is %w in %s, which has [%s]", name, ErrNotFound, p.results[0].Label(), strings.Join(p.KernelNames(), " "))
 	}
 	k := &Kernel{program: p, name: name, instances: instances, life: p.life.NewChild("kernel", 0, release)}
 	defer k.life.Release()
@@ -97,12 +100,12 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	return k, nil
 }
 
-func newKernelInstance(b *build, sig *signature.Kernel) (*kernelInstance, error) {
-	handle, err := b.handle.NewKernel(sig.Name)
+func newKernelInstance(p *build.Program, on *device, sig *signature.Kernel) (*kernelInstance, error) {
+	handle, err := p.Handle.NewKernel(sig.Name)
 	if err != nil {
 		return nil, err
 	}
-	d := b.device.id
+	d := on.id
 	if sig, err = sig.Completed(d, handle); err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
@@ -115,8 +118,8 @@ func newKernelInstance(b *build, sig *signature.Kernel) (*kernelInstance, error)
 	if err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
-	k := &kernelInstance{build: b, handle: handle, signature: sig, limits: limits, slots: make([]slot, len(sig.Params))}
-	k.bounds = sync.OnceValue(k.findBounds)
+	k := &kernelInstance{program: p, device: on, handle: handle, signature: sig, limits: limits, slots: make([]slot, len(sig.Params))}
+	k.bounds = sync.OnceValue(func() *driver.Bounds { return p.Bounds(handle, sig.Name, limits.LocalMemory) })
 	return k, nil
 }
 

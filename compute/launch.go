@@ -92,8 +92,8 @@ func (k *kernelInstance) enqueue(cmd *cl.Command, grid *Range) error {
 	if err != nil && grid.local.dims > 0 && cl.HasCode(err, cl.InvalidWorkGroupSize, cl.OutOfResources) {
 		return grid.explainRefusal(k, err)
 	}
-	if err == nil && !k.build.launched.Load() {
-		k.build.launched.Store(true)
+	if err == nil && !k.program.Launched.Load() {
+		k.program.Launched.Store(true)
 	}
 	return err
 }

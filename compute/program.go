@@ -2,15 +2,16 @@ package compute
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/build"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
-	"github.com/clkit/clkit/internal/source"
 )
 
 // Origin says where a program came from.
@@ -18,62 +19,41 @@ type Origin int
 
 // The origins. A program made from a raw binary or a handle counts as FromMemory.
 const (
-	FromMemory Origin = iota + 1
-	FromDisk
-	FromBundle
-	FromRemote
-	Compiled
+	FromMemory = Origin(build.FromMemory)
+	FromDisk   = Origin(build.FromDisk)
+	FromBundle = Origin(build.FromBundle)
+	FromRemote = Origin(build.FromRemote)
+	Compiled   = Origin(build.Compiled)
 )
 
 // String returns "memory", "disk", "bundle", "remote" or "compiled".
-func (o Origin) String() string {
-	if o < FromMemory || o > Compiled {
-		return fmt.Sprintf("Origin(%d)", int(o))
-	}
-	return [...]string{"memory", "disk", "bundle", "remote", "compiled"}[o-FromMemory]
-}
+func (o Origin) String() string { return build.Origin(o).String() }
 
 // Program is one caller's handle on compiled kernels, for every device of a context.
 type Program struct {
 	context *Context
 	life    *life.Resource
-	parts   []part // by device
+	results []build.Result // by device
 	cleanup runtime.Cleanup
 }
 
-// A part is a use of a build, as one caller came by it.
-type part struct {
-	*build
-	recipe *recipe
-	origin Origin
-}
-
-// assemble makes a program of one part for each device.
-func (c *Context) assemble(ctx context.Context, get func(*device) (part, error)) (*Program, error) {
+// newProgram wraps what get returns in a Program, or its compile error in a BuildError.
+func (c *Context) newProgram(get func(*build.Builder) ([]build.Result, error)) (*Program, error) {
 	co, err := c.enter()
 	if err != nil {
 		return nil, err
 	}
 	defer c.leave()
-	var parts []part
-	release := func() error {
-		for _, p := range parts {
-			p.Release()
-		}
+	results, err := get(co.builder)
+	if e, ok := errors.AsType[*build.Error](err); ok {
+		return nil, &BuildError{Program: e.Program, Device: e.Device, Log: e.Log, Err: e.Err}
+	} else if err != nil {
+		return nil, err
+	}
+	p := &Program{context: c, results: results, life: co.NewChild("program", 0, func() error {
+		build.Release(results)
 		return nil
-	}
-	for _, d := range co.devices {
-		var p part
-		if err = ctx.Err(); err == nil {
-			p, err = get(d)
-		}
-		if err != nil {
-			co.owner.Report(release())
-			return nil, err
-		}
-		parts = append(parts, p)
-	}
-	p := &Program{context: c, parts: parts, life: co.NewChild("program", 0, release)}
+	})}
 	defer p.life.Release()
 	p.cleanup = life.CloseWhenDropped(p, p.life, p.life.Close)
 	return p, nil
@@ -95,25 +75,56 @@ func (p *Program) retain() error {
 	return p.life.Retain()
 }
 
-// work runs a slow driver call on the program, and waits until it or ctx ends.
-func (p *Program) work(ctx context.Context, call func() error) error {
+// work runs a slow call on each device's program, and waits until they or ctx end. verb is for its errors.
+func (p *Program) work(ctx context.Context, verb string, call func(build.Result) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if err := p.retain(); err != nil {
 		return err
 	}
-	return await(ctx, func() error {
+	return build.Await(ctx, func() error {
 		defer p.life.Release()
-		return call()
-	}, nil)
+		for i, r := range p.results {
+			if err := call(r); err != nil {
+				return fmt.Errorf("%s %s for %v: %w", verb, r.Label(), p.context.core.devices[i], err)
+			}
+		}
+		return nil
+	}, func() {})
+}
+
+// Store finishes the program's cache entries now, however long that takes: it
+// assembles NVIDIA's machine code, and has PoCL export every kernel with the
+// work-group variants that have run. Without it, [Context.Close] does as much
+// of that as is cheap.
+//
+// The error wraps [ErrUncacheable] if the program's inputs cannot be known or
+// the cache's mode forbids writing. If ctx ends first, the work goes on.
+func (p *Program) Store(ctx context.Context) error {
+	return p.work(ctx, "storing", build.Result.Store)
+}
+
+// Binaries returns the driver's own binary for each device: NVIDIA's machine
+// code once that is made, and otherwise its PTX. On PoCL it compiles every kernel.
+func (p *Program) Binaries(ctx context.Context) ([][]byte, error) {
+	var binaries [][]byte
+	err := p.work(ctx, "exporting", func(r build.Result) error {
+		binary, err := r.Binary()
+		binaries = append(binaries, binary)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return binaries, nil
 }
 
 // Origin says where the program came from; with several devices, the costliest of their origins.
 func (p *Program) Origin() Origin {
 	var costliest Origin
-	for _, part := range p.parts {
-		costliest = max(costliest, part.origin)
+	for _, r := range p.results {
+		costliest = max(costliest, Origin(r.Origin))
 	}
 	return costliest
 }
@@ -122,7 +133,7 @@ func (p *Program) Origin() Origin {
 func (p *Program) Log() string {
 	var logs []string
 	for _, b := range p.Builds() {
-		if len(p.parts) == 1 {
+		if len(p.results) == 1 {
 			return b.Log
 		}
 		if b.Log != "" {
@@ -142,15 +153,12 @@ type BuildInfo struct {
 
 // Builds describes the program on each device of its context.
 func (p *Program) Builds() []BuildInfo {
-	list := make([]BuildInfo, len(p.parts))
-	for i, part := range p.parts {
-		list[i] = BuildInfo{Device: part.device.Device, Origin: part.origin, Log: source.MapLog(part.log, part.recipe.paths)}
-		if part.uncacheable == "" {
-			list[i].Key = part.recipe.inputsFor(part.device).Key()
-		}
+	list := make([]BuildInfo, len(p.results))
+	for i, r := range p.results {
+		list[i] = BuildInfo{Device: p.context.core.devices[i].Device, Origin: Origin(r.Origin), Key: r.Key(), Log: r.Log()}
 	}
 	return list
 }
 
 // KernelNames lists the program's kernels, sorted.
-func (p *Program) KernelNames() []string { return p.parts[0].signatures.Names() }
+func (p *Program) KernelNames() []string { return p.results[0].Signatures.Names() }

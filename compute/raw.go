@@ -174,22 +174,15 @@ func (img *Image[T]) Handle() uintptr {
 // arguments are checked only as far as the driver describes them.
 func WrapProgram(c *Context, handle uintptr) (*Program, error) {
 	raw := cl.Program(handle)
-	co, err := c.enterToWrap("program", handle, raw.Info(cl.ProgramContext))
-	if err != nil {
+	if _, err := c.enterToWrap("program", handle, raw.Info(cl.ProgramContext)); err != nil {
 		return nil, err
 	}
 	defer c.leave()
-	r := &recipe{label: "(wrapped)"}
-	return c.assemble(context.Background(), func(d *device) (part, error) {
+	return c.adopt(context.Background(), "(wrapped)", func(d *device) (cl.Program, error) {
 		if status, err := cl.Value[int32](raw.BuildInfo(d.id, cl.ProgramBuildStatus)); err != nil || status != 0 {
-			return part{}, errors.Join(errs.Invalid("the program is not built for %v", d), err)
+			return 0, errors.Join(errs.Invalid("the program is not built for %v", d), err)
 		}
-		return co.buildOnce(context.Background(), d, r, FromMemory, func() (*build, error) {
-			if err := raw.Retain(); err != nil {
-				return nil, err
-			}
-			return co.sourcelessBuild(d, r, raw)
-		})
+		return raw, raw.Retain()
 	})
 }
 
@@ -203,7 +196,7 @@ func (p *Program) Handle(d *devices.Device) uintptr {
 	if err != nil {
 		return 0
 	}
-	return uintptr(p.parts[own.position].handle)
+	return uintptr(p.results[own.position].Handle)
 }
 
 // WrapEvent makes an Event around a cl_event of c, with a reference of its own

@@ -18,7 +18,7 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 	}
 	log, err := p.Build(d, strings.TrimSpace(flags+" -cl-kernel-arg-info"))
 	if err == nil {
-		return WithKernelNames(c, d, p, flags+" -cl-kernel-arg-info"), log, nil
+		return withKernelNames(c, d, p, flags+" -cl-kernel-arg-info"), log, nil
 	}
 	if mend := Of(d).mend; mend != nil {
 		p, log, err = mend(c, d, p, flags, log, err)
@@ -29,23 +29,33 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 	return p, log, nil
 }
 
-// RefusedFlags returns those of the flags with which not even an empty program builds.
-func RefusedFlags(c cl.Context, d cl.Device, flags string) string {
+// CompileSPIRV is Compile for a SPIR-V module.
+func CompileSPIRV(c cl.Context, d cl.Device, module []byte, flags string) (cl.Program, string, error) {
+	p, err := c.ProgramFromIL(module)
+	if err != nil {
+		return 0, "", err
+	}
+	log, err := p.Build(d, flags)
+	if err != nil {
+		return 0, log, errors.Join(err, p.Release())
+	}
+	return withKernelNames(c, d, p, flags), log, nil
+}
+
+// RefusedFlags returns those of a failed build's flags that are to blame, if any.
+// isText is false for a build of SPIR-V.
+func RefusedFlags(c cl.Context, d cl.Device, flags string, isText bool, log string, failure error) string {
+	if cl.HasCode(failure, cl.InvalidBuildOptions, cl.InvalidValue) {
+		return flags
+	}
+	if !isText || strings.Contains(strings.ToLower(log), "error") {
+		return ""
+	}
+	// Mesa reports a bad flag as a failed build and names nothing, so each is tried on an empty program.
 	return strings.Join(slices.DeleteFunc(strings.Fields(flags), func(flag string) bool {
 		p, _, err := Compile(c, d, "\n", flag)
 		return err == nil && p.Release() == nil
 	}), " ")
-}
-
-// HasVariables reports whether a built program may have variables at program
-// scope, which keep their values from one launch to the next.
-func (t Traits) HasVariables(p cl.Program, d cl.Device, flags string, fromSPIRV bool) bool {
-	// They came with OpenCL C 2.0, and Intel counts constant tables among them.
-	if !fromSPIRV && !t.defaultsToOpenCL3 && (!strings.Contains(flags, "-cl-std=") || strings.Contains(flags, "-cl-std=CL1.")) {
-		return false
-	}
-	size, _ := cl.Value[uintptr](p.BuildInfo(d, cl.ProgramVariableSize))
-	return size > 0
 }
 
 // TypesOnlyFlags returns flags, each after a space, that speed up a build of

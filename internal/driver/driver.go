@@ -1,27 +1,23 @@
 // Package driver is the one place that knows how OpenCL drivers differ.
 //
 // Each vendor has a file with its [Traits] and the code behind them. A new quirk
-// is a field of Traits that says what differs, set in that vendor's file. Other
+// is a field of Traits that says what differs, set in that vendor's file; one in
+// how binaries are exported is a method of the vendor's [Exporter]. Other
 // packages test the field, and never a vendor's name. A new vendor is a new file
 // and a case in [For].
 package driver
 
 import (
+	"cmp"
 	"strings"
-	"time"
 
 	"github.com/clkit/clkit/internal/cl"
 )
 
-// Traits describes one driver. The zero value suits an unknown one.
+// Traits describes one driver. The zero value of each field suits an unknown one.
 type Traits struct {
-	// ExportCost is the time per kernel of asking for a binary, where that
-	// compiles every kernel. Such a binary also holds the work-group variants
-	// that have run, and a program object keeps its first one.
-	ExportCost time.Duration
-	// ExportsPTX is set where the binary is compiled again on every load,
-	// unless Assemble has made machine code of it.
-	ExportsPTX bool
+	// Exporter gets programs' binaries. [For] never leaves it nil.
+	Exporter Exporter
 	// BlockingIsComplete is set where a blocking write is known to have reached
 	// the device on return. Intel's has only taken a copy, as OpenCL 1.2 allows.
 	BlockingIsComplete bool
@@ -49,8 +45,6 @@ type Traits struct {
 	bounds func(*Bounds, Kernel)
 	// compilerLibrary, with the driver's version after it, is opened by the first program, even a binary.
 	compilerLibrary string
-	// defaultsToOpenCL3 is set where a build without -cl-std is not OpenCL C 1.2.
-	defaultsToOpenCL3 bool
 	// functionsGuard is the guard of a header that declares only the built-in functions.
 	functionsGuard string
 	// namesLinuxVersion is set where a device's name may hold the version of the system's kernel.
@@ -83,6 +77,7 @@ func For(platform string) (t Traits) {
 	case platform == applePlatform:
 		t = apple
 	}
+	t.Exporter = cmp.Or[Exporter](t.Exporter, plainExporter{})
 	return t
 }
 

@@ -37,10 +37,10 @@ func intelBounds(b *Bounds, k Kernel) {
 	}
 }
 
-// WithKernelNames returns p, which is built for d, or in its place a program that
+// withKernelNames returns p, which is built for d, or in its place a program that
 // can list its kernels. Intel's GPU driver lists those of a program's first device,
 // and a program from source has all the context's. One from a binary has d alone.
-func WithKernelNames(c cl.Context, d cl.Device, p cl.Program, flags string) cl.Program {
+func withKernelNames(c cl.Context, d cl.Device, p cl.Program, flags string) cl.Program {
 	if all, _ := cl.Values[cl.Device](p.Info(cl.ProgramDevices)); len(all) < 2 || all[0] == d {
 		return p
 	}

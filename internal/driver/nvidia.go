@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/ptxas"
 )
 
 var nvidia = Traits{
-	ExportsPTX: true, BlockingIsComplete: true, FailuresStick: true,
+	Exporter: nvidiaExporter{}, BlockingIsComplete: true, FailuresStick: true,
 	features: nvidiaFeatures, mend: mendEmptyLists, compilerLibrary: "libnvidia-nvvm.so.",
 }
 
@@ -46,6 +47,24 @@ func mendEmptyLists(c cl.Context, d cl.Device, p cl.Program, flags, log string, 
 	return p, log, err
 }
 
+// nvidiaExporter is an [Assembler]: NVIDIA's binary is PTX.
+type nvidiaExporter struct{ plainExporter }
+
+func (nvidiaExporter) HasAssembler() bool { return ptxas.Available() }
+
+// Variables reads the PTX, since NVIDIA builds such variables but reports none.
+// It does so only when asked, so that a program's first caller does not wait for it.
+func (e nvidiaExporter) Variables(p Program, exported func() ([]byte, error)) func() bool {
+	if exported == nil {
+		ptx, err := e.Export(p)
+		exported = func() ([]byte, error) { return ptx, err }
+	}
+	return sync.OnceValue(func() bool {
+		ptx, err := exported()
+		return err != nil || ptxHasVariables(ptx)
+	})
+}
+
 // endAtPTX lists the options that have done all their work once the PTX
 // exists. Any other might act on the later step, which Assemble does without it.
 var endAtPTX = []string{
@@ -62,30 +81,24 @@ func OptionsThatEndAtPTX() []string { return slices.Clone(endAtPTX) }
 // Assemble turns the PTX of a built program into machine code. NVIDIA does not
 // document that its OpenCL loads such code, so the result is loaded once and
 // compared with the original.
-func Assemble(c cl.Context, d cl.Device, original cl.Program, ptx []byte, flags string) (code []byte, err error) {
-	for option := range strings.FieldsSeq(flags) {
+func (nvidiaExporter) Assemble(p Program, ptx []byte) (code []byte, err error) {
+	for option := range strings.FieldsSeq(p.Flags) {
 		if !slices.Contains(endAtPTX, option) {
 			return nil, fmt.Errorf("option %s may act after the PTX", option)
 		}
 	}
-	major, minor, err := computeCapability(d)
+	major, minor, err := computeCapability(p.Device)
 	if err != nil {
 		return nil, fmt.Errorf("reading the device's compute capability: %w", err)
 	}
 	if code, err = ptxas.Assemble(ptx, major, minor); err != nil {
 		return nil, err
 	}
-	assembled, err := c.LoadProgram(d, code, flags)
+	assembled, err := p.Context.LoadProgram(p.Device, code, p.Flags)
 	if err != nil {
 		return nil, fmt.Errorf("loading the machine code: %w", err)
 	}
-	return code, errors.Join(sameKernels(d, original, assembled), assembled.Release())
-}
-
-// MayAssemble reports whether Assemble is worth trying on PTX whose last attempt
-// left the given note. A missing assembler was that machine's trouble, not the program's.
-func MayAssemble(note string) bool {
-	return note == "" || strings.Contains(note, ptxas.ErrNoAssembler.Error()) && ptxas.Available()
+	return code, errors.Join(sameKernels(p.Device, p.Handle, assembled), assembled.Release())
 }
 
 // localMemorySlack is what a source build may count beyond the kernel's own

@@ -16,11 +16,8 @@ import (
 const poclPlatform = "Portable Computing Language"
 
 var pocl = Traits{
-	Nickname: "PoCL",
-	// Kernels take 120 to 750 ms each. Programs small enough for the
-	// estimate to matter have kernels near the low end.
-	ExportCost:     200 * time.Millisecond,
-	RacySubBuffers: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_", defaultsToOpenCL3: true,
+	Nickname: "PoCL", Exporter: poclExporter{plainExporter{defaultsToOpenCL3: true}},
+	RacySubBuffers: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_",
 	NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
 	settings: []string{
 		"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",
@@ -28,6 +25,14 @@ var pocl = Traits{
 		"POCL_BINARY_SPECIALIZE_WG", "POCL_MAX_WORK_GROUP_SIZE", "POCL_OFFLINE_COMPILE", "POCL_CUDA_GPU_ARCH",
 	},
 }
+
+// poclExporter compiles every kernel when it is asked for a binary.
+type poclExporter struct{ plainExporter }
+
+// ExportCost is near the low end of the 120 to 750 ms that kernels take, as are
+// the kernels of programs that are small enough for the estimate to matter.
+func (poclExporter) ExportCost() time.Duration { return 200 * time.Millisecond }
+func (poclExporter) HoldsVariants() bool       { return true }
 
 const (
 	// poclAlignment is what PoCL rounds each local variable up to.

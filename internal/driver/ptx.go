@@ -35,9 +35,8 @@ func withoutEmptyLists(ptx []byte) []byte {
 // ptxVariable finds the name of each variable in global memory.
 var ptxVariable = regexp.MustCompile(`\.global \.align \d+ (?:\.\w+ )+([^\s\[;=]+)`)
 
-// PTXHasVariables is HasVariables for NVIDIA, which builds such variables but
-// reports none. Strings and the maths library's tables never change.
-func PTXHasVariables(ptx []byte) bool {
+// ptxHasVariables leaves out strings and the maths library's tables, which never change.
+func ptxHasVariables(ptx []byte) bool {
 	return slices.ContainsFunc(ptxVariable.FindAllSubmatch(ptx, -1), func(match [][]byte) bool {
 		return !bytes.Contains(match[1], []byte("$str")) && !bytes.HasPrefix(match[1], []byte("__cudart_"))
 	})

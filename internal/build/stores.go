@@ -1,0 +1,151 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/errs"
+)
+
+// Origin says where a program came from. The higher, the more it cost.
+type Origin int
+
+// The origins.
+const (
+	FromMemory Origin = iota + 1
+	FromDisk
+	FromBundle
+	FromRemote
+	Compiled
+)
+
+func (o Origin) String() string {
+	if o < FromMemory || o > Compiled {
+		return fmt.Sprintf("Origin(%d)", int(o))
+	}
+	return [...]string{"memory", "disk", "bundle", "remote", "compiled"}[o-FromMemory]
+}
+
+func originOf(tier cache.Tier) Origin {
+	switch tier {
+	case cache.TierBundle:
+		return FromBundle
+	case cache.TierRemote:
+		return FromRemote
+	}
+	return FromDisk
+}
+
+func (b *Builder) refreshing() bool { return b.Cache.Mode() == cache.Refresh }
+func (b *Builder) writable() bool   { return b.Cache.Mode() == cache.On || b.refreshing() }
+
+// keyOf returns the source's key on d, or why it cannot be cached.
+func (b *Builder) keyOf(d *device, src *resolved) (key cache.Key, uncacheable string) {
+	if uncacheable = cmp.Or(src.uncacheable, b.Traits.Uncacheable()); uncacheable == "" {
+		key = src.inputsFor(d).Key()
+	}
+	return key, uncacheable
+}
+
+// lookUp returns the best entry for key in any store, or nil. The cache warns of what it refuses.
+func (b *Builder) lookUp(d *device, src *resolved, key cache.Key) (*cache.Entry, Origin) {
+	if e := src.recorded; e != nil && e.Key == key && (!b.refreshing() || !src.hasText()) {
+		return e, src.recordedIn
+	}
+	entry, tier := b.lookInTiers(b.Lifetime, d, src)
+	if entry != nil && entry.Key != key { // it is from an earlier release, and is copied to today's key
+		entry = entry.Clone()
+		entry.Inputs.Fingerprint, entry.Key = d.fingerprints[0], key
+		if tier != cache.TierBundle && b.writable() {
+			_ = b.Cache.Put(entry) // the cache warns
+		}
+	}
+	return entry, originOf(tier)
+}
+
+// lookInTiers looks under each of the device's fingerprints. A refresh finds nothing.
+func (b *Builder) lookInTiers(ctx context.Context, d *device, src *resolved) (entry *cache.Entry, tier cache.Tier) {
+	inputs := src.inputs
+	for _, inputs.Fingerprint = range d.fingerprints {
+		if entry == nil && !b.refreshing() {
+			entry, tier, _ = b.Cache.Lookup(ctx, inputs)
+		}
+	}
+	return entry, tier
+}
+
+func (b *Builder) lookOnDisk(key cache.Key) (entry *cache.Entry, _ Origin) {
+	if !b.refreshing() {
+		entry, _ = b.Cache.Get(key)
+	}
+	return entry, FromDisk
+}
+
+func (b *Builder) noteMiss(d *device, src *resolved, key cache.Key, rejection error) {
+	b.Cache.CountMiss()
+	if !b.Logger.Enabled(b.Lifetime, slog.LevelDebug) {
+		return // an explanation may read the whole cache
+	}
+	why := fmt.Sprint("the driver rejected the entry: ", rejection)
+	if rejection == nil {
+		explanation, _ := b.Cache.Explain(b.Lifetime, src.label, src.inputsFor(d))
+		why = explanation.String()
+	}
+	b.Logger.Debug("clkit: cache miss", "program", src.label, "device", d, "key", key, "why", why)
+}
+
+// ID is a short digest of the devices' fingerprints.
+func (b *Builder) ID() string {
+	var digests []byte
+	for _, d := range b.devices {
+		digest := d.fingerprints[0].Digest()
+		digests = append(digests, digest[:]...)
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256(digests))
+}
+
+// Keys returns the request's key on each device, without building it.
+func (b *Builder) Keys(request Request) ([]cache.Key, error) {
+	src, err := request.resolve(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]cache.Key, len(b.devices))
+	for i, d := range b.devices {
+		var uncacheable string
+		if keys[i], uncacheable = b.keyOf(d, src); uncacheable != "" {
+			return nil, fmt.Errorf("%s %w: %s", src.label, errs.ErrUncacheable, uncacheable)
+		}
+	}
+	return keys, nil
+}
+
+// Why says for each device whether a new process would find the request in the
+// cache, and if not, why. It calls report once for each.
+func (b *Builder) Why(ctx context.Context, request Request, report func(*devices.Device, cache.Key, cache.Explanation)) error {
+	src, err := request.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	for _, d := range b.devices {
+		key, uncacheable := b.keyOf(d, src)
+		why := cache.Explanation{Reasons: []string{"cannot be cached: " + uncacheable}}
+		if uncacheable == "" {
+			if why, err = b.Cache.Explain(ctx, src.label, src.inputsFor(d)); err != nil {
+				return err
+			}
+		}
+		if uncacheable == "" && len(why.Reasons) > 0 { // Explain sees only the directory
+			if e, _ := b.lookInTiers(ctx, d, src); e != nil && e.State != cache.Pending {
+				why = cache.Explanation{Nearest: e.Key}
+			}
+		}
+		report(d.Device, key, why)
+	}
+	return nil
+}
