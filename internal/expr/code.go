@@ -3,6 +3,8 @@ package expr
 import (
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // Helpers defines the functions that a Code may call.
@@ -28,7 +30,7 @@ func (c *Code) Locate(column int) (line, sourceColumn int) {
 		offset = len(text)
 	} else if k > 0 {
 		t := c.source.tokens[k-1]
-		offset = t.offset + min(max(0, offset-c.bodies[k-1]), len(t.text)-1)
+		offset = t.Offset + min(max(0, offset-c.bodies[k-1]), len(t.Text)-1)
 	}
 	before := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text[:max(0, offset)])
 	return 1 + strings.Count(before, "\n"), len(before) - strings.LastIndexByte(before, '\n')
@@ -37,10 +39,10 @@ func (c *Code) Locate(column int) (line, sourceColumn int) {
 // edits holds what to write for each token.
 type edits []struct{ before, text, after string }
 
-func newEdits(tokens []token) edits {
+func newEdits(tokens []clc.Token) edits {
 	list := make(edits, len(tokens))
 	for k, t := range tokens {
-		list[k].text = t.text
+		list[k].text = t.Text
 	}
 	return list
 }
@@ -78,8 +80,7 @@ func (list edits) write(e *Expr, params []Param) (*Code, error) {
 	var text []byte
 	for k, edit := range list {
 		next := edit.before + edit.text
-		spaced := k > 0 && e.tokens[k-1].end() < e.tokens[k].offset
-		if next != "" && len(text) > 0 && (spaced || isWordByte(text[len(text)-1]) && isWordByte(next[0])) {
+		if next != "" && len(text) > 0 && (e.tokens[k].Spaced || clc.IsIdentifierByte(text[len(text)-1]) && clc.IsIdentifierByte(next[0])) {
 			text = append(text, ' ')
 		}
 		code.starts, code.bodies = append(code.starts, len(text)), append(code.bodies, len(text)+len(edit.before))
@@ -89,8 +90,8 @@ func (list edits) write(e *Expr, params []Param) (*Code, error) {
 
 	const maxBrackets = 254 // Clang's 256, less those around the expression
 	open := 0
-	for _, t := range tokenize(code.Text) {
-		if open += opens[t.text]; open > maxBrackets {
+	for t := range clc.Tokens(code.Text) {
+		if open += opens[t.Text]; open > maxBrackets {
 			return nil, errNesting
 		}
 	}

@@ -99,7 +99,7 @@ func (e *Expr) findConstants(n *node, known map[string]*constant) {
 	for inner.form == group {
 		inner = inner.operands[0]
 	}
-	text := e.text[e.tokens[inner.first].offset:e.tokens[inner.last].end()]
+	text := e.text[e.tokens[inner.first].Offset:e.tokens[inner.last].End()]
 	if known[text] == nil {
 		known[text] = &constant{len(e.constants), text, inner.form == leaf, n.folding}
 		e.constants = append(e.constants, known[text])

@@ -18,6 +18,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // Kind says what a name stands for.
@@ -74,7 +76,7 @@ func (s Scope) defaultFloat() Type {
 type Expr struct {
 	text      string
 	scope     Scope
-	tokens    []token
+	tokens    []clc.Token
 	root      *node   // nil if the text was not understood
 	loose     []*node // the scalars that lie outside the tree
 	constants []*constant
@@ -89,7 +91,7 @@ const maxCodes = 256
 // Parse reads text, which has matching brackets and no comments, strings or
 // directives. It fails only if that is past MaxNesting or MaxDepth.
 func Parse(text string, scope Scope) (*Expr, error) {
-	e := &Expr{text: text, scope: scope, tokens: tokenize(text), codes: map[string]*Code{}}
+	e := &Expr{text: text, scope: scope, tokens: slices.Collect(clc.Tokens(text)), codes: map[string]*Code{}}
 	p := parser{tokens: e.tokens, variables: scope.Variables}
 	e.root = p.expression()
 	p.require(p.next == len(p.tokens), errSyntax)
@@ -108,9 +110,9 @@ func Parse(text string, scope Scope) (*Expr, error) {
 		e.findConstants(e.root, known)
 	}
 	for _, k := range p.skipped {
-		n := &node{op: e.tokens[k].text, first: k, last: k}
+		n := &node{op: e.tokens[k].Text, first: k, last: k}
 		e.fold(n)
-		if e.findConstants(n, known); n.constant != nil && (k == 0 || e.tokens[k-1].text != ".") {
+		if e.findConstants(n, known); n.constant != nil && (k == 0 || e.tokens[k-1].Text != ".") {
 			e.loose = append(e.loose, n)
 		}
 	}
@@ -122,8 +124,8 @@ func Parse(text string, scope Scope) (*Expr, error) {
 func (e *Expr) giveUp(mistake int) {
 	e.root = nil
 	if len(e.tokens)-mistake > MaxNesting {
-		end := e.tokens[mistake].end()
-		e.text, e.tokens = e.text[:end]+" @", append(e.tokens[:mistake+1], token{"@", end + 1})
+		end := e.tokens[mistake].End()
+		e.text, e.tokens = e.text[:end]+" @", append(e.tokens[:mistake+1], clc.Token{Text: "@", Offset: end + 1, Spaced: true})
 	}
 }
 

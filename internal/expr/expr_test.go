@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 func textOf(t *testing.T, e example) string {
@@ -162,8 +164,8 @@ func TestAnyText(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		for _, token := range tokenize(code.Text) {
-			if token.text == "k" || token.text == "m" || token.text == "s" || token.text == "double" && tr.noFloat64 ||
+		for token := range clc.Tokens(code.Text) {
+			if token.Text == "k" || token.Text == "m" || token.Text == "s" || token.Text == "double" && tr.noFloat64 ||
 				strings.Count(code.Text, "(") != strings.Count(code.Text, ")") || strings.Contains(code.Text, "()") && !strings.Contains(tr.text, "()") {
 				t.Fatalf("%s became %s", tr.text, code.Text)
 			}

@@ -40,7 +40,7 @@ func (t *typer) refuse(format string, args ...any) {
 }
 
 func (t *typer) quote(n *node) string {
-	return fmt.Sprintf("%.60q", t.text[t.tokens[n.first].offset:t.tokens[n.last].end()])
+	return fmt.Sprintf("%.60q", t.text[t.tokens[n.first].Offset:t.tokens[n.last].End()])
 }
 
 // store is the last step, from the whole expression's value to the result.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // Compilers recurse over an expression, and end the process if their stack runs out.
@@ -65,7 +67,7 @@ var (
 
 // A parser keeps its first error, and from then on sees no more tokens.
 type parser struct {
-	tokens    []token
+	tokens    []clc.Token
 	variables map[string]Variable
 	next      int
 	nesting   int
@@ -77,7 +79,7 @@ func (p *parser) peek(ahead int) string {
 	if p.err != nil || p.next+ahead >= len(p.tokens) {
 		return ""
 	}
-	return p.tokens[p.next+ahead].text
+	return p.tokens[p.next+ahead].Text
 }
 
 func (p *parser) accept(text string) bool {
@@ -182,7 +184,7 @@ func (p *parser) unary() *node {
 		inner := p.nested(p.expression)
 		p.expect(")")
 		return p.postfix(p.node(group, "", first, inner))
-	case op == "" || len(op) == 1 && !isWordByte(op[0]):
+	case op == "" || len(op) == 1 && !clc.IsIdentifierByte(op[0]):
 		p.require(false, errSyntax)
 		return &node{}
 	}
@@ -204,7 +206,7 @@ func (p *parser) postfix(n *node) *node {
 			n = p.node(other, "", n.first, n)
 		case p.accept(".") || p.accept("->"):
 			name := p.peek(0)
-			p.require(name != "" && isWordByte(name[0]), errSyntax)
+			p.require(name != "" && clc.IsIdentifierByte(name[0]), errSyntax)
 			if p.err == nil {
 				p.next++
 			}

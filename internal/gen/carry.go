@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/clkit/clkit/internal/clc"
 	"github.com/clkit/clkit/internal/source"
 )
 
@@ -96,7 +97,7 @@ func copySource(ctx context.Context, file string, options source.Options) (*carr
 	place := mount(starts, disk)
 	c := &carried{File: place(main), Options: spell(place), Texts: map[string]string{}}
 	for name, data := range disk.files {
-		c.Texts[place(name)] = normalise(data)
+		c.Texts[place(name)] = string(clc.Normalise(data)) // the bindings do not depend on how a file was saved
 	}
 	for _, dir := range passed {
 		if !disk.holdsFile(dir) {
@@ -138,10 +139,3 @@ func mount(dirs []string, disk *recorder) func(name string) string {
 }
 
 func within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
-
-// normalise gives a text the form that the cache hashes, so that the bindings
-// do not depend on how it was saved.
-func normalise(data []byte) string {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(data), "\ufeff"))
-	return strings.TrimSuffix(text, "\n") + "\n"
-}

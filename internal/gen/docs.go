@@ -2,16 +2,11 @@ package gen
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
-
-// lexeme matches a comment, a directive up to any comment in it, a literal, a
-// word, a line end or a symbol.
-var lexeme = regexp.MustCompile(`//(?:\\\n|.)*|(?s:/\*.*?\*/)|#(?:\\\n|[^/\n]|/[^/*\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\pL\pN_$]+|\n|\S`)
-
-var conditional = regexp.MustCompile(`^#\s*(if|el|endif)`)
 
 // readDocs returns the comment right above each void function, by its name.
 func readDocs(c *carried) map[string]string {
@@ -22,6 +17,34 @@ func readDocs(c *carried) map[string]string {
 	return docs
 }
 
+// lexemes splits text into comments, line ends, literals, words and single
+// symbols. A directive comes as # and its name, without the rest of its code.
+func lexemes(text string) (list []string) {
+	inDirective := false
+	for r := (clc.Reader{Text: text}); r.Pos < len(text); {
+		c, next := r.At(r.Pos)
+		var t string
+		switch ahead := r; {
+		case ahead.SkipComment() && !ahead.OpenComment: // the text of a #warning may hold a lone /*
+			r, list = ahead, append(list, text[next-1:ahead.Pos])
+			continue
+		case r.AcceptHash():
+			r.SkipSpace()
+			t = "#" + r.Identifier()
+		case c == '"' || c == '\'':
+			t = r.Quoted(c)
+		default:
+			if t = r.Identifier(); t == "" {
+				t, r.Pos = string(c), next
+			}
+		}
+		if c == '\n' || !inDirective && !clc.IsBlank(c) {
+			list, inDirective = append(list, t), t[0] == '#'
+		}
+	}
+	return list
+}
+
 func scanDocs(text string, docs map[string]string) {
 	var (
 		comments []string // the run of them before this lexeme
@@ -30,7 +53,7 @@ func scanDocs(text string, docs map[string]string) {
 		previous string
 		newLines = 1 // since the previous lexeme
 	)
-	for _, t := range lexeme.FindAllString(text, -1) {
+	for _, t := range lexemes(text) {
 		switch {
 		case t == "\n":
 			if newLines++; newLines > 1 {
@@ -41,7 +64,7 @@ func scanDocs(text string, docs map[string]string) {
 			if newLines > 0 || comments != nil { // not one that trails code
 				comments = append(comments, t)
 			}
-		case conditional.MatchString(t):
+		case strings.HasPrefix(t, "#if") || strings.HasPrefix(t, "#el") || strings.HasPrefix(t, "#endif"):
 		case t == ";" || t == "{" || t == "}" || t[0] == '#':
 			comments, doc, isVoid = nil, nil, false
 		default:

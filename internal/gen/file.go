@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/clkit/clkit/internal/clc"
 	"github.com/clkit/clkit/internal/tempfile"
 )
 
@@ -35,7 +36,7 @@ func (f *File) Check() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if normalise(old) != string(f.Code) { // a checkout may have CRLF line ends
+	if string(clc.Normalise(old)) != string(f.Code) { // a checkout may have CRLF line ends
 		return fmt.Errorf("%s %w; generate it again", f.Path, ErrStale)
 	}
 	return nil

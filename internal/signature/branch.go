@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/source"
 )
 
 // branchesPerNumber is how many branches one of a probe's numbers tells of, a bit for each.
@@ -58,7 +60,7 @@ func (c compiler) takenBranches(tokens []token) ([]bool, error) {
 func countTraps(tokens []token) (count int) {
 	for i := 0; i+3 < len(tokens) && tokens[i].kind == directive; i++ {
 		if tokens[i].directiveName() == "ifdef" && tokens[i+1].directiveName() == "undef" &&
-			strings.Contains(tokens[i+2].text, " __clkit_hidden_") && tokens[i+3].directiveName() == "endif" {
+			strings.Contains(tokens[i+2].text, " "+source.TrapPrefix) && tokens[i+3].directiveName() == "endif" {
 			count++
 		}
 	}
@@ -68,7 +70,7 @@ func countTraps(tokens []token) (count int) {
 func branchMarker(i int) string { return fmt.Sprint(probePrefix, "branch_", i) }
 
 // markBranches writes the directives, and the rest if asked, with a macro defined in each branch.
-func markBranches(tokens []token, withCode bool) (source string, count int) {
+func markBranches(tokens []token, withCode bool) (text string, count int) {
 	var b strings.Builder
 	for _, t := range tokens {
 		switch name := t.directiveName(); {

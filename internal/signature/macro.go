@@ -19,7 +19,7 @@ type macro struct {
 // parseMacro reads the operands of a #define.
 func parseMacro(operands []token) *macro {
 	m := &macro{name: operands[0].text, body: operands[1:]}
-	if textAt(m.body, 0) != "(" || m.body[0].lead != 0 {
+	if textAt(m.body, 0) != "(" || m.body[0].spaced {
 		return m
 	}
 	length := groupLength(m.body)
@@ -88,8 +88,9 @@ func (c *call) substitute(body []token) []token {
 				out = out[:last]
 			}
 		case len(operand) > 0:
-			pasted := scanner{out[last].text + operand[0].text}
-			out[last], operand = pasted.next(), operand[1:]
+			pasted := appendTokens(nil, out[last].text+operand[0].text)[0]
+			pasted.spaced = false
+			out[last], operand = pasted, operand[1:]
 		}
 		out = append(out, operand...)
 	}
@@ -107,7 +108,7 @@ func (c *call) argument(i int) []token {
 func stringOf(tokens []token) token {
 	var b strings.Builder
 	for i, t := range tokens {
-		if i > 0 && t.lead != 0 {
+		if i > 0 && t.spaced {
 			b.WriteByte(' ')
 		}
 		b.WriteString(t.text)

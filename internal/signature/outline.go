@@ -71,7 +71,7 @@ func (o *outliner) token() token {
 			return token{text: t.text + spell(o.operand()), kind: attribute}
 		case "_Pragma":
 			text, _ := strconv.Unquote(textAt(o.operand(), 1))
-			pragma := token{text: "pragma " + text, kind: directive}
+			pragma := lex("#pragma " + text)[0]
 			o.obey(pragma)
 			o.hasPragma = o.hasPragma || outlivesCode(pragma)
 		default:

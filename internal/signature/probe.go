@@ -27,8 +27,7 @@ func (p probe) code(kernels string) string {
 	var before, after strings.Builder
 	before.WriteString("#pragma clang diagnostic ignored \"-Weverything\"\n") // Oclgrind counts warnings aloud despite -w
 	seen := map[string]bool{}
-	s := scanner{p.prelude + kernels}
-	for t := s.next(); t.kind != end; t = s.next() {
+	for _, t := range appendTokens(nil, p.prelude+kernels) {
 		if t.kind != word || strings.HasPrefix(t.text, probePrefix) || seen[t.text] {
 			continue
 		}

@@ -3,6 +3,8 @@ package source
 import (
 	"strconv"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // truth is what can be said of a condition without asking the driver.
@@ -31,7 +33,7 @@ type definedTest struct {
 
 func parseDefinedTest(word, operand string) (definedTest, bool) {
 	if word == "ifdef" || word == "ifndef" {
-		name := operand[:identifierLength(operand)]
+		name := operand[:clc.IdentifierLength(operand)]
 		return definedTest{name, word == "ifdef"}, name != ""
 	}
 	rest, negated := strings.CutPrefix(operand, "!")

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"unsafe"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // headerName is the operand of an include.
@@ -147,10 +150,14 @@ func (f *finder) outline(data []byte) (*outline, error) {
 	if f.bytes += len(data); f.bytes > maxExpandedSize {
 		return nil, fmt.Errorf("%w: more than %d MiB of files", ErrLimit, maxExpandedSize>>20)
 	}
-	data, err := normalise(data)
-	if err != nil {
-		return nil, err
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return nil, errors.New("is encoded as UTF-16 or UTF-32; save it as UTF-8")
 	}
+	if i := bytes.IndexByte(data, 0); i >= 0 {
+		line := 1 + bytes.Count(data[:i], []byte("\n"))
+		return nil, fmt.Errorf("has a NUL byte on line %d, so it is binary or UTF-16; save it as UTF-8 text", line)
+	}
+	data = clc.Normalise(data)
 	digest := sha256.Sum256(data)
 	if o := f.byDigest[digest]; o != nil {
 		return o, nil

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // Options are build options, split by who acts on them.
@@ -60,7 +62,7 @@ func cutValueFlag(arg string) (flag, value string, ok bool) {
 	for _, flag := range [...]string{"-D", "-U", "-I", "-x", "-include"} {
 		rest, found := strings.CutPrefix(arg, flag)
 		// A long flag must end here, or -include-pch would be taken for -include.
-		if found && (len(flag) == 2 || rest == "" || isBlank(rest[0])) {
+		if found && (len(flag) == 2 || rest == "" || clc.IsBlank(rest[0])) {
 			return flag, strings.TrimSpace(rest), true
 		}
 	}
@@ -168,19 +170,19 @@ func canonicalDefinition(arg string) (string, error) {
 		return "", fmt.Errorf("%q is not a macro name; write -DNAME or -DNAME=VALUE", head)
 	}
 	// The value becomes a line of source, and must not swallow the next one.
-	line := lexer{text: value + "\n\n"}
-	line.directiveText()
-	if line.openComment {
+	line := clc.Reader{Text: value + "\n\n"}
+	line.Line()
+	if line.OpenComment {
 		return "", errors.New("the value has an unclosed comment")
 	}
-	if line.pos != len(value)+1 {
+	if line.Pos != len(value)+1 {
 		return "", errors.New("the value ends in a backslash")
 	}
 	return "-D" + head + "=" + value, nil
 }
 
 func isMacroName(s string) bool {
-	return s != "" && !isDigit(s[0]) && identifierLength(s) == len(s) && s != "defined"
+	return s != "" && !clc.IsDigit(s[0]) && clc.IdentifierLength(s) == len(s) && s != "defined"
 }
 
 // isParameterList checks what follows a macro's opening parenthesis.

@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // pasteMarker ends a text in which ## may make a clock or a file test. Caches
@@ -27,9 +29,9 @@ func mayPasteOutsideInput(texts ...string) bool {
 	var starts []string
 	for _, text := range texts {
 		for i := indexFrom(text, 0, "_", 0); i < len(text); i = indexFrom(text, i, "_", 0) {
-			name := text[i : i+identifierLength(text[i:])]
+			name := text[i : i+clc.IdentifierLength(text[i:])]
 			isStart := func(word string) bool { return len(name) < len(word) && strings.HasPrefix(word, name) }
-			if !endsInIdentifier(text[:i]) && slices.ContainsFunc(words, isStart) && !slices.Contains(starts, name) {
+			if !clc.EndsInIdentifier(text[:i]) && slices.ContainsFunc(words, isStart) && !slices.Contains(starts, name) {
 				starts = append(starts, name)
 			}
 			i += len(name)
@@ -58,7 +60,7 @@ func canSpell(word string, pieces int, texts []string) bool {
 
 func holdsName(text, name string) bool {
 	for i := indexFrom(text, 0, name, 0); i < len(text); i = indexFrom(text, i+1, name, 0) {
-		if !endsInIdentifier(text[:i]) && identifierLength(text[i:]) == len(name) {
+		if !clc.EndsInIdentifier(text[:i]) && clc.IdentifierLength(text[i:]) == len(name) {
 			return true
 		}
 	}

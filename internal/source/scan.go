@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 type markKind uint8
@@ -39,7 +41,7 @@ func (m *mark) header() (h headerName, literal bool) {
 	return h, literal
 }
 
-func (m *mark) macroName() string { return m.operand[:identifierLength(m.operand)] }
+func (m *mark) macroName() string { return m.operand[:clc.IdentifierLength(m.operand)] }
 
 // outline is a scanned text.
 type outline struct {
@@ -57,7 +59,7 @@ type outline struct {
 }
 
 type scanner struct {
-	lexer
+	clc.Reader
 	outline   *outline
 	open      []openGroup
 	groups    int  // conditionals at the top level, counting each branch
@@ -71,28 +73,27 @@ type openGroup struct {
 
 // scan finds the marks of a normalised text. It stops once it has more than limit.
 func scan(text string, limit int) *outline {
-	s := scanner{lexer: lexer{text: text}, outline: &outline{text: text}}
+	s := scanner{Reader: clc.Reader{Text: text}, outline: &outline{text: text}}
 	var plain skipper
-	for s.pos < len(text) && len(s.outline.marks) <= limit {
+	for s.Pos < len(text) && len(s.outline.marks) <= limit {
 		// Around a possible include guard even a plain line matters.
 		if s.unguarded || len(s.open) > 0 {
-			s.pos = plain.skip(text, s.pos)
+			s.Pos = plain.skip(text, s.Pos)
 		}
-		start := s.pos
-		s.skipSpace()
-		switch c, next := s.at(s.pos); {
+		start := s.Pos
+		s.SkipSpace()
+		switch c, next := s.At(s.Pos); {
 		case c == '\n':
-			s.pos = next
-		case c == '#' || c == '%' && s.accept("%:"):
-			s.pos = max(s.pos, next)
+			s.Pos = next
+		case s.AcceptHash():
 			s.directive(start)
 		default:
 			s.unguarded = s.unguarded || len(s.open) == 0
 			s.codeLine(limit)
 		}
 	}
-	if s.openComment {
-		s.reject(s.commentAt, "unterminated comment")
+	if s.OpenComment {
+		s.reject(s.CommentAt, "unterminated comment")
 	} else if len(s.open) > 0 {
 		s.reject(s.open[len(s.open)-1].start, "unterminated #if")
 	}
@@ -115,58 +116,58 @@ var notable = [256]bool{'\n': true, '/': true, '"': true, '\'': true, '\\': true
 
 // codeLine consumes a line that is not a directive.
 func (s *scanner) codeLine(limit int) {
-	for text := s.text; len(s.outline.marks) <= limit; {
-		i := s.pos
+	for text := s.Text; len(s.outline.marks) <= limit; {
+		i := s.Pos
 		for i < len(text) && !notable[text[i]] {
 			i++
 		}
-		s.pos = i
-		switch c, next := s.at(i); {
+		s.Pos = i
+		switch c, next := s.At(i); {
 		case c == '\n':
-			s.pos = next
+			s.Pos = next
 			return
-		case c == '/' && s.skipComment():
+		case c == '/' && s.SkipComment():
 		case c == '"' || c == '\'':
-			s.quoted(c)
-		case c == '_' && !endsInIdentifier(text[:i]):
-			if name := s.identifier(); name == "_Pragma" {
+			s.Quoted(c)
+		case c == '_' && !clc.EndsInIdentifier(text[:i]):
+			if name := s.Identifier(); name == "_Pragma" {
 				s.pragmaOperator(i)
 			} else if isClock(name) {
 				s.add(markClock, i, i, name, "")
 			}
 		default:
-			s.pos = next
+			s.Pos = next
 		}
 	}
 }
 
 func (s *scanner) pragmaOperator(start int) {
-	probe := s.lexer
+	ahead := s.Reader
 	nextIs := func(want byte) bool {
-		for probe.skipSpace(); probe.pos < len(probe.text) && probe.accept("\n"); {
-			probe.skipSpace()
+		for ahead.SkipSpace(); ahead.Pos < len(ahead.Text) && ahead.Accept("\n"); {
+			ahead.SkipSpace()
 		}
-		c, _ := probe.at(probe.pos)
+		c, _ := ahead.At(ahead.Pos)
 		return c == want
 	}
-	if !nextIs('(') || !probe.accept("(") || !nextIs('"') {
+	if !nextIs('(') || !ahead.Accept("(") || !nextIs('"') {
 		return
 	}
-	literal := probe.quoted('"')
-	if nextIs(')') && probe.accept(")") {
-		s.lexer = probe
+	literal := ahead.Quoted('"')
+	if nextIs(')') && ahead.Accept(")") {
+		s.Reader = ahead
 		text := strings.Trim(literal, "\" \t")
 		s.pragma(start, text)
 		// What follows the generated guard starts a line, and must not become a directive.
-		if probe.skipSpace(); text[:identifierLength(text)] == "once" && (probe.accept("#") || probe.accept("%:")) {
+		if ahead.SkipSpace(); text[:clc.IdentifierLength(text)] == "once" && ahead.AcceptHash() {
 			s.reject(start, "stray # after _Pragma")
 		}
 	}
 }
 
 func (s *scanner) pragma(start int, text string) {
-	if text[:identifierLength(text)] == "once" {
-		s.add(markOnce, start, s.pos, "", "")
+	if text[:clc.IdentifierLength(text)] == "once" {
+		s.add(markOnce, start, s.Pos, "", "")
 		s.outline.hasOnce = true
 		s.outline.alwaysOnce = s.outline.alwaysOnce || len(s.open) == 0
 	}
@@ -181,24 +182,24 @@ func (s *scanner) findPopMacro(start int, text string) {
 
 // directive consumes what follows a line's opening #.
 func (s *scanner) directive(start int) {
-	s.skipSpace()
-	word := s.identifier()
+	s.SkipSpace()
+	word := s.Identifier()
 	if s.message(word) {
 		s.unguarded = s.unguarded || len(s.open) == 0
 		return
 	}
-	s.skipSpace()
+	s.SkipSpace()
 	operand := ""
-	if c, _ := s.at(s.pos); c == '<' && strings.HasPrefix(word, "include") {
-		operand = s.quoted('>') // where // starts no comment
+	if c, _ := s.At(s.Pos); c == '<' && strings.HasPrefix(word, "include") {
+		operand = s.Quoted('>') // where // starts no comment
 	}
-	operand += s.directiveText()
+	operand += s.Line()
 	s.inspect(start, word, operand)
 
 	wasOutside := len(s.open) == 0
 	switch word {
 	case "if", "ifdef", "ifndef":
-		s.add(markIf, start, s.pos, word, operand)
+		s.add(markIf, start, s.Pos, word, operand)
 		s.open = append(s.open, openGroup{start: start})
 		if wasOutside {
 			s.groups++
@@ -207,25 +208,25 @@ func (s *scanner) directive(start int) {
 	case "elif", "elifdef", "elifndef", "else", "endif":
 		s.continueGroup(start, word, operand)
 	case "include", "include_next":
-		s.add(markInclude, start, s.pos, word, operand)
+		s.add(markInclude, start, s.Pos, word, operand)
 	case "import", "embed", "__include_macros":
-		s.add(markDriverOnly, start, s.pos, "#"+word, "")
+		s.add(markDriverOnly, start, s.Pos, "#"+word, "")
 	case "define":
-		s.add(markDefine, start, s.pos, word, operand)
+		s.add(markDefine, start, s.Pos, word, operand)
 	case "undef":
-		s.add(markUndef, start, s.pos, word, operand)
+		s.add(markUndef, start, s.Pos, word, operand)
 	case "line":
-		s.add(markLine, start, s.pos, word, operand)
+		s.add(markLine, start, s.Pos, word, operand)
 	case "pragma":
 		if s.pragma(start, operand); operand == "once" {
 			return
 		}
 		if strings.HasPrefix(operand, "GCC dependency") || strings.HasPrefix(operand, "clang dependency") {
-			s.add(markDriverOnly, start, s.pos, "#pragma dependency", "")
+			s.add(markDriverOnly, start, s.Pos, "#pragma dependency", "")
 		}
 	default:
-		if word != "" && isDigit(word[0]) { // a line marker, as preprocessors print
-			s.add(markLine, start, s.pos, "line", word+" "+operand)
+		if word != "" && clc.IsDigit(word[0]) { // a line marker, as preprocessors print
+			s.add(markLine, start, s.Pos, "line", word+" "+operand)
 		}
 	}
 	s.unguarded = s.unguarded || wasOutside
@@ -234,19 +235,19 @@ func (s *scanner) directive(start int) {
 // message consumes a directive whose text is prose, in which Clang sees no comment.
 func (s *scanner) message(word string) bool {
 	if word == "pragma" {
-		ahead := s.lexer
-		if ahead.skipSpace(); ahead.identifier() != "mark" {
+		ahead := s.Reader
+		if ahead.SkipSpace(); ahead.Identifier() != "mark" {
 			return false
 		}
-		s.lexer = ahead
+		s.Reader = ahead
 	} else if word != "warning" && word != "error" {
 		return false
 	}
-	from := s.pos
-	s.skipLine()
-	asCode := lexer{text: s.text[from:s.pos]}
-	if asCode.directiveText(); asCode.openComment {
-		s.add(markOpenMessage, from, s.pos, word, "")
+	from := s.Pos
+	s.RawLine()
+	asCode := clc.Reader{Text: s.Text[from:s.Pos]}
+	if asCode.Line(); asCode.OpenComment {
+		s.add(markOpenMessage, from, s.Pos, word, "")
 	}
 	return true
 }
@@ -259,15 +260,15 @@ func (s *scanner) continueGroup(start int, word, operand string) {
 		return
 	case word == "endif":
 		s.open = s.open[:last]
-		s.add(markEndif, start, s.pos, word, "")
+		s.add(markEndif, start, s.Pos, word, "")
 		return
 	case s.open[last].sawElse:
 		s.reject(start, "#"+word+" after #else")
 	case word == "else":
 		s.open[last].sawElse = true
-		s.add(markElse, start, s.pos, word, "")
+		s.add(markElse, start, s.Pos, word, "")
 	default:
-		s.add(markElif, start, s.pos, word, operand)
+		s.add(markElif, start, s.Pos, word, operand)
 	}
 	if last == 0 {
 		s.groups++
@@ -288,12 +289,12 @@ func (s *scanner) inspect(start int, word, operand string) {
 			s.add(markClock, start, start, name, "")
 		case !isDefine:
 		case isFileTest(name) && !isTestedForDefinition(tokens, i):
-			s.add(markDriverOnly, start, s.pos, name+" in a macro", "")
+			s.add(markDriverOnly, start, s.Pos, name+" in a macro", "")
 			return
 		case name == "_Pragma" && i+2 < len(tokens):
 			text := strings.Trim(tokens[i+2].text, "\" \t")
 			if s.findPopMacro(start, text); text == "once" {
-				s.add(markDriverOnly, start, s.pos, `_Pragma("once") in a macro`, "")
+				s.add(markDriverOnly, start, s.Pos, `_Pragma("once") in a macro`, "")
 				return
 			}
 		}

@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
 )
 
 // The scanner and a driver's preprocessor can read a text differently. Sealing
@@ -12,10 +14,13 @@ import (
 //
 // Only the driver's copy of the text is sealed, so none of this is in the key.
 
+// TrapPrefix starts the names that the seal's macros expand to.
+const TrapPrefix = generatedPrefix + "hidden_"
+
 // What a compiler's log holds once it has run into the seal.
 const (
-	clockTrap     = generatedPrefix + "hidden_clock"
-	fileTestTrap  = generatedPrefix + "hidden_file_test"
+	clockTrap     = TrapPrefix + "clock"
+	fileTestTrap  = TrapPrefix + "file_test"
 	directiveTrap = "invalid preprocessing directive"
 )
 
@@ -51,14 +56,14 @@ func traps(forbidClock bool) string {
 func breakDirectives(text string) string {
 	var broken, beforeComment []int // the offset after each #
 	nameAfterComment := false
-	l := lexer{text: text}
+	r := clc.Reader{Text: text}
 	lookForDirective := func() {
-		if !l.skipToHash() {
+		if skipInvisible(&r); !r.AcceptHash() {
 			return
 		}
-		if end := l.pos; l.atFileDirective() {
+		if end := r.Pos; atFileDirective(&r) {
 			broken = append(broken, end)
-		} else if l.accept("/*") {
+		} else if r.Accept("/*") {
 			beforeComment = append(beforeComment, end)
 		}
 	}
@@ -66,17 +71,17 @@ func breakDirectives(text string) string {
 	for line := range strings.Lines(text) {
 		// Every compiler joins lines at a bare backslash; at other spellings only some do.
 		if start >= read && !strings.HasSuffix(text[:start], "\\\n") {
-			l.pos = start
-			l.skipInvisible()
-			read = l.pos // a run of continued blank lines is read once
+			r.Pos = start
+			skipInvisible(&r)
+			read = r.Pos // a run of continued blank lines is read once
 			lookForDirective()
 		}
 		start += len(line)
 	}
 	for start = 0; strings.Contains(text[start:], "*"); {
 		start += strings.IndexByte(text[start:], '*') + 1
-		if l.pos = start; l.accept("/") {
-			nameAfterComment = l.atFileDirective() || nameAfterComment
+		if r.Pos = start; r.Accept("/") {
+			nameAfterComment = atFileDirective(&r) || nameAfterComment
 			lookForDirective()
 		}
 	}
@@ -94,35 +99,35 @@ func breakDirectives(text string) string {
 
 // skipInvisible consumes all that some compiler may take for a blank: every byte
 // but visible ASCII and the newline, and characters spelled as \u00a0 or \N{…}.
-func (l *lexer) skipInvisible() {
+func skipInvisible(r *clc.Reader) {
 	for {
-		c, next := l.at(l.pos)
+		c, next := r.At(r.Pos)
 		switch {
-		case c == '\\' && l.skipCharacterName(next):
+		case c == '\\' && skipCharacterName(r, next):
 		case c == '\n' || ' ' < c && c <= '~':
 			return
 		default:
-			l.pos = next
+			r.Pos = next
 		}
 	}
 }
 
 // skipCharacterName consumes a universal character name, given the offset after its backslash.
-func (l *lexer) skipCharacterName(i int) bool {
+func skipCharacterName(r *clc.Reader, i int) bool {
 	const longestName = 100
-	letter, i := l.at(i)
+	letter, i := r.At(i)
 	if letter != 'u' && letter != 'U' && letter != 'N' {
 		return false
 	}
 	length := 4
-	first, _ := l.at(i)
+	first, _ := r.At(i)
 	if first == '{' {
 		length = longestName
 	} else if letter == 'U' {
 		length = 8
 	}
 	for range length {
-		c, next := l.at(i)
+		c, next := r.At(i)
 		if c == '\n' || c == '#' || c == '%' || c == '*' {
 			break
 		}
@@ -130,20 +135,15 @@ func (l *lexer) skipCharacterName(i int) bool {
 			break
 		}
 	}
-	l.pos = i
+	r.Pos = i
 	return true
 }
 
-func (l *lexer) skipToHash() bool {
-	l.skipInvisible()
-	return l.accept("#") || l.accept("%:")
-}
-
-func (l *lexer) atFileDirective() bool {
-	l.skipInvisible()
+func atFileDirective(r *clc.Reader) bool {
+	skipInvisible(r)
 	return slices.ContainsFunc(fileDirectives, func(name string) bool {
-		ahead := *l
-		return ahead.accept(name)
+		ahead := *r
+		return ahead.Accept(name)
 	})
 }
 

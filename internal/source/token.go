@@ -1,6 +1,10 @@
 package source
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/clkit/clkit/internal/clc"
+)
 
 // token is a preprocessing token of a directive.
 type token struct {
@@ -10,47 +14,16 @@ type token struct {
 }
 
 func (t token) isIdentifier() bool {
-	return t.text != "" && isIdentifierByte(t.text[0]) && !isDigit(t.text[0])
+	return t.text != "" && clc.IsIdentifierByte(t.text[0]) && !clc.IsDigit(t.text[0])
 }
 
-// tokenize splits what lexer.directiveText returns.
+// tokenize splits the operand of a directive, or the value of an option.
 func tokenize(s string) []token {
 	var tokens []token
-	for spaced := false; s != ""; {
-		if isBlank(s[0]) {
-			s, spaced = s[1:], true
-			continue
-		}
-		n := tokenLength(s)
-		tokens = append(tokens, token{text: s[:n], spaced: spaced})
-		s, spaced = s[n:], false
+	for t := range clc.KeyTokens(s) {
+		tokens = append(tokens, token{text: t.Text, spaced: t.Spaced})
 	}
 	return tokens
-}
-
-func tokenLength(s string) int {
-	n := 1
-	switch c := s[0]; {
-	case isDigit(c):
-		for n < len(s) && (isIdentifierByte(s[n]) || s[n] == '.') {
-			n++
-		}
-	case isIdentifierByte(c):
-		n = max(identifierLength(s), 1) // a Unicode space in an option is no name
-	case c == '"' || c == '\'':
-		for ; n < len(s) && s[n] != c; n++ {
-			if s[n] == '\\' {
-				n++
-			}
-		}
-		n = min(n+1, len(s))
-	case len(s) > 1:
-		switch s[:2] {
-		case "##", "&&", "||", "==", "!=", "<=", ">=", "<<", ">>":
-			n = 2
-		}
-	}
-	return n
 }
 
 // spell is the inverse of tokenize.
