@@ -4,6 +4,8 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // Type is a scalar type of OpenCL C. They are in the order of C's conversions.
@@ -24,23 +26,26 @@ const (
 	Double
 )
 
-var typeNames = []string{"", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"}
+// scalarTypes describes each Type, and Unknown by the zero Scalar.
+var scalarTypes = append([]codegen.Scalar{{}}, codegen.Scalars[:Double]...)
 
 // TypeNamed returns the type with the given name in OpenCL C, or Unknown.
-func TypeNamed(name string) Type { return Type(max(0, slices.Index(typeNames, name))) }
+func TypeNamed(name string) Type {
+	return Type(max(0, slices.IndexFunc(scalarTypes, func(s codegen.Scalar) bool { return s.Name == name })))
+}
 
-func (t Type) String() string { return typeNames[t] }
+func (t Type) String() string { return scalarTypes[t].Name }
 
-func (t Type) bits() int { return [...]int{0, 8, 8, 16, 16, 32, 32, 64, 64, 32, 64}[t] }
+func (t Type) bits() int { return 8 * scalarTypes[t].Size }
 
-func (t Type) isFloat() bool    { return t >= Float }
-func (t Type) isInteger() bool  { return t != Unknown && t < Float }
-func (t Type) isUnsigned() bool { return t.isInteger() && t%2 == 0 }
+func (t Type) isFloat() bool    { return scalarTypes[t].Float }
+func (t Type) isInteger() bool  { return t != Unknown && !t.isFloat() }
+func (t Type) isUnsigned() bool { return t.isInteger() && !scalarTypes[t].Signed }
 
 // signed and unsigned return the integer type of t's size.
-func (t Type) signed() Type { return map[int]Type{8: Char, 16: Short, 32: Int, 64: Long}[t.bits()] }
+func (t Type) signed() Type { return max(t.unsigned(), Char) - 1 }
 
-func (t Type) unsigned() Type { return t.signed() + 1 }
+func (t Type) unsigned() Type { return TypeNamed(codegen.Unsigned(scalarTypes[t].Size).Name) }
 
 // common is the type in which C computes with operands of the given types.
 func common(types ...Type) Type {

@@ -3,21 +3,9 @@ package signature
 import (
 	"strconv"
 	"strings"
+
+	"github.com/clkit/clkit/internal/codegen"
 )
-
-type scalar struct {
-	name string
-	kind Kind
-	size int
-}
-
-var scalars = [...]scalar{
-	{"char", Int, 1}, {"uchar", Uint, 1},
-	{"short", Int, 2}, {"ushort", Uint, 2},
-	{"int", Int, 4}, {"uint", Uint, 4},
-	{"long", Int, 8}, {"ulong", Uint, 8},
-	{"float", Float, 4}, {"double", Float, 8}, {"half", Float, 2},
-}
 
 var laneCounts = [...]int{2, 3, 4, 8, 16}
 
@@ -37,16 +25,26 @@ func listBuiltins() map[string]*Type {
 			types[name] = &Type{Name: name, Kind: kind}
 		}
 	}
-	for _, s := range scalars {
-		elem := &Type{Name: s.name, Kind: s.kind, Size: s.size}
-		types[s.name] = elem
+	for _, s := range codegen.Scalars {
+		elem := &Type{Name: s.Name, Kind: kindOf(s), Size: s.Size}
+		types[s.Name] = elem
 		for _, lanes := range laneCounts {
-			name := s.name + strconv.Itoa(lanes)
+			name := s.Name + strconv.Itoa(lanes)
 			// Three lanes take the room of four.
-			types[name] = &Type{Name: name, Kind: Vector, Size: s.size * (lanes + lanes%2), Elem: elem, Len: lanes}
+			types[name] = &Type{Name: name, Kind: Vector, Size: s.Size * (lanes + lanes%2), Elem: elem, Len: lanes}
 		}
 	}
 	return types
+}
+
+func kindOf(s codegen.Scalar) Kind {
+	switch {
+	case s.Float:
+		return Float
+	case s.Signed:
+		return Int
+	}
+	return Uint
 }
 
 // normalName gives a type one spelling, whichever a driver or an author chose:

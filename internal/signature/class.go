@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // class is a built-in type that a probe recognises. Classes count from 1.
@@ -52,18 +54,18 @@ func listClasses() []class {
 	add("void", "")
 	add("signed char", "")
 	add("sampler_t", "")
-	for _, s := range scalars {
+	for _, s := range codegen.Scalars {
 		var scalarNeeds, vectorNeeds string
-		switch s.name {
+		switch s.Name {
 		case "double":
 			scalarNeeds = "defined(cl_khr_fp64) || defined(__opencl_c_fp64)"
 			vectorNeeds = scalarNeeds
 		case "half":
 			vectorNeeds = "defined(cl_khr_fp16)"
 		}
-		add(s.name, scalarNeeds)
+		add(s.Name, scalarNeeds)
 		for _, lanes := range laneCounts {
-			add(s.name+strconv.Itoa(lanes), vectorNeeds)
+			add(s.Name+strconv.Itoa(lanes), vectorNeeds)
 		}
 	}
 	const readWrite = "__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_read_write_images)"

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // Kind is what a type is once its typedefs are resolved. The values are stored
@@ -71,9 +73,9 @@ func (t *Type) resolvedName() string {
 	case Void:
 		return "void"
 	case Int, Uint, Float:
-		for _, s := range scalars {
-			if s.kind == t.Kind && s.size == t.Size {
-				return s.name
+		for _, s := range codegen.Scalars {
+			if kindOf(s) == t.Kind && s.Size == t.Size {
+				return s.Name
 			}
 		}
 	case Vector:
