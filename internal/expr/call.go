@@ -20,7 +20,7 @@ const (
 	absolute           // integers of one type to its unsigned type
 	bitwise            // integers of one type, as patterns of bits
 	sized              // integers of one type, whose range the result depends on
-	narrowed           // ints or uints
+	int24              // ints or uints
 	workItem           // to a size_t
 )
 
@@ -39,7 +39,7 @@ var families = func() map[string]family {
 		absolute: "abs abs_diff",
 		bitwise:  "clz ctz popcount rotate bitselect",
 		sized:    "add_sat sub_sat mad_sat hadd rhadd mul_hi mad_hi",
-		narrowed: "mul24 mad24",
+		int24:    "mul24 mad24",
 		workItem: "get_global_id get_global_size get_global_offset get_local_id get_local_size get_group_id get_num_groups",
 	} {
 		for name := range strings.FieldsSeq(names) {
@@ -84,7 +84,7 @@ func (t *typer) call(n *node, args []value) value {
 	case n.op == "abs" && floats:
 		t.edits[n.first].text = "fabs"
 		return t.floatCall(n, bounding, args, nil)
-	case n.op == "bitselect" && floats && !some(args, func(v value) bool { return v.data && v.typ.isInteger() }):
+	case n.op == "bitselect" && floats && !some(args, func(v value) bool { return v.fromData && v.typ.isInteger() }):
 		return t.floatCall(n, floating, args, nil)
 	case floats:
 	case f == choosing || f == absolute:
@@ -99,20 +99,20 @@ func (t *typer) call(n *node, args []value) value {
 func (t *typer) reinterpret(n *node, name typeName, v value) value {
 	switch bits := name.element.bits(); {
 	case name.vector || bits == 0 || v.typ == Unknown:
-		t.plain(v)
-	case v.typ.isInteger() && v.soft:
-		t.force(v, name.element.signed())
+		t.withDefaultType(v)
+	case v.typ.isInteger() && v.weakTyped:
+		t.coerce(v, name.element.signed())
 	case bits == 32 && (v.narrow == Float || v.weakFloat()):
-		t.force(v, Float)
+		t.coerce(v, Float)
 	case v.weakFloat():
-		t.force(v, Double)
+		t.coerce(v, Double)
 	}
 	return typedAs(n, name)
 }
 
 func (t *typer) convertCall(n *node, name typeName, v value, saturates bool) value {
 	if saturates && v.typ.isInteger() {
-		v = t.give(v, v.typ)
+		v = t.assign(v, v.typ)
 		t.needSign(v)
 	}
 	return t.explicit(n, name, []value{v})
@@ -129,12 +129,12 @@ func (t *typer) selection(n *node, choices []value, condition value) value {
 	if some(choices, isFloat) {
 		return t.floatCall(n, choosing, choices, fitCondition)
 	}
-	v := t.meetIntegers(n, "?", choices[0], choices[1])
+	v := t.integerResult(n, "?", choices[0], choices[1])
 	if choices[0].typ == choices[1].typ && v.typ == Int {
 		v.typ, v.narrow = choices[0].typ, choices[0].typ
 	}
-	t.force(choices[0], v.typ)
-	t.force(choices[1], v.typ)
+	t.coerce(choices[0], v.typ)
+	t.coerce(choices[1], v.typ)
 	fitCondition(v.typ)
 	return v
 }

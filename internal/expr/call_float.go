@@ -2,7 +2,7 @@ package expr
 
 import "math"
 
-// floatCall types a call whose arguments become floats of one type, which it tells to chosen if that is set.
+// floatCall types a call whose arguments become floats of one type. chosen, if set, is called with that type.
 func (t *typer) floatCall(n *node, f family, args []value, chosen func(Type)) value {
 	finish := func(to Type) value {
 		v := t.finishFloatCall(n, f, args, to)
@@ -24,23 +24,23 @@ func (t *typer) floatCall(n *node, f family, args []value, chosen func(Type)) va
 	case some(args, isData):
 		return finish(floatCallType(f, args))
 	case f != classifying && (weak || !some(args, isFloat) && some(args, func(v value) bool { return v.scalar })):
-		return t.later(n, finish)
+		return t.deferred(n, finish)
 	case !weak && !some(args, func(v value) bool { return v.typ != Float }):
 		return finish(Float)
 	}
 	return finish(Double)
 }
 
-// floatCallType is the type that the data among a call's arguments ask for. The others follow.
+// floatCallType is the type that the arguments with fromData ask for. The others are converted to it.
 func floatCallType(f family, args []value) Type {
 	to := Unknown
 	for _, v := range args {
-		if v.data && v.typ.isFloat() {
-			to = max(to, v.typ, suits(v))
+		if v.fromData && v.typ.isFloat() {
+			to = max(to, v.typ, floatTypeFor(v))
 		}
 	}
 	// An integer that a float cannot hold needs a double to meet a weak float, or to be the result itself.
-	wide := some(args, func(v value) bool { return v.data && v.typ.isInteger() && v.typ.bits() > 16 })
+	wide := some(args, func(v value) bool { return v.fromData && v.typ.isInteger() && v.typ.bits() > 16 })
 	if to == Unknown || wide && (f == choosing || some(args, value.weakFloat)) {
 		return Double
 	}
@@ -49,26 +49,26 @@ func floatCallType(f family, args []value) Type {
 
 func (t *typer) finishFloatCall(n *node, f family, args []value, to Type) value {
 	before := make([]value, len(args))
-	data := some(args, isData)
+	fromData := some(args, isData)
 	for k, v := range args {
 		t.needSign(v)
 		switch {
 		case v.constant != nil && v.typ.isFloat() && (f == choosing || f == bounding) && n.op != "select":
-			v = t.passFloat(v, to, v.constant.doubles && !data, converted) // past the floats, infinity is as good a bound
-		case v.constant != nil && v.typ.isFloat() && (data || f == single):
-			v = t.force(v, to)
+			v = t.passFloat(v, to, v.constant.doubles && !fromData, converted) // past the floats, infinity is as good a bound
+		case v.constant != nil && v.typ.isFloat() && (fromData || f == single):
+			v = t.coerce(v, to)
 		case v.weakFloat():
-			v = t.give(v, to)
+			v = t.assign(v, to)
 		}
 		before[k] = v
 	}
-	if !data && f != single && some(before, func(v value) bool { return v.scalar && v.typ == Double }) {
+	if !fromData && f != single && some(before, func(v value) bool { return v.scalar && v.typ == Double }) {
 		to = Double
 	}
 	result := floatOfOperands(n, t.available(to), before...)
 	largest := size{0, math.Inf(1)}
 	for _, v := range before {
-		t.force(v, to)
+		t.coerce(v, to)
 		largest = size{max(largest.bound, v.bound), min(largest.unit, v.unit)}
 	}
 	result.narrow = min(result.narrow, result.typ)
@@ -78,7 +78,7 @@ func (t *typer) finishFloatCall(n *node, f family, args []value, to Type) value 
 	case choosing, bounding:
 		return result
 	case sensitive, classifying:
-		t.needDigits(result, false)
+		t.needPrecision(result, false)
 	}
 	if result.size = sizeOf(Unknown); roundsToInteger[n.op] {
 		result.size = size{largest.bound + 1, 1}

@@ -3,7 +3,7 @@ package expr
 // sharedType returns the one type of the arguments that are not weak scalars or literals, or Unknown.
 func sharedType(args []value) (shared Type, agree bool) {
 	for _, v := range args {
-		if v.data && !v.soft {
+		if v.fromData && !v.weakTyped {
 			if shared != Unknown && shared != v.typ {
 				return Unknown, false
 			}
@@ -19,10 +19,10 @@ func (t *typer) integerChoice(n *node, f family, args []value) value {
 	shared, _ := sharedType(args)
 	saturate := false
 	switch {
-	case shared != Unknown && !some(args, func(v value) bool { return v.soft || v.typ != shared && !v.fitsIn(shared) }):
+	case shared != Unknown && !some(args, func(v value) bool { return v.weakTyped || v.typ != shared && !v.fitsIn(shared) }):
 		to = shared
 	case !to.isUnsigned() || !negative:
-	case to == UInt || !owns(ULong, args...):
+	case to == UInt || !hasOwnType(ULong, args...):
 		to = Long
 	case f == absolute:
 		return t.unknown(n, args...)
@@ -36,19 +36,19 @@ func (t *typer) integerChoice(n *node, f family, args []value) value {
 	v.narrow, v.bound = min(v.narrow, to), 0
 	for k, arg := range args {
 		if saturate && (arg.negative && to == ULong || arg.typ == ULong && to == Long) {
-			t.give(arg, arg.typ)
+			t.assign(arg, arg.typ)
 			t.wrap(arg.node, "convert_"+to.String()+"_sat(", ")")
 		} else {
-			t.force(arg, to)
+			t.coerce(arg, to)
 		}
 		t.needExact(v, arg)
-		v.soft, v.minus, v.bound = v.soft || arg.soft, v.minus || arg.minus, v.bound+arg.bound
+		v.weakTyped, v.negativeConstant, v.bound = v.weakTyped || arg.weakTyped, v.negativeConstant || arg.negativeConstant, v.bound+arg.bound
 		// Such a scalar is the result if it is a lower bound that is too high, or an upper one that is too low.
-		if lower := n.op == "max" || n.op == "clamp" && k == 1; arg.constant != nil && arg.excess != nil && arg.negative != lower && shared.bits() < 64 {
-			v.excess = arg.excess
+		if lower := n.op == "max" || n.op == "clamp" && k == 1; arg.constant != nil && arg.tooLarge != nil && arg.negative != lower && shared.bits() < 64 {
+			v.tooLarge = arg.tooLarge
 		}
 	}
-	v.soft, v.negative, v.size = v.soft && !owns(to, args...), negative && !to.isUnsigned(), v.within(to)
+	v.weakTyped, v.negative, v.size = v.weakTyped && !hasOwnType(to, args...), negative && !to.isUnsigned(), v.within(to)
 	if f == absolute {
 		v.typ, v.narrow, v.negative = to.unsigned(), v.narrow.unsigned(), false
 	}
@@ -58,20 +58,20 @@ func (t *typer) integerChoice(n *node, f family, args []value) value {
 // fixedWidthCall types a call whose result depends on the width of its arguments, so that none is widened.
 func (t *typer) fixedWidthCall(n *node, f family, args []value) value {
 	to, agree := sharedType(args)
-	soft := to == Unknown
+	weakTyped := to == Unknown
 	switch {
-	case f == narrowed:
-		if to = Int; owns(UInt, args...) || t.integer == UInt && !some(args, isNegative) && !owns(Int, args...) {
+	case f == int24:
+		if to = Int; hasOwnType(UInt, args...) || t.integer == UInt && !some(args, isNegative) && !hasOwnType(Int, args...) {
 			to = UInt
 		}
 	case !agree:
 		return t.unknown(n, args...)
-	case soft:
-		to = softWidth(f, args)
+	case weakTyped:
+		to = weakWidth(f, args)
 	}
 	for _, v := range args {
-		narrows := v.soft && v.constant == nil && v.data && min(v.narrow.bits(), v.typ.bits()) > to.bits()
-		if f != narrowed && narrows || f == sized && !v.data && v.constant == nil && !v.soft && !v.fitsIn(to) {
+		narrows := v.weakTyped && v.constant == nil && v.fromData && min(v.narrow.bits(), v.typ.bits()) > to.bits()
+		if f != int24 && narrows || f == sized && !v.fromData && v.constant == nil && !v.weakTyped && !v.fitsIn(to) {
 			return t.unknown(n, args...)
 		}
 	}
@@ -79,21 +79,21 @@ func (t *typer) fixedWidthCall(n *node, f family, args []value) value {
 		if v.constant != nil && f != bitwise {
 			t.pass(v, to, checked)
 		} else {
-			t.force(v, to)
+			t.coerce(v, to)
 		}
 	}
 	v := typed(n, to)
 	v.scalar = derived(n, to, args...).scalar
-	if v.soft = soft && v.scalar; n.op == "clz" || n.op == "ctz" || n.op == "popcount" {
+	if v.weakTyped = weakTyped && v.scalar; n.op == "clz" || n.op == "ctz" || n.op == "popcount" {
 		v.negative, v.bound = false, 64
 	}
 	return v
 }
 
-// softWidth is the type for arguments of which none has a type of its own. Those with data in them come first.
-func softWidth(f family, args []value) (to Type) {
+// weakWidth is the type for arguments of which none has a type of its own. If any has fromData, only those count.
+func weakWidth(f family, args []value) (to Type) {
 	for _, v := range args {
-		if v.data || !some(args, isData) {
+		if v.fromData || !some(args, isData) {
 			to = max(to, v.narrow)
 		}
 	}

@@ -33,9 +33,9 @@ func (t *typer) compare(n *node, a, b value) value {
 	switch {
 	case c.constant != nil && v.typ.isInteger():
 		t.compareWithThreshold(n, op, v, c)
-	case c.constant != nil && c.constant.floatScalars && v.data:
-		t.needDigits(v, false)
-		t.replace(c.node, t.declare(Param{Type: t.available(suits(v)), constant: c.constant, role: threshold, op: op}))
+	case c.constant != nil && c.constant.floatScalars && v.fromData:
+		t.needPrecision(v, false)
+		t.replace(c.node, t.declare(Param{Type: t.available(floatTypeFor(v)), constant: c.constant, role: threshold, op: op}))
 	case a.typ.isFloat() || b.typ.isFloat():
 		t.compareFloats(n, a, b)
 	default:
@@ -61,24 +61,24 @@ func (t *typer) compareWithThreshold(n *node, op string, v, c value) {
 
 func (t *typer) compareFloats(n *node, a, b value) {
 	to := Double
-	if a.data {
-		to = suits(a)
-	} else if b.data {
-		to = suits(b)
+	if a.fromData {
+		to = floatTypeFor(a)
+	} else if b.fromData {
+		to = floatTypeFor(b)
 	}
-	a, b = t.meetFloats(a, b, to)
+	a, b = t.typeFloats(a, b, to)
 	both := floatOfOperands(n, common(a.typ, b.typ), a, b)
 	both.size = combineSizes("?", a, b)
-	t.needDigits(both, false)
+	t.needPrecision(both, false)
 }
 
 // compareIntegers keeps a negative operand from turning unsigned, if a scalar takes part.
 func (t *typer) compareIntegers(n *node, a, b value) {
 	for _, pair := range [][2]value{{a, b}, {b, a}} {
 		// C's rules are what is meant by x - k < 10u, or by (x | k) == -1.
-		if v, literal := pair[0], pair[1]; literal.fixed && (literal.typ.isUnsigned() || mirrored[n.op] == n.op) {
-			if literal.typ == UInt && t.resigned(v) {
-				t.force(v, UInt)
+		if v, literal := pair[0], pair[1]; literal.literalsOnly && (literal.typ.isUnsigned() || mirrored[n.op] == n.op) {
+			if literal.typ == UInt && t.widenedForSign(v) {
+				t.coerce(v, UInt)
 			}
 			return
 		}
@@ -88,7 +88,7 @@ func (t *typer) compareIntegers(n *node, a, b value) {
 	switch to := common(a.typ, b.typ); {
 	case !a.scalar && !b.scalar || !to.isUnsigned() || !a.negative && !b.negative:
 	case to == UInt:
-		t.force(a, Long)
+		t.coerce(a, Long)
 	default:
 		side := "1"
 		if a.negative {

@@ -78,7 +78,7 @@ type Expr struct {
 	scope     Scope
 	tokens    []clc.Token
 	root      *node   // nil if the text was not understood
-	loose     []*node // the scalars that lie outside the tree
+	unparsed  []*node // the scalars that lie outside the tree
 	constants []*constant
 
 	mu    sync.Mutex
@@ -96,7 +96,7 @@ func Parse(text string, scope Scope) (*Expr, error) {
 	e.root = p.expression()
 	p.require(p.next == len(p.tokens), errSyntax)
 	if errors.Is(p.err, errSyntax) {
-		e.giveUp(p.next)
+		e.leaveToCompiler(p.next)
 		p.skipped = nil
 		for k := range e.tokens {
 			p.skipped = append(p.skipped, k)
@@ -113,15 +113,15 @@ func Parse(text string, scope Scope) (*Expr, error) {
 		n := &node{op: e.tokens[k].Text, first: k, last: k}
 		e.fold(n)
 		if e.findConstants(n, known); n.constant != nil && (k == 0 || e.tokens[k-1].Text != ".") {
-			e.loose = append(e.loose, n)
+			e.unparsed = append(e.unparsed, n)
 		}
 	}
 	return e, nil
 }
 
-// giveUp leaves the text to the compiler, which may know more syntax. That reads on after
-// a mistake, so a rest that is long enough to nest too deeply is replaced by a sure error.
-func (e *Expr) giveUp(mistake int) {
+// leaveToCompiler drops the tree after a syntax error, as the compiler may know more syntax.
+// It also reads on after a mistake, so if the rest could nest too deeply for it, an @ replaces the rest.
+func (e *Expr) leaveToCompiler(mistake int) {
 	e.root = nil
 	if len(e.tokens)-mistake > MaxNesting {
 		end := e.tokens[mistake].End()

@@ -21,8 +21,8 @@ type typer struct {
 func infer(e *Expr, classes []class, indexBits int) (*Code, error) {
 	t := &typer{Expr: e, edits: newEdits(e.tokens), classes: classes, indexBits: indexBits,
 		integer: e.scope.defaultInteger(), float: e.scope.defaultFloat()}
-	for _, n := range e.loose {
-		t.plain(t.infer(n))
+	for _, n := range e.unparsed {
+		t.withDefaultType(t.infer(n))
 	}
 	if e.root != nil {
 		t.store(t.infer(e.root))
@@ -33,7 +33,7 @@ func infer(e *Expr, classes []class, indexBits int) (*Code, error) {
 	return t.write(e, t.params)
 }
 
-func (t *typer) refuse(format string, args ...any) {
+func (t *typer) fail(format string, args ...any) {
 	if t.err == nil {
 		t.err = fmt.Errorf(format, args...)
 	}
@@ -51,9 +51,9 @@ func (t *typer) store(v value) {
 		t.test(v)
 	case v.constant != nil && v.constant.bare && v.typ.isInteger() && result.isInteger():
 		t.pass(v, t.integer, checked)
-	case v.excess != nil && result.isInteger() && result.bits() < 64:
-		t.refuse("%s does not fit OpenCL's %v, and so neither does the result; use a wider one, or cast to wrap it",
-			v.excess.text, t.integer)
+	case v.tooLarge != nil && result.isInteger() && result.bits() < 64:
+		t.fail("%s does not fit OpenCL's %v, and so neither does the result; use a wider one, or cast to wrap it",
+			v.tooLarge.text, t.integer)
 	default:
 		t.convert(v, result)
 	}
@@ -71,7 +71,7 @@ func (t *typer) infer(n *node) value {
 	case leaf:
 		return t.leaf(n)
 	case group:
-		return t.through(n, operands[0], func(v value) value { return v })
+		return t.derive(n, operands[0], func(v value) value { return v })
 	case prefix:
 		return t.prefix(n, operands)
 	case binary:
@@ -84,7 +84,7 @@ func (t *typer) infer(n *node) value {
 	case call:
 		return t.call(n, operands)
 	case member:
-		if v := t.plain(operands[0]); v.lane != Unknown {
+		if v := t.withDefaultType(operands[0]); v.lane != Unknown {
 			return typedAs(n, typeName{v.lane, !oneLane.MatchString(n.op)})
 		}
 		return typed(n, Unknown)
@@ -118,7 +118,7 @@ func (t *typer) leaf(n *node) value {
 	if t.available(l.typ) != l.typ {
 		t.cast(n, Float) // as the compiler should, but need not where it chooses an overload
 	}
-	v := value{node: n, typ: t.available(l.typ), narrow: t.available(l.typ), data: l.sized, fixed: true, size: l.class(true).size()}
+	v := value{node: n, typ: t.available(l.typ), narrow: t.available(l.typ), fromData: l.sized, literalsOnly: true, size: l.class(true).size()}
 	v.negative, v.bound = l.float64() < 0, math.Abs(l.float64())
 	return v
 }
@@ -144,11 +144,11 @@ func (t *typer) pass(v value, to Type, r role) value {
 	return v
 }
 
-// give gives a weak value a type. A float may come out wider, if it holds a literal of type double.
-func (t *typer) give(v value, to Type) value {
+// assign gives a weak value a type. A float may come out wider, if it holds a literal of type double.
+func (t *typer) assign(v value, to Type) value {
 	switch {
-	case v.settle != nil:
-		return v.settle(to)
+	case v.withType != nil:
+		return v.withType(to)
 	case v.constant == nil:
 		return v
 	case v.typ.isFloat():
@@ -157,27 +157,27 @@ func (t *typer) give(v value, to Type) value {
 	return t.pass(v, to, converted)
 }
 
-// force makes a value's type to, with a cast if need be.
-func (t *typer) force(v value, to Type) value {
+// coerce makes a value's type to, with a cast if need be.
+func (t *typer) coerce(v value, to Type) value {
 	if v.constant != nil && v.typ.isFloat() {
 		return t.passFloat(v, to, false, checked)
 	}
-	if v = t.give(v, to); v.typ != t.available(to) {
+	if v = t.assign(v, to); v.typ != t.available(to) {
 		v.typ = t.available(to)
 		t.cast(v.node, v.typ)
 	}
 	return v
 }
 
-// plain gives a value the type that it would have if each scalar had the default type.
-func (t *typer) plain(v value) value {
+// withDefaultType gives a value the type that it would have if each scalar had the default type.
+func (t *typer) withDefaultType(v value) value {
 	if v.typ == Unknown {
 		return v
 	}
 	if v.pending() {
-		v = t.give(v, v.typ)
+		v = t.assign(v, v.typ)
 	}
-	return t.force(v, v.narrow)
+	return t.coerce(v, v.narrow)
 }
 
 // unknown is the fallback for a form that has no rule, or an operand that has no type.
@@ -187,17 +187,17 @@ func (t *typer) unknown(n *node, operands ...value) value {
 		if v.constant != nil && v.typ.isUnsigned() && n.form != call && t.classes[v.constant.index].fits(v.typ.signed()) {
 			v.typ, v.narrow = v.typ.signed(), v.typ.signed() // an unsigned one would take the sign from what it meets
 		}
-		if v = t.plain(v); n.form != call && n.form != other && v.lane != Unknown {
+		if v = t.withDefaultType(v); n.form != call && n.form != other && v.lane != Unknown {
 			result.lane = v.lane
 		}
 	}
 	return result
 }
 
-// through returns the value of n, which apply derives from its one operand once that has a type.
-func (t *typer) through(n *node, v value, apply func(value) value) value {
-	if v.settle != nil {
-		return t.later(n, func(to Type) value { return t.through(n, v.settle(to), apply) })
+// derive returns the value of n, which apply derives from its one operand once that has a type.
+func (t *typer) derive(n *node, v value, apply func(value) value) value {
+	if v.withType != nil {
+		return t.deferred(n, func(to Type) value { return t.derive(n, v.withType(to), apply) })
 	}
 	v = apply(v)
 	v.node = n
@@ -209,13 +209,13 @@ func (t *typer) test(v value) value {
 	if v.constant != nil {
 		return t.pass(v, Int, tested)
 	}
-	return t.give(v, Double)
+	return t.assign(v, Double)
 }
 
 func (t *typer) prefix(n *node, operands []value) value {
 	if n.op == "sizeof" {
 		for _, v := range operands {
-			if t.plain(v); t.edits[v.node.first].before != "" {
+			if t.withDefaultType(v); t.edits[v.node.first].before != "" {
 				t.wrap(v.node, "(", ")") // or a cast would be the operand
 			}
 		}
@@ -227,7 +227,7 @@ func (t *typer) prefix(n *node, operands []value) value {
 	case v.typ.isInteger() && (n.op == "+" || n.op == "-" || n.op == "~"):
 		return t.integerPrefix(n, v)
 	case v.typ.isFloat() && (n.op == "+" || n.op == "-"):
-		return t.through(n, v, func(v value) value { return v })
+		return t.derive(n, v, func(v value) value { return v })
 	}
 	return t.unknown(n, operands...)
 }
@@ -235,11 +235,11 @@ func (t *typer) prefix(n *node, operands []value) value {
 func (t *typer) binary(n *node, a, b value) value {
 	switch {
 	case n.op == ",":
-		t.plain(a)
+		t.withDefaultType(a)
 		if b.constant != nil {
-			b = t.give(b, b.typ)
+			b = t.assign(b, b.typ)
 		}
-		return t.through(n, b, func(v value) value { return v })
+		return t.derive(n, b, func(v value) value { return v })
 	case n.op == "&&" || n.op == "||":
 		return truth(n, t.test(a), t.test(b))
 	case isComparison(n.op):
@@ -265,17 +265,17 @@ func (t *typer) arithmetic(n *node, a, b value) value {
 func (t *typer) convert(v value, to Type) value {
 	switch {
 	case to == Unknown:
-		return t.plain(v)
+		return t.withDefaultType(v)
 	case v.typ.isInteger() && to.isFloat():
 		t.needSign(v)
-		return t.give(v, to)
+		return t.assign(v, to)
 	case v.typ.isInteger():
-		return t.give(v, to)
+		return t.assign(v, to)
 	case to.isFloat():
-		return t.give(v, to)
+		return t.assign(v, to)
 	}
-	v = t.give(v, Double)
-	t.needDigits(v, to.bits() > 16)
+	v = t.assign(v, Double)
+	t.needPrecision(v, to.bits() > 16)
 	return v
 }
 
@@ -284,7 +284,7 @@ func (t *typer) explicit(n *node, name typeName, operands []value) value {
 	result := typedAs(n, name)
 	for _, v := range operands {
 		v = t.convert(v, name.element)
-		result.scalar, result.fixed = v.scalar, v.fixed
+		result.scalar, result.literalsOnly = v.scalar, v.literalsOnly
 		if result.typ.isInteger() && v.typ.isInteger() && v.fitsIn(result.typ) {
 			result.negative, result.size = v.negative, v.size
 		}

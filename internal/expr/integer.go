@@ -1,34 +1,34 @@
 package expr
 
-// integerFacts is what is known of an integer's sign, and of where its type came from.
-type integerFacts struct {
+// integerInfo is what is known of an integer's sign, and of where its type came from.
+type integerInfo struct {
 	// negative is set if it may be below zero.
 	negative bool
-	// soft is set if weak scalars chose its type, so that it may change again to stay right.
-	soft bool
-	// minus is set if a negative constant takes part.
-	minus bool
-	// signless is set for a ulong that may stand for a negative number. Only its bits are right.
-	signless bool
+	// weakTyped is set if weak scalars chose its type, so that it may change again to stay right.
+	weakTyped bool
+	// negativeConstant is set if a negative constant takes part.
+	negativeConstant bool
+	// signLost is set for a ulong that may stand for a negative number. Only its bits are right.
+	signLost bool
 	// hash is set for a product with so large a scalar that it is meant to wrap. >> and % take its bits as unsigned.
 	hash bool
-	// excess is a scalar that neither the result's type nor what it met can hold, and whose size the value has.
-	excess *constant
+	// tooLarge is a scalar that makes the value too large for the result's type, if there is one.
+	tooLarge *constant
 }
 
 // fitsIn reports whether every value that v may have is one of type t.
 func (v value) fitsIn(t Type) bool {
-	return !v.signless && (!v.negative || !t.isUnsigned()) && v.bound <= sizeOf(t).bound && (t.isUnsigned() || v.bound < sizeOf(t).bound)
+	return !v.signLost && (!v.negative || !t.isUnsigned()) && v.bound <= sizeOf(t).bound && (t.isUnsigned() || v.bound < sizeOf(t).bound)
 }
 
 // typeWeakInteger gives a constant the default type if it fits, and else the nearest that holds it.
 func (t *typer) typeWeakInteger(v *value, c class) {
-	v.soft, v.negative, v.minus = true, c.negative, c.negative
+	v.weakTyped, v.negative, v.negativeConstant = true, c.negative, c.negative
 	switch {
 	case c.fits(t.integer):
 		v.typ = t.integer
 	case c.least == Unknown:
-		v.typ, v.signless = ULong, true
+		v.typ, v.signLost = ULong, true
 	case c.least == ULong || t.integer.isUnsigned() && !c.negative:
 		v.typ = ULong
 	default:
@@ -43,30 +43,30 @@ func (t *typer) typeWeakInteger(v *value, c class) {
 		}
 	}
 	if v.constant.bare && c.least != Int && !c.fits(t.integer) {
-		v.excess = v.constant
+		v.tooLarge = v.constant
 	}
 }
 
 // needSign refuses a value whose sign was lost, where it matters.
 func (t *typer) needSign(v value) {
-	if v.signless && v.constant == nil {
-		t.refuse("no integer type holds all values of %s; cast to long, ulong or a float to choose one", t.quote(v.node))
+	if v.signLost && v.constant == nil {
+		t.fail("no integer type holds all values of %s; cast to long, ulong or a float to choose one", t.quote(v.node))
 	}
 }
 
-// owns reports whether an operand has type t of its own accord.
-func owns(t Type, operands ...value) bool {
-	return some(operands, func(v value) bool { return !v.soft && common(v.typ) == t })
+// hasOwnType reports whether an operand has type t, and not because a weak scalar chose it.
+func hasOwnType(t Type, operands ...value) bool {
+	return some(operands, func(v value) bool { return !v.weakTyped && common(v.typ) == t })
 }
 
-// resigned reports whether v is a long only because it is signed and the result is a uint.
-func (t *typer) resigned(v value) bool {
-	return v.soft && v.data && !v.minus && v.typ == Long && v.narrow == UInt && t.integer == UInt
+// widenedForSign reports whether v is a long only because it is signed and the result is a uint.
+func (t *typer) widenedForSign(v value) bool {
+	return v.weakTyped && v.fromData && !v.negativeConstant && v.typ == Long && v.narrow == UInt && t.integer == UInt
 }
 
 func (t *typer) integerPrefix(n *node, v value) value {
-	if v.soft && v.typ.isUnsigned() && n.op != "+" && !v.signless {
-		v = t.force(v, Long)
+	if v.weakTyped && v.typ.isUnsigned() && n.op != "+" && !v.signLost {
+		v = t.coerce(v, Long)
 		v.hash = v.hash || n.op == "~"
 	}
 	v.node, v.typ, v.narrow = n, common(v.typ), common(v.narrow)
@@ -84,8 +84,8 @@ func (t *typer) integerPrefix(n *node, v value) value {
 // asBits undoes the widening of a hash.
 func (t *typer) asBits(v value) value {
 	if v.hash {
-		v = t.force(v, v.narrow.unsigned())
-		v.integerFacts, v.size = integerFacts{soft: v.soft}, sizeOf(v.typ)
+		v = t.coerce(v, v.narrow.unsigned())
+		v.integerInfo, v.size = integerInfo{weakTyped: v.weakTyped}, sizeOf(v.typ)
 	}
 	return v
 }
@@ -98,7 +98,7 @@ func (t *typer) integerArithmetic(n *node, a, b value) value {
 		a = t.asBits(a)
 	}
 	a, b = t.asUInt(a, b, bitwise), t.asUInt(b, a, bitwise)
-	v := t.meetIntegers(n, op, a, b)
+	v := t.integerResult(n, op, a, b)
 	switch {
 	case divides:
 		t.needExact(v, a, b)
@@ -107,17 +107,17 @@ func (t *typer) integerArithmetic(n *node, a, b value) value {
 	default:
 		v.hash = a.hash || b.hash
 	}
-	if !divides && !bitwise && !owns(Long, a, b) && !owns(ULong, a, b) {
-		if v.excess = a.excess; v.excess == nil {
-			v.excess = b.excess
+	if !divides && !bitwise && !hasOwnType(Long, a, b) && !hasOwnType(ULong, a, b) {
+		if v.tooLarge = a.tooLarge; v.tooLarge == nil {
+			v.tooLarge = b.tooLarge
 		}
 	}
-	if bitwise && v.data && v.soft {
+	if bitwise && v.fromData && v.weakTyped {
 		v.narrow = t.maskWidth(a, b)
 	}
-	if a, b = t.give(a, v.typ), t.give(b, v.typ); common(a.typ, b.typ) != v.typ {
-		t.force(a, v.typ)
-		t.force(b, v.typ)
+	if a, b = t.assign(a, v.typ), t.assign(b, v.typ); common(a.typ, b.typ) != v.typ {
+		t.coerce(a, v.typ)
+		t.coerce(b, v.typ)
 	}
 	return v
 }
@@ -125,61 +125,62 @@ func (t *typer) integerArithmetic(n *node, a, b value) value {
 // needExact refuses an operation that takes operands by value, if the type of its result v cannot hold them.
 func (t *typer) needExact(v value, operands ...value) {
 	for _, o := range operands {
-		v.signless = v.signless || o.signless
+		v.signLost = v.signLost || o.signLost
 	}
 	t.needSign(v)
 }
 
-// meetIntegers returns the value of a op b, in C's type unless a weak scalar would make that lose a sign.
-func (t *typer) meetIntegers(n *node, op string, a, b value) value {
+// integerResult returns the value of a op b, in C's type unless a weak scalar would make that lose a sign.
+func (t *typer) integerResult(n *node, op string, a, b value) value {
 	v := derived(n, common(a.typ, b.typ), a, b)
-	v.minus, v.signless = a.minus || b.minus, a.signless || b.signless
+	v.negativeConstant, v.signLost = a.negativeConstant || b.negativeConstant, a.signLost || b.signLost
 	if v.negative = a.negative || b.negative || op == "-"; op == "&" {
 		v.negative = a.negative && b.negative
 	}
 	exact := op == "/" || op == "%" || op == "?"
-	weakMinus := func(v value) bool { return v.minus && !v.data && v.negative }
+	weakMinus := func(v value) bool { return v.negativeConstant && !v.fromData && v.negative }
 	switch operands := []value{a, b}; {
-	case !exact && owns(UInt, a, b) && (t.resigned(a) || t.resigned(b)):
+	case !exact && hasOwnType(UInt, a, b) && (t.widenedForSign(a) || t.widenedForSign(b)):
 		v.typ = UInt // as for any int beside a uint
-	case !v.typ.isUnsigned() || !v.negative || v.signless:
+	case !v.typ.isUnsigned() || !v.negative || v.signLost:
 	case (op == "|" || op == "^") && v.typ == UInt && some(operands, t.isHighMask):
-	case !owns(v.typ, a, b):
+	case !hasOwnType(v.typ, a, b):
 		v.typ = Long
 	case v.typ == UInt && some(operands, weakMinus):
 		v.typ = Long
 	case v.typ == ULong && some(operands, weakMinus):
-		v.signless = exact || op == "*" || op == "-" && weakMinus(a)
+		v.signLost = exact || op == "*" || op == "-" && weakMinus(a)
 	}
-	if (op == "+" || op == "&") && some([]value{a, b}, func(o value) bool { return !o.soft && o.typ == ULong && !o.signless }) {
-		v.signless = false // it is what is left of that operand
+	if (op == "+" || op == "&") && some([]value{a, b}, func(o value) bool { return !o.weakTyped && o.typ == ULong && !o.signLost }) {
+		v.signLost = false // an offset or a mask leaves that operand a true ulong
 	}
-	v.soft = (a.soft || b.soft) && !owns(v.typ, a, b)
+	v.weakTyped = (a.weakTyped || b.weakTyped) && !hasOwnType(v.typ, a, b)
 	if v.size = combineSizes(op, a, b).within(v.typ); v.negative && v.typ.isUnsigned() {
 		v.negative, v.size = false, sizeOf(v.typ)
 	}
 	return v
 }
 
-// asUInt makes a constant a uint, where nothing has more than 32 bits and it either meets
-// a uint that holds it, or is a mask such as -256 for a uint or 0xffffffff for an int.
+// asUInt makes the constant v a uint, if no type involved has more than 32 bits and either
+//   - the other operand is a uint, and v fits one, or
+//   - v is a mask, such as -256 for a uint or 0xffffffff for an int.
 func (t *typer) asUInt(v, other value, mask bool) value {
 	if v.constant == nil || t.integer.bits() > 32 || other.typ.bits() > 32 {
 		return v
 	}
-	c, meetsUInt := t.classes[v.constant.index], owns(UInt, other)
+	c, meetsUInt := t.classes[v.constant.index], hasOwnType(UInt, other)
 	if c.least == UInt && (mask || meetsUInt) || c.least == Int && c.negative && mask && meetsUInt {
-		v.typ, v.narrow, v.integerFacts, v.size = UInt, UInt, integerFacts{soft: true}, sizeOf(UInt)
+		v.typ, v.narrow, v.integerInfo, v.size = UInt, UInt, integerInfo{weakTyped: true}, sizeOf(UInt)
 	}
 	return v
 }
 
-// isHighMask reports whether v is a constant that sets the top bit of a uint, after which the bits are meant as one.
+// isHighMask reports whether v is a constant that sets the top bit of a uint, so that the result is meant as a uint.
 func (t *typer) isHighMask(v value) bool {
 	return v.constant != nil && t.classes[v.constant.index].least == UInt
 }
 
-// maskWidth is the narrow type of a bitwise operation, which has no need of a wider one than its operands fit in.
+// maskWidth is the narrow type of a bitwise operation: the least that its operands fit in.
 func (t *typer) maskWidth(operands ...value) (narrow Type) {
 	for _, v := range operands {
 		if v.constant != nil && t.integer.bits() == 64 {
@@ -192,13 +193,13 @@ func (t *typer) maskWidth(operands ...value) (narrow Type) {
 	return narrow
 }
 
-// isMultiplier reports whether v is a constant that fills the width at which a product can wrap as unsigned.
+// isMultiplier reports whether v is a constant so large that the product is meant to wrap, as in a hash.
 func (t *typer) isMultiplier(v, product value) bool {
 	if v.constant == nil {
 		return false
 	}
 	c := t.classes[v.constant.index]
-	if product.signless {
+	if product.signLost {
 		return c.least != Int
 	}
 	return t.integer.isUnsigned() && c.fits(t.integer) && c.least != Int && c.least.bits() == product.narrow.bits()
@@ -206,7 +207,7 @@ func (t *typer) isMultiplier(v, product value) bool {
 
 // shift types a << b or a >> b, which has the type of a alone.
 func (t *typer) shift(n *node, a, b value) value {
-	count := t.give(b, Int)
+	count := t.assign(b, Int)
 	switch {
 	case a.constant != nil:
 		// The scalar takes the width of the count, which is what it meets.
@@ -217,17 +218,17 @@ func (t *typer) shift(n *node, a, b value) value {
 		a = t.pass(a, to, converted)
 	case n.op == ">>":
 		a = t.asBits(a)
-	case t.resigned(a) && !a.hash:
-		a = t.force(a, Int) // bits that are shifted out stay out
+	case t.widenedForSign(a) && !a.hash:
+		a = t.coerce(a, Int) // bits that are shifted out stay out
 	}
 	v := derived(n, common(a.typ), a, count)
-	v.narrow, v.integerFacts = common(a.narrow), a.integerFacts
-	if v.excess = nil; n.op == ">>" {
+	v.narrow, v.integerInfo = common(a.narrow), a.integerInfo
+	if v.tooLarge = nil; n.op == ">>" {
 		t.needSign(a)
 		v.size = size{a.bound, 1}
-		if !a.data && a.scalar && v.typ.bits() < 64 {
+		if !a.fromData && a.scalar && v.typ.bits() < 64 {
 			// A table of bits reads the same whether or not its value needs 64.
-			t.force(a, Long)
+			t.coerce(a, Long)
 			t.cast(n, v.typ)
 		}
 	}

@@ -51,7 +51,7 @@ func (p Param) argument(n number) (any, error) {
 	case p.role == tested:
 		n = truthOf(n.isTrue())
 	case p.role == threshold && overflows:
-		n.real = pastFloats(p.op, n.real)
+		n.real = thresholdPastFloats(p.op, n.real)
 	case p.role == threshold && p.Type.isInteger():
 		n.whole, _ = integerThreshold(p.op, p.compared, n)
 	case p.role == override:
@@ -61,8 +61,8 @@ func (p Param) argument(n number) (any, error) {
 	return n.as(p.Type), nil
 }
 
-// pastFloats returns a float that compares with every other as does c, which lies between the largest and infinity.
-func pastFloats(op string, c float64) float64 {
+// thresholdPastFloats returns a float that compares with every other as does c, which lies between the largest and infinity.
+func thresholdPastFloats(op string, c float64) float64 {
 	switch {
 	case op == "==" || op == "!=":
 		return math.NaN()
@@ -76,9 +76,9 @@ func pastFloats(op string, c float64) float64 {
 // With the other operators it is the reverse.
 func joinsByOr(op string) bool { return op == "<" || op == ">" || op == "!=" }
 
-// integerThreshold returns a value of type t that compares with every other as c does. If there
-// is none, the comparison is settled: it is true for all if joinsByOr, and otherwise for none.
-// The value is then an end of the range, which serves for all that lie within the ends.
+// integerThreshold returns an n of type t for which "x op n" equals "x op c" for every x of type t.
+// If there is none, settled is set: "x op c" is always true if joinsByOr, and otherwise always false.
+// n is then an end of t's range, which gives that answer for every x but the ends.
 func integerThreshold(op string, t Type, c number) (n *big.Int, settled bool) {
 	if math.IsNaN(c.real) {
 		// No value lies beyond an end of the range, as none compares with NaN.

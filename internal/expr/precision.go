@@ -14,9 +14,9 @@ type size struct {
 const (
 	// floatIntegers is how far a float holds every integer.
 	floatIntegers = 1 << 24
-	// fineEnough is how far a float's rounding stays below a hundredth, so that an
-	// integer part or a comparison is in doubt only where it is close in any precision.
-	fineEnough = 1 << 17
+	// maxPrecise is the magnitude up to which a float's rounding error is below a hundredth.
+	// Up to there, a float changes an integer part or a comparison only in a close case.
+	maxPrecise = 1 << 17
 )
 
 func sizeOf(t Type) size {
@@ -82,16 +82,16 @@ func (v value) maskBound() float64 {
 	return v.bound
 }
 
-// needDigits refuses a float in the place of a double where its rounding would show as more
-// than that: in a comparison, an integer part or the like. A size that is not known passes unless strict.
-func (t *typer) needDigits(v value, strict bool) {
+// needPrecision fails if v is a float in the place of a double, and too imprecise for a
+// comparison, an integer part or the like. A value of unknown size passes unless strict is set.
+func (t *typer) needPrecision(v value, strict bool) {
 	unbounded := math.IsInf(v.bound, 0)
-	if v.lossy || v.rough && !v.exact() && v.bound > fineEnough && (strict || !unbounded) {
+	if v.lossy || v.demoted && !v.exact() && v.bound > maxPrecise && (strict || !unbounded) {
 		t.needDouble(v)
 	}
 }
 
 func (t *typer) needDouble(v value) {
-	t.refuse("%s needs float64 (cl_khr_fp64), which the device lacks; pass an int scalar if it is whole, "+
+	t.fail("%s needs float64 (cl_khr_fp64), which the device lacks; pass an int scalar if it is whole, "+
 		"or a float32 if that is precise enough: %w", t.quote(v.node), errors.ErrUnsupported)
 }

@@ -9,31 +9,31 @@ type value struct {
 	typ Type
 	// lane is the type of a vector's elements.
 	lane Type
-	// narrow is the type that it has where its width shows, as in clz or beside
-	// a vector. It differs from typ where that was widened to keep the value right.
+	// narrow is the type to use where the width matters, as in clz or beside a
+	// vector. It differs from typ if that was widened to keep the value right.
 	narrow Type
 
-	// data is set if its type comes from an element, the index, a sized scalar, a cast or a suffix.
+	// fromData is set if its type comes from an element, the index, a sized scalar, a cast or a suffix.
 	// Values without, such as literals and truth values, leave the choice of a float type to others.
-	data bool
-	// scalar is set if a scalar takes part, and fixed if only literals do.
-	scalar, fixed bool
+	fromData bool
+	// scalar is set if a scalar takes part, and literalsOnly if only literals do.
+	scalar, literalsOnly bool
 
-	// A weak value that is yet to be given a type has one of these. Each is given a type once.
+	// A weak value that has no type yet has one of these two, until assign gives it a type.
 	constant *constant
-	settle   func(Type) value // for a float
+	withType func(Type) value // for a float
 
-	integerFacts
-	floatFacts
+	integerInfo
+	floatInfo
 	size
 }
 
-func (v value) pending() bool   { return v.constant != nil || v.settle != nil }
+func (v value) pending() bool   { return v.constant != nil || v.withType != nil }
 func (v value) weakFloat() bool { return v.pending() && v.typ.isFloat() }
 
 // typed is a value that may be any of type t, or of a type that is Unknown.
 func typed(n *node, t Type) value {
-	v := value{node: n, typ: t, narrow: t, data: true, size: sizeOf(t)}
+	v := value{node: n, typ: t, narrow: t, fromData: true, size: sizeOf(t)}
 	v.negative, v.double = !t.isUnsigned(), t == Double
 	return v
 }
@@ -48,10 +48,10 @@ func truth(n *node, operands ...value) value {
 
 // derived starts the value of type t that n computes from the operands.
 func derived(n *node, t Type, operands ...value) value {
-	v := value{node: n, typ: t, fixed: true, size: sizeOf(t)}
+	v := value{node: n, typ: t, literalsOnly: true, size: sizeOf(t)}
 	for _, o := range operands {
 		v.narrow = max(v.narrow, common(o.narrow))
-		v.data, v.scalar, v.fixed = v.data || o.data, v.scalar || o.scalar, v.fixed && o.fixed
+		v.fromData, v.scalar, v.literalsOnly = v.fromData || o.fromData, v.scalar || o.scalar, v.literalsOnly && o.literalsOnly
 	}
 	return v
 }
@@ -61,7 +61,7 @@ func some(values []value, test func(value) bool) bool { return slices.ContainsFu
 func isUnknown(v value) bool  { return v.typ == Unknown }
 func isFloat(v value) bool    { return v.typ.isFloat() }
 func isNegative(v value) bool { return v.negative }
-func isData(v value) bool     { return v.data }
+func isData(v value) bool     { return v.fromData }
 
 // commonType is the type in which C computes with the values.
 func commonType(values []value) Type {

@@ -11,7 +11,7 @@ import (
 type program struct {
 	Type          string
 	Name, Version string
-	Source        *carried
+	Source        *embedded
 	Methods       []method
 	Structs       []*structure
 	Omitted       []string // why kernels have no method
@@ -100,7 +100,7 @@ func (b *binder) bind(p *program, kernels []*signature.Kernel) error {
 		if g := k.RequiredGroup; g[0] > 0 {
 			m.Group = fmt.Sprintf("%d × %d × %d", g[0], g[1], g[2])
 		}
-		paramNames := scope{}.claimAll(mapped(k.Params, func(p signature.Param) string { return paramName(p.Name) }), alone)
+		paramNames := scope{}.claimAll(mapped(k.Params, func(p signature.Param) string { return paramName(p.Name) }), justName)
 		for j, param := range k.Params {
 			m.Params = append(m.Params, variable{Name: paramNames[j], Type: b.paramType(p, param)})
 		}

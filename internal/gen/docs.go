@@ -9,7 +9,7 @@ import (
 )
 
 // readDocs returns the comment right above each void function, by its name.
-func readDocs(c *carried) map[string]string {
+func readDocs(c *embedded) map[string]string {
 	docs := map[string]string{}
 	for _, file := range append([]string{c.File}, slices.Sorted(maps.Keys(c.Texts))...) {
 		scanDocs(c.Texts[file], docs)

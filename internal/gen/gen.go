@@ -63,7 +63,7 @@ func Generate(ctx context.Context, c *compute.Context, r Request) (*File, error)
 	b := newBinder(declared)
 	programs := b.namePrograms(r)
 	for i, p := range programs {
-		if p.Source, err = carry(ctx, r.Files[i], r.Options); err != nil {
+		if p.Source, err = embedSource(ctx, r.Files[i], r.Options); err != nil {
 			return nil, err
 		}
 		kernels, err := readKernels(c, p.Source.unit)

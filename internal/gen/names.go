@@ -94,13 +94,13 @@ func prefixed(verb, typeName string) string {
 // A scope is the names that are taken.
 type scope map[string]bool
 
-// family lists the names that come with one.
-type family func(name string) []string
+// nameGroup lists a name and those that are derived from it, such as X and LaunchX.
+type nameGroup func(name string) []string
 
-func alone(name string) []string { return []string{name} }
+func justName(name string) []string { return []string{name} }
 
-// take claims a name's family if all of it is free.
-func (s scope) take(name string, f family) bool {
+// take claims a name's group if all of it is free.
+func (s scope) take(name string, f nameGroup) bool {
 	if slices.ContainsFunc(f(name), func(n string) bool { return s[n] }) {
 		return false
 	}
@@ -111,7 +111,7 @@ func (s scope) take(name string, f family) bool {
 }
 
 // claim takes name, or else the first free one of name2, name3 and so on.
-func (s scope) claim(name string, f family) string {
+func (s scope) claim(name string, f nameGroup) string {
 	free := name
 	for n := 2; !s.take(free, f); n++ {
 		free = name + strconv.Itoa(n)
@@ -119,9 +119,9 @@ func (s scope) claim(name string, f family) string {
 	return free
 }
 
-// claimAll makes the wanted names distinct. Numbers go out last, so that they
-// displace nobody, and short names go first, so that x wins over launch_x.
-func (s scope) claimAll(wanted []string, f family) []string {
+// claimAll makes the wanted names distinct. Names that need a number come last,
+// so that x2 cannot take another's name. Short names come first, so that x wins over launch_x.
+func (s scope) claimAll(wanted []string, f nameGroup) []string {
 	order := make([]int, len(wanted))
 	for i := range order {
 		order[i] = i

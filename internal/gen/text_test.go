@@ -33,7 +33,7 @@ func TestTextStaysText(t *testing.T) {
 		short := text[:min(len(text), 1000)]
 		code, err := render("p", []*program{{
 			Type: "T", Name: short, Methods: []method{{Name: "K", Kernel: "k", Doc: short}},
-			Source: &carried{File: short, Options: []string{short}, Texts: map[string]string{short: short}},
+			Source: &embedded{File: short, Options: []string{short}, Texts: map[string]string{short: short}},
 		}})
 		if err != nil {
 			t.Fatalf("%q: %v", short, err)

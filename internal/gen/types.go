@@ -77,7 +77,7 @@ func (b *binder) declare(p *program, t *signature.Type, place string) string {
 	if known, ok := p.structNames[key]; ok {
 		return known
 	}
-	s.Name = b.global.claim(p.Type+key.name, alone)
+	s.Name = b.global.claim(p.Type+key.name, justName)
 	p.structNames[key], p.Structs = s.Name, append(p.Structs, s)
 	// One Go type serves a struct under all its typedefs and in all the programs
 	// that include it, so that a buffer can pass from kernel to kernel.
@@ -90,7 +90,7 @@ func (b *binder) declare(p *program, t *signature.Type, place string) string {
 
 // fields spells out all padding, which Go's own would not match on every architecture.
 func (b *binder) fields(p *program, t *signature.Type, place string) (fields []variable) {
-	names := scope{}.claimAll(mapped(t.Fields, func(f signature.Field) string { return exported(f.Name) }), alone)
+	names := scope{}.claimAll(mapped(t.Fields, func(f signature.Field) string { return exported(f.Name) }), justName)
 	end := 0
 	padTo := func(offset int) {
 		if offset > end {

@@ -38,8 +38,8 @@ func asWritten(text string) string {
 }
 
 // param interprets the driver's answers. A type that is not built in is left
-// Unknown, under its name, and the form says how to ask about it.
-func (a argument) param() (Param, form) {
+// Unknown, under its name, and the usage says how to ask about it.
+func (a argument) param() (Param, usage) {
 	spelling, isPointer := cutPointer(a.typeName)
 	name := normalName(spelling)
 	p := Param{Name: a.name, Space: a.space(), Type: builtin(name)}
@@ -62,7 +62,7 @@ func (a argument) param() (Param, form) {
 	}
 	p.Pointer, p.Const = true, p.Space == Constant || a.qualifiers&cl.QualifierConst != 0
 	if !isPointer {
-		return p, hiddenPointer
+		return p, pointerTypedef
 	}
 	return p, inMemory
 }

@@ -2,15 +2,15 @@ package signature
 
 import "strings"
 
-// placement is what attributes say of a struct's layout.
-type placement struct {
-	packed  bool
-	aligned int  // the least alignment
-	unclear bool // there is more to it, which only the driver knows
+// layoutAttributes is what attributes say of a struct's layout.
+type layoutAttributes struct {
+	packed     bool
+	aligned    int  // the least alignment
+	needsProbe bool // there is more to it, which only the driver knows
 }
 
 // apply takes the attributes that stand right after "struct" or its closing brace.
-func (to *placement) apply(attributes string) {
+func (to *layoutAttributes) apply(attributes string) {
 	if attributes == "" {
 		return
 	}
@@ -21,9 +21,9 @@ func (to *placement) apply(attributes string) {
 			to.packed = true
 		case name == "aligned" && p.peek().text == "(":
 			n := lengthOf(p.group())
-			to.aligned, to.unclear = max(to.aligned, n), to.unclear || n == lengthUnknown
+			to.aligned, to.needsProbe = max(to.aligned, n), to.needsProbe || n == lengthUnknown
 		default:
-			to.unclear = true
+			to.needsProbe = true
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/clkit/clkit/internal/source"
 )
 
-// branchesPerNumber is how many branches one of a probe's numbers tells of, a bit for each.
+// branchesPerNumber is how many branches one answer of a probe covers, with a bit for each.
 const branchesPerNumber = 24
 
 func opensBranch(directiveName string) bool {
@@ -40,7 +40,7 @@ func (c compiler) takenBranches(tokens []token) ([]bool, error) {
 		questions[i] += "+ 0"
 	}
 	includes := slices.ContainsFunc(tokens, isInclude)
-	values, err := c.evaluate(probe{source: directives, questions: questions, lean: !includes})
+	values, err := c.evaluate(probe{source: directives, questions: questions, typesOnly: !includes})
 	if err != nil && includes { // a header may need what is declared before it
 		whole, _ := markBranches(tokens, true)
 		values, err = c.evaluate(probe{source: whole, questions: questions})
@@ -78,16 +78,16 @@ func markBranches(tokens []token, withCode bool) (text string, count int) {
 			t.writeTo(&b)
 			b.WriteString("#define " + branchMarker(count) + "\n")
 			count++
-		case name == "endif", outlivesCode(t), withCode && t.kind != directive:
+		case name == "endif", affectsDeclarations(t), withCode && t.kind != directive:
 			t.writeTo(&b)
 		}
 	}
 	return b.String(), count
 }
 
-// outlivesCode picks out the directives that matter to declarations. The likes
+// affectsDeclarations picks out the directives that matter to declarations. The likes
 // of "#pragma unroll" are errors without their loop.
-func outlivesCode(t token) bool {
+func affectsDeclarations(t token) bool {
 	switch t.directiveName() {
 	case "define", "undef":
 		return true
@@ -121,8 +121,8 @@ func (c compiler) liveSource(code string) ([]token, error) {
 }
 
 // liveTokens drops the conditionals and their skipped branches, and reuses
-// tokens. misread is a skipped #warning that opens a comment, as it then does
-// just like #error, which lex could not know.
+// tokens. In a skipped #warning, unlike a live one, a /* does open a comment, which
+// lex could not know. misread is the text of the first such #warning.
 func liveTokens(tokens []token, taken []bool) (live []token, misread string) {
 	live, keep := tokens[:0], true
 	var outer []bool

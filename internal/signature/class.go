@@ -36,7 +36,7 @@ const (
 )
 
 // classQuestion names images only where one is expected, as a device may have none.
-func classQuestion(f form) string {
+func classQuestion(f usage) string {
 	if f == image {
 		return "clkit_probe_image(%s)"
 	}

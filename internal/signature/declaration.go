@@ -73,7 +73,7 @@ func (s *scope) declare(statement []token) {
 	}
 	// What looks like a variable may be a driver's macro for an attribute.
 	if spec.defines != nil && p.peek().text != ";" {
-		spec.defines.unclear = true
+		spec.defines.needsProbe = true
 	}
 }
 
@@ -114,7 +114,7 @@ func (p *parser) specifiers() (s specifiers) {
 			}
 		case t.kind != word || s.base != nil:
 			if s.defines != nil && s.attributes != "" {
-				s.defines.unclear = true
+				s.defines.needsProbe = true
 			}
 			return s
 		case isAggregateKeyword(t.text):
@@ -159,7 +159,7 @@ func (p *parser) aggregate(s *specifiers) {
 		a, attributes = p.tags[tag.text], attributes+p.attributes()
 	}
 	if s.base = (&declared{aggregate: a}); p.peek().text != "{" {
-		a.unclear = a.unclear || attributes != ""
+		a.needsProbe = a.needsProbe || attributes != ""
 		return
 	}
 	s.typeName, s.defines, a.defined = "", a, true
@@ -173,7 +173,7 @@ func (p *parser) aggregate(s *specifiers) {
 		attributes += p.take(1)[0].text
 	}
 	a.apply(attributes)
-	a.unclear = a.unclear || keyword != "struct" && attributes != ""
+	a.needsProbe = a.needsProbe || keyword != "struct" && attributes != ""
 }
 
 // memberDeclaration reads up to and with a semicolon.

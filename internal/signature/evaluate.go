@@ -31,7 +31,7 @@ func probeFlags(flags string) string {
 // from the types of kernel parameters, because a launch makes PoCL generate
 // code, which costs more than the compile.
 func (c compiler) evaluate(p probe) ([]int, error) {
-	values, err := c.run(p, carrierKernels, readCarriers)
+	values, err := c.run(p, arrayKernels, readArrayKernels)
 	if errors.Is(err, errUnreadable) {
 		return c.run(p, writerKernel, c.launchWriter)
 	}
@@ -43,7 +43,7 @@ var errUnreadable = errors.New("the probe's answers cannot be read")
 // run builds a probe with one kind of kernels, and reads their answers.
 func (c compiler) run(p probe, kernels func([]string) string, read func(cl.Program, int) ([]int, error)) (_ []int, err error) {
 	questions := append([]string{strconv.Itoa(checkValue)}, p.questions...)
-	if p.lean {
+	if p.typesOnly {
 		c.flags += driver.Of(c.device).TypesOnlyFlags(p.source)
 	}
 	program, log, err := driver.Compile(c.context, c.device, p.code(kernels(questions)), probeFlags(c.flags))
@@ -58,18 +58,18 @@ func (c compiler) run(p probe, kernels func([]string) string, read func(cl.Progr
 	return values[1:], nil
 }
 
-func readCarriers(program cl.Program, count int) ([]int, error) {
+func readArrayKernels(program cl.Program, count int) ([]int, error) {
 	values := make([]int, count)
-	for start := 0; start < count; start += paramsPerCarrier {
-		if err := readCarrier(program, start, values[start:min(start+paramsPerCarrier, count)]); err != nil {
+	for start := 0; start < count; start += paramsPerKernel {
+		if err := readArrayKernel(program, start, values[start:min(start+paramsPerKernel, count)]); err != nil {
 			return nil, err
 		}
 	}
 	return values, nil
 }
 
-func readCarrier(program cl.Program, start int, values []int) (err error) {
-	k, err := program.NewKernel(carrierName(start))
+func readArrayKernel(program cl.Program, start int, values []int) (err error) {
+	k, err := program.NewKernel(arrayKernelName(start))
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (x *expander) inSource() bool {
 func (x *expander) unexpanded() (t token, m *macro) {
 	if x.inSource() {
 		for ; x.read < len(x.source) && x.source[x.read].kind == directive; x.read++ {
-			x.obey(x.source[x.read])
+			x.applyDirective(x.source[x.read])
 		}
 		if x.read < len(x.source) {
 			t = x.source[x.read]
@@ -63,9 +63,9 @@ func (x *expander) unexpanded() (t token, m *macro) {
 			r.tokens = r.tokens[1:]
 		}
 	}
-	if t.kind == word && !t.painted {
+	if t.kind == word && !t.noExpand {
 		if m = x.macros[t.text]; m != nil && m.active {
-			t.painted, m = true, nil
+			t.noExpand, m = true, nil
 		}
 	}
 	return t, m
@@ -82,7 +82,7 @@ func (x *expander) next() token {
 			return t
 		}
 		c := call{macro: m, expand: x.expandArgument}
-		if m.callable {
+		if m.functionLike {
 			if after, _ := x.unexpanded(); after.text != "(" {
 				if after.kind != end {
 					x.pending = append(x.pending, replacement{tokens: []token{after}})
@@ -92,7 +92,7 @@ func (x *expander) next() token {
 			c.written, c.expanded = x.arguments(m), make([][]token, len(m.params))
 		}
 		tokens := c.substitute(m.body)
-		if len(tokens) == 1 && !m.callable {
+		if len(tokens) == 1 && !m.functionLike {
 			tokens[0].from = m
 			if t.from != nil {
 				tokens[0].from = t.from
@@ -137,7 +137,7 @@ func (x *expander) expandArgument(argument []token) []token {
 	return out
 }
 
-func (x *expander) obey(t token) {
+func (x *expander) applyDirective(t token) {
 	operands := t.operands()
 	if len(operands) == 0 {
 		return
@@ -148,11 +148,11 @@ func (x *expander) obey(t token) {
 	case "undef":
 		delete(x.macros, operands[0].text)
 	case "pragma":
-		x.obeyPragma(operands)
+		x.applyPragma(operands)
 	}
 }
 
-func (x *expander) obeyPragma(operands []token) {
+func (x *expander) applyPragma(operands []token) {
 	name := strings.Trim(textAt(operands, 2), `"`)
 	switch pragma, pushed := textAt(operands, 0), x.pushed[name]; {
 	case pragma == "push_macro":

@@ -8,12 +8,12 @@ import (
 
 // macro is one #define.
 type macro struct {
-	name     string
-	callable bool
-	params   []string
-	variadic bool // the last of params takes the remaining arguments
-	body     []token
-	active   bool // it is being expanded
+	name         string
+	functionLike bool
+	params       []string
+	variadic     bool // the last of params takes the remaining arguments
+	body         []token
+	active       bool // it is being expanded
 }
 
 // parseMacro reads the operands of a #define.
@@ -34,7 +34,7 @@ func parseMacro(operands []token) *macro {
 			}
 		}
 	}
-	m.callable, m.body = true, m.body[length:]
+	m.functionLike, m.body = true, m.body[length:]
 	return m
 }
 
@@ -66,7 +66,7 @@ func (c *call) substitute(body []token) []token {
 		switch text := body[i].text; {
 		case text == "##":
 			continue
-		case text == "#" && c.callable && slices.Contains(c.params, textAt(body, i+1)):
+		case text == "#" && c.functionLike && slices.Contains(c.params, textAt(body, i+1)):
 			i++
 			operand = []token{stringOf(c.written[slices.Index(c.params, body[i].text)])}
 		case text == "__VA_OPT__" && c.variadic && textAt(body, i+1) == "(":

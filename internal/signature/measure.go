@@ -2,14 +2,14 @@ package signature
 
 import "strings"
 
-// form is how a type is used, which limits what may be asked of it: a sampler
+// usage is how a type is used, which limits what may be asked of it: a sampler
 // cannot be pointed to, and an image has no size.
-type form uint8
+type usage uint8
 
 const (
-	byValue       form = iota
-	inMemory           // a field, an element, or "name*"
-	hiddenPointer      // the name is a typedef of a pointer
+	byValue        usage = iota
+	inMemory             // a field, an element, or "name*"
+	pointerTypedef       // the name is a typedef of a pointer
 	image
 )
 
@@ -31,7 +31,7 @@ type measured struct {
 //
 // Its methods take a spelling: OpenCL C for the type, to ask about it by.
 type measurer struct {
-	*reading
+	*sourceTypes
 	questions []string
 	asked     map[string]bool
 
@@ -42,7 +42,7 @@ type measurer struct {
 
 type typedefUse struct {
 	*typedef
-	form
+	usage
 }
 
 type renaming struct {
@@ -50,9 +50,9 @@ type renaming struct {
 	name string
 }
 
-func newMeasurer(r *reading) *measurer {
+func newMeasurer(r *sourceTypes) *measurer {
 	return &measurer{
-		reading: r, asked: map[string]bool{},
+		sourceTypes: r, asked: map[string]bool{},
 		typedefs: map[typedefUse]measured{}, aggregates: map[*aggregate]measured{}, renamed: map[renaming]*Type{},
 	}
 }
@@ -68,9 +68,9 @@ func (m *measurer) ask(format, spelling string) (int, bool) {
 }
 
 // parameter returns the type of a parameter, or what it points to.
-func (m *measurer) parameter(name string, f form) *Type {
+func (m *measurer) parameter(name string, f usage) *Type {
 	d, spelling := m.typeNamed(name), name
-	if f == hiddenPointer {
+	if f == pointerTypedef {
 		for d.typedef != nil {
 			d = d.typedef.declared
 		}
@@ -86,7 +86,7 @@ func (m *measurer) parameter(name string, f form) *Type {
 	return m.named(t, name, 0)
 }
 
-func (m *measurer) measure(d *declared, spelling string, f form) (t measured) {
+func (m *measurer) measure(d *declared, spelling string, f usage) (t measured) {
 	switch {
 	case d.typedef != nil:
 		use := typedefUse{d.typedef, f}
@@ -117,16 +117,16 @@ func elementOf(spelling string) string { return "__typeof__((*(" + spelling + "*
 func selfAligned(t *Type) measured { return measured{t, max(t.Size, 1)} }
 
 // predefined measures a type that the source names but does not define.
-func (m *measurer) predefined(name, spelling string, f form) measured {
+func (m *measurer) predefined(name, spelling string, f usage) measured {
 	t := builtin(name)
 	switch {
-	case t != nil && (!m.partial || t.Size == 0):
+	case t != nil && (!m.incomplete || t.Size == 0):
 		return selfAligned(t)
 	case name == "bool" || name == "_Bool":
 		return selfAligned(m.opaque(name, name, byteArrayFor("a bool")))
 	case strings.HasPrefix(name, "atomic_"):
 		return measured{Type: m.opaque(name, name, byteArrayFor("atomic"))}
-	case m.partial:
+	case m.incomplete:
 		return measured{Type: m.classify(spelling, f)}
 	}
 	if t = m.classify(name, f); t.Kind == Opaque || t.Kind == Struct || t.Kind == Array {
@@ -144,19 +144,19 @@ func (m *measurer) opaque(name, spelling string, why Reason) *Type {
 }
 
 // classify has the driver say what a type is, knowing nothing of it.
-func (m *measurer) classify(spelling string, f form) *Type {
+func (m *measurer) classify(spelling string, f usage) *Type {
 	var size, isArray int
-	sized, peeled := true, true
+	sized, tested := true, true
 	class, ok := m.ask(classQuestion(f), spelling)
 	switch f {
 	case byValue:
 		size, sized = m.ask("sizeof(%s)", spelling)
 	case inMemory:
 		size, sized = m.ask(sizeQuestion, spelling)
-		isArray, peeled = m.ask(arrayQuestion, spelling)
+		isArray, tested = m.ask(arrayQuestion, spelling)
 	}
 	switch {
-	case !ok || !sized || !peeled:
+	case !ok || !sized || !tested:
 		return unanswered
 	case isArray != 0:
 		return m.array(measured{Type: m.classify(elementOf(spelling), inMemory)}, lengthUnknown, spelling).Type
@@ -175,7 +175,7 @@ func (m *measurer) classify(spelling string, f form) *Type {
 }
 
 func (m *measurer) array(elem measured, length int, spelling string) measured {
-	if length == lengthUnknown || m.partial {
+	if length == lengthUnknown || m.incomplete {
 		size, ok := m.ask("sizeof(%s)", spelling)
 		if !ok {
 			return measured{unanswered, elem.align}
@@ -204,7 +204,7 @@ func (m *measurer) aggregate(a *aggregate, spelling string) (t measured) {
 	switch {
 	case a.keyword == "enum":
 		t = selfAligned(m.enumeration(spelling))
-	case !a.defined && !m.partial:
+	case !a.defined && !m.incomplete:
 		t.Type = &Type{Reason: fallBack("it is declared but not defined")}
 	case a.keyword == "union":
 		t.Type = m.opaque(a.name, spelling, byteArrayFor("a union"))
@@ -217,7 +217,7 @@ func (m *measurer) aggregate(a *aggregate, spelling string) (t measured) {
 	default:
 		t = m.structure(a, spelling)
 	}
-	if a.unclear || m.partial {
+	if a.needsProbe || m.incomplete {
 		t.align = 0
 	}
 	m.aggregates[a] = t
@@ -240,7 +240,7 @@ func (m *measurer) enumeration(spelling string) *Type {
 
 func (m *measurer) structure(a *aggregate, spelling string) measured {
 	t := measured{&Type{Name: a.name, Kind: Struct, Fields: make([]Field, 0, len(a.members))}, max(a.aligned, 1)}
-	natural := !a.unclear && !m.packs && !m.partial
+	natural := !a.needsProbe && !m.packs && !m.incomplete
 	var missing *Type
 	for _, member := range a.members {
 		f := m.measure(member.declared, "__typeof__((("+spelling+"*)0)->"+member.name+")", inMemory)
@@ -280,8 +280,9 @@ func (m *measurer) structure(a *aggregate, spelling string) measured {
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
-// named gives t the name that it was declared by, before rank dimensions. Uses
-// share the result, which keeps work on the graph of types in step with its size.
+// named returns t under the name that it was declared by. For an array with rank
+// dimensions, that is the name of its elements. Results are shared, or a type that
+// is nested along many paths would be copied for each.
 func (m *measurer) named(t *Type, name string, rank int) *Type {
 	if name == "" || name == t.Name || t == unanswered {
 		return t

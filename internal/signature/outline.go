@@ -6,38 +6,38 @@ import (
 	"strings"
 )
 
-// outliner divides a source into its statements at file scope, and notes how
-// to write it without the bodies of its functions, which cost a driver the most.
+// outliner divides a source into its statements at file scope. It also writes the
+// outline: the source without its function bodies, which take longest to compile.
 type outliner struct {
 	*expander
 	cuts []cut
 
-	// A passage is the shortest run of source that holds whole statements. One
-	// use of a macro can make several.
-	passage   []token
+	// span holds the expansion of the shortest run of source that makes whole
+	// statements. That may be several, if they come from one use of a macro.
+	span      []token
 	start     int
 	hasBody   bool
 	hasPragma bool // from _Pragma, which a cut would lose
 }
 
-// cut replaces a passage with its expanded statements, in which functions are prototypes.
+// cut replaces a span of source with its expanded statements, in which functions are prototypes.
 type cut struct {
 	start, end int
 	text       string
 }
 
-// statement returns the next one, which lasts until the next call. A function's
+// statement returns the next one, which is valid until the next call. A function's
 // definition comes as its prototype.
 func (o *outliner) statement() (_ []token, ok bool) {
 	if o.inSource() {
 		if o.hasBody && !o.hasPragma {
-			o.cuts = append(o.cuts, cut{o.start, o.read, spell(o.passage)})
+			o.cuts = append(o.cuts, cut{o.start, o.read, spell(o.span)})
 		}
-		o.passage, o.start, o.hasBody, o.hasPragma = o.passage[:0], o.read, false, false
+		o.span, o.start, o.hasBody, o.hasPragma = o.span[:0], o.read, false, false
 	}
-	first, depth, initialised := len(o.passage), 0, false
+	first, depth, initialised := len(o.span), 0, false
 	for {
-		t, head := o.token(), o.passage[first:]
+		t, head := o.token(), o.span[first:]
 		switch {
 		case t.kind == end:
 			return nil, false
@@ -45,24 +45,24 @@ func (o *outliner) statement() (_ []token, ok bool) {
 		case t.text == "=":
 			initialised = true
 		case t.text == "}", t.text == "{" && len(head) == 2 && head[0].text == "extern": // C++'s extern "C" { … }
-			o.passage = append(o.passage, t)
+			o.span = append(o.span, t)
 			return nil, true
 		case t.text == "{" && !initialised && !opensAggregate(head):
 			o.readGroup(func(token) {})
 			t.text, o.hasBody = ";", true
-			if isBareKernel(head) {
-				o.passage = o.passage[:first]
+			if isKernelWithoutTypes(head) {
+				o.span = o.span[:first]
 				return nil, true
 			}
 		}
-		o.passage = append(o.passage, t)
+		o.span = append(o.span, t)
 		if depth = max(depth+t.nesting(), 0); depth == 0 && t.text == ";" {
-			return o.passage[first:], true
+			return o.span[first:], true
 		}
 	}
 }
 
-// token makes one token of an attribute, and obeys _Pragma.
+// token makes one token of an attribute, and applies _Pragma.
 func (o *outliner) token() token {
 	for {
 		t := o.next()
@@ -72,8 +72,8 @@ func (o *outliner) token() token {
 		case "_Pragma":
 			text, _ := strconv.Unquote(textAt(o.operand(), 1))
 			pragma := lex("#pragma " + text)[0]
-			o.obey(pragma)
-			o.hasPragma = o.hasPragma || outlivesCode(pragma)
+			o.applyDirective(pragma)
+			o.hasPragma = o.hasPragma || affectsDeclarations(pragma)
 		default:
 			return t
 		}
@@ -99,8 +99,8 @@ func (o *outliner) readGroup(take func(token)) {
 	}
 }
 
-// isBareKernel reports the head of a kernel that defines no type, which nothing else needs.
-func isBareKernel(head []token) bool {
+// isKernelWithoutTypes reports the head of a kernel that defines no type, which nothing else needs.
+func isKernelWithoutTypes(head []token) bool {
 	return slices.ContainsFunc(head, func(t token) bool { return t.text == "kernel" || t.text == "__kernel" }) &&
 		!slices.ContainsFunc(head, func(t token) bool { return t.text == "{" })
 }
@@ -128,7 +128,7 @@ func opensAggregate(head []token) bool {
 
 // outline returns the source with the cuts made. The rest stays unexpanded, so
 // that the driver reads it as it did in the program. Directives in a cut stay,
-// as they reach beyond it.
+// as they affect what follows it.
 func (o *outliner) outline() string {
 	var b strings.Builder
 	cuts, written := o.cuts, false
@@ -138,7 +138,7 @@ func (o *outliner) outline() string {
 		}
 		switch {
 		case t.kind == directive:
-			if outlivesCode(t) {
+			if affectsDeclarations(t) {
 				t.writeTo(&b)
 			}
 		case len(cuts) == 0 || i < cuts[0].start:

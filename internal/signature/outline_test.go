@@ -16,7 +16,7 @@ func outlineOf(code string) (directives, outline string) {
 		taken[i] = true
 	}
 	tokens, _ = liveTokens(tokens, taken)
-	o, r := &outliner{expander: newExpander(tokens)}, &reading{scope: newScope()}
+	o, r := &outliner{expander: newExpander(tokens)}, &sourceTypes{scope: newScope()}
 	for statement, ok := o.statement(); ok; statement, ok = o.statement() {
 		r.declare(statement)
 	}

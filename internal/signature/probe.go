@@ -13,16 +13,16 @@ type probe struct {
 	source    string
 	prelude   string // macros for the questions
 	questions []string
-	lean      bool // it calls no functions, so the driver need not declare its own
+	typesOnly bool // it calls no functions, so the driver need not declare its own
 
-	// shadowed tells the words that may be macros at the end of source. Nil stands for all.
-	shadowed func(word string) bool
+	// mayBeMacro reports whether a word may be a macro at the end of source. If it is nil, any may.
+	mayBeMacro func(word string) bool
 }
 
-// code joins the source and the kernels that hold the questions. Each word in
-// these gets back the meaning that it had before the source, where a field's
-// name or a keyword may have become a macro. #undef would not do, since PoCL
-// renames words such as step by macros of its own.
+// code joins the source and the kernels that hold the questions. The source may
+// define a macro with the name of a field or a keyword that the kernels use, so each
+// of their words is pushed before the source and popped after it. #undef would not
+// do, since PoCL renames words such as step by macros of its own.
 func (p probe) code(kernels string) string {
 	var before, after strings.Builder
 	before.WriteString("#pragma clang diagnostic ignored \"-Weverything\"\n") // Oclgrind counts warnings aloud despite -w
@@ -31,7 +31,7 @@ func (p probe) code(kernels string) string {
 		if t.kind != word || strings.HasPrefix(t.text, probePrefix) || seen[t.text] {
 			continue
 		}
-		if seen[t.text] = true; p.shadowed == nil || p.shadowed(t.text) {
+		if seen[t.text] = true; p.mayBeMacro == nil || p.mayBeMacro(t.text) {
 			fmt.Fprintf(&before, "#pragma push_macro(\"%s\")\n", t.text)
 			fmt.Fprintf(&after, "#pragma pop_macro(\"%s\")\n", t.text)
 		}
@@ -40,22 +40,22 @@ func (p probe) code(kernels string) string {
 	return before.String() + p.source + "\n\n" + after.String() + p.prelude + kernels
 }
 
-// paramsPerCarrier keeps a kernel's pointers within half of the 1024 bytes of
+// paramsPerKernel keeps a kernel's pointers within half of the 1024 bytes of
 // parameters that every full-profile device takes.
-const paramsPerCarrier = 64
+const paramsPerKernel = 64
 
-func carrierName(start int) string { return fmt.Sprint(probePrefix, "carrier_", start) }
+func arrayKernelName(start int) string { return fmt.Sprint(probePrefix, "carrier_", start) }
 
-// carrierKernels declares a parameter for each question, as a pointer to an
-// array that is one longer than the answer, since a length cannot be 0.
-func carrierKernels(questions []string) string {
+// arrayKernels declares a parameter for each question, as a pointer to an array.
+// The driver reports the array's length, which is the answer plus 1, as it cannot be 0.
+func arrayKernels(questions []string) string {
 	var b strings.Builder
-	for start := 0; start < len(questions); start += paramsPerCarrier {
+	for start := 0; start < len(questions); start += paramsPerKernel {
 		var params []string
-		for i, q := range questions[start:min(start+paramsPerCarrier, len(questions))] {
+		for i, q := range questions[start:min(start+paramsPerKernel, len(questions))] {
 			params = append(params, fmt.Sprintf("__global char (*%s%d)[(%s) + 1]", probePrefix, i, q))
 		}
-		fmt.Fprintf(&b, "__kernel void %s(%s) {}\n", carrierName(start), strings.Join(params, ",\n"))
+		fmt.Fprintf(&b, "__kernel void %s(%s) {}\n", arrayKernelName(start), strings.Join(params, ",\n"))
 	}
 	return b.String()
 }

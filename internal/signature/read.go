@@ -96,13 +96,13 @@ func describeKernel(d cl.Device, handle cl.Kernel, name string) (*Kernel, []unre
 			k.Known, k.Params = false, slices.Repeat([]Param{{Type: &Type{}}}, len(k.Params))
 			return k, nil, nil
 		}
-		param, form := info.param()
+		param, usage := info.param()
 		k.Params[i] = param
 		switch t := param.Type; {
 		case isUnnamed(t.Name) && t.Kind == Unknown:
 			t.Reason = fallBack("it has no name; declare it by a typedef")
 		case t.Kind == Unknown:
-			pending = append(pending, unresolved{&k.Params[i], form})
+			pending = append(pending, unresolved{&k.Params[i], usage})
 		}
 	}
 	return k, pending, nil

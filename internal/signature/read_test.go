@@ -116,7 +116,7 @@ func TestNewerLanguageVersion(t *testing.T) {
 func TestCarriersAndLaunchAgree(t *testing.T) {
 	c := newCompiler(t, "")
 	p := probe{source: typesSource, questions: []string{"sizeof(nested_t)", "0", "__builtin_offsetof(packed_t, value)", "sizeof(char[3000000000])"}}
-	carried, err := c.run(p, carrierKernels, readCarriers)
+	carried, err := c.run(p, arrayKernels, readArrayKernels)
 	must(t, err)
 	launched, err := c.run(p, writerKernel, c.launchWriter)
 	must(t, err)
@@ -128,7 +128,7 @@ func TestCarriersAndLaunchAgree(t *testing.T) {
 func TestManyFields(t *testing.T) {
 	var members string
 	var fields []string
-	for i := range 3 * paramsPerCarrier {
+	for i := range 3 * paramsPerKernel {
 		members += fmt.Sprintf("short f%d; ", i)
 		fields = append(fields, fmt.Sprintf("%d:f%d short", 2*i, i))
 	}

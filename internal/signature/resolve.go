@@ -10,42 +10,42 @@ import (
 // unresolved is a parameter whose type is not built in.
 type unresolved struct {
 	param *Param
-	form  form
+	usage usage
 }
 
-// reading is what is known of a source's types, and how to ask for more.
-type reading struct {
+// sourceTypes is what is known of a source's types, and how to ask for more.
+type sourceTypes struct {
 	*scope
 	answers map[string]int // by question
 	probes  []func() probe // without questions, from the cheapest to the one that assumes least
 
 	packs        bool   // a pragma changes how structs are laid out
-	partial      bool   // the driver read more than the scope shows, so it has to confirm every type
-	whyUndefined string // said of a type that is not in the scope
+	incomplete   bool   // the driver read more than the scope shows, so it has to confirm every type
+	whyUndefined string // the reason given for a type that is not in the scope
 }
 
 // resolve gives the parameters their types. One that nothing explains stays
 // Unknown, since an unchecked argument is better than a failed build.
 func (c compiler) resolve(code string, params []unresolved) {
 	if r, err := c.readSource(code); err == nil {
-		params = c.settle(r, params)
+		params = c.measureParams(r, params)
 	}
-	// The driver alone still tells scalars, vectors, arrays and sizes.
-	blind := &reading{
+	// Without reading the source, probes still identify scalars, vectors and arrays, and give sizes.
+	driverOnly := &sourceTypes{
 		scope: newScope(), answers: map[string]int{}, probes: []func() probe{func() probe { return probe{source: code} }},
-		partial: true, whyUndefined: "the driver did not confirm clkit's reading of the source",
+		incomplete: true, whyUndefined: "the driver did not confirm clkit's reading of the source",
 	}
-	for _, u := range c.settle(blind, params) {
+	for _, u := range c.measureParams(driverOnly, params) {
 		u.param.Type.Reason = fallBack("the driver did not compile the questions about it")
 	}
 }
 
-func (c compiler) readSource(code string) (*reading, error) {
+func (c compiler) readSource(code string) (*sourceTypes, error) {
 	tokens, err := c.liveSource(code)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{scope: newScope(), answers: map[string]int{}, whyUndefined: "clkit did not find its definition"}
+	r := &sourceTypes{scope: newScope(), answers: map[string]int{}, whyUndefined: "clkit did not find its definition"}
 	o := &outliner{expander: newExpander(tokens)}
 	for statement, ok := o.statement(); ok; statement, ok = o.statement() {
 		r.declare(statement)
@@ -54,14 +54,14 @@ func (c compiler) readSource(code string) (*reading, error) {
 	if includes {
 		r.whyUndefined = "it is defined in a header that only the driver reads"
 	}
-	r.packs, r.partial = o.packs, includes || o.exhausted() || c.mayChangeTypes()
-	var shadowed func(string) bool
-	if !r.partial {
-		shadowed = func(word string) bool { return o.macros[word] != nil }
+	r.packs, r.incomplete = o.packs, includes || o.exhausted() || c.mayChangeTypes()
+	var mayBeMacro func(string) bool
+	if !r.incomplete {
+		mayBeMacro = func(word string) bool { return o.macros[word] != nil }
 	}
 	r.probes = []func() probe{
-		func() probe { return probe{source: o.outline(), shadowed: shadowed, lean: !includes} },
-		func() probe { return probe{source: code, shadowed: shadowed} },
+		func() probe { return probe{source: o.outline(), mayBeMacro: mayBeMacro, typesOnly: !includes} },
+		func() probe { return probe{source: code, mayBeMacro: mayBeMacro} },
 	}
 	return r, nil
 }
@@ -78,13 +78,13 @@ func (c compiler) mayChangeTypes() bool {
 	})
 }
 
-// settle measures and asks by turns, as one answer can raise another question.
-// It returns the parameters that wait for an answer that no probe gave.
-func (c compiler) settle(r *reading, params []unresolved) []unresolved {
+// measureParams alternates between measuring and probing, as one answer can raise
+// another question. It returns the parameters whose questions no probe answered.
+func (c compiler) measureParams(r *sourceTypes, params []unresolved) []unresolved {
 	for {
 		m := newMeasurer(r)
 		params = slices.DeleteFunc(params, func(u unresolved) bool {
-			t := m.parameter(u.param.Type.Name, u.form)
+			t := m.parameter(u.param.Type.Name, u.usage)
 			if t == unanswered {
 				return false
 			}
@@ -100,7 +100,7 @@ func (c compiler) settle(r *reading, params []unresolved) []unresolved {
 }
 
 // answer drops each probe that fails, and reports false when none is left.
-func (c compiler) answer(r *reading, questions []string) bool {
+func (c compiler) answer(r *sourceTypes, questions []string) bool {
 	var prelude string
 	if slices.ContainsFunc(questions, func(q string) bool { return strings.Contains(q, probePrefix) }) {
 		prelude = defineClasses(r.structs)

@@ -160,7 +160,7 @@ func TestHeaderThatOnlyTheDriverReads(t *testing.T) {
 	}
 }
 
-// A macro from the flags renames a field behind the reading's back, so its probes fail.
+// A macro from the flags renames a field unseen by clkit, so the probes fail.
 func TestReadingThatTheDriverRefutes(t *testing.T) {
 	s := read(t, newCompiler(t, "-Dpos=a,b"), `
 		typedef struct { char tag; int pos; } item_t;

@@ -26,7 +26,7 @@ type aggregate struct {
 	defined bool
 	members []member
 	problem string // why members is incomplete
-	placement
+	layoutAttributes
 }
 
 type member struct {

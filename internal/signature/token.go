@@ -17,11 +17,11 @@ const (
 )
 
 type token struct {
-	text    string
-	from    *macro // the macro that is another name for this token alone, if any
-	kind    tokenKind
-	spaced  bool // a blank or a line end comes before it
-	painted bool // it was met inside its own macro, and is never expanded
+	text     string
+	from     *macro // the macro that expanded to just this token, if any
+	kind     tokenKind
+	spaced   bool // a blank or a line end comes before it
+	noExpand bool // it was met inside its own macro, and is never expanded
 }
 
 // directiveName returns "define", "if" and so on, or "" for other tokens.

@@ -20,7 +20,7 @@ type choice struct {
 
 // alternatives expands an operand under every combination of the definitions that
 // may be in force. It reports false if one of them cannot be evaluated.
-func (e *expander) alternatives(operand []token) ([]alternative, bool) {
+func (e *flattener) alternatives(operand []token) ([]alternative, bool) {
 	var found []alternative
 	pending := [][]choice{nil}
 	for tried := 0; len(pending) > 0; {
@@ -32,7 +32,7 @@ func (e *expander) alternatives(operand []token) ([]alternative, bool) {
 		case x.undecided != "":
 			s := e.macros.get(x.undecided)
 			// Names with two underscores are the compiler's, unless the user defines them.
-			if s.lost || len(s.definitions) == 0 && strings.HasPrefix(x.undecided, "__") || len(choices) > maxAlternatives {
+			if s.untracked || len(s.definitions) == 0 && strings.HasPrefix(x.undecided, "__") || len(choices) > maxAlternatives {
 				return nil, false
 			}
 			for _, d := range s.definitions {
@@ -57,14 +57,14 @@ func (e *expander) alternatives(operand []token) ([]alternative, bool) {
 }
 
 // condition spells out for the driver when the choices are the actual ones.
-func (e *expander) condition(choices []choice) string {
+func (e *flattener) condition(choices []choice) string {
 	terms := []string{"1"}
 	for _, c := range choices {
 		if c.definition == nil {
 			terms = append(terms, "!defined("+c.name+")")
 			continue
 		}
-		e.traced[c.name] = true
+		e.includeMacros[c.name] = true
 		terms = append(terms, "defined("+c.name+")")
 		if number, inSource := e.numbers[c.definition]; inSource {
 			terms = append(terms, selector(c.name)+" == "+strconv.Itoa(number))
@@ -78,7 +78,7 @@ func (e *expander) condition(choices []choice) string {
 // selector names the macro that holds the number of a macro's latest definition.
 func selector(name string) string { return generatedPrefix + "which_" + name }
 
-func (e *expander) numberDefinition(c *cursor, m *mark) {
+func (e *flattener) numberDefinition(c *cursor, m *mark) {
 	if e.numbers[m] == 0 {
 		e.numbers[m] = len(e.numbers) + 1
 	}

@@ -156,7 +156,7 @@ func (c *condition) operand() number {
 		switch s := c.macros.get(text); {
 		case s.isDefined() == no:
 			return 0
-		case len(s.definitions) == 1 && !s.undefined && !s.predefined && !s.lost:
+		case len(s.definitions) == 1 && !s.undefined && !s.predefined && !s.untracked:
 			text = strings.TrimSpace(s.definitions[0].operand[len(text):])
 		}
 	}

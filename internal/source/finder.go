@@ -31,7 +31,7 @@ func (h headerName) String() string {
 
 // location is a file as one search found it.
 type location struct {
-	*outline
+	*scanned
 	path, dir string
 	info      fs.FileInfo // nil for Request.Code
 	nextDir   int         // where #include_next goes on in the -I list; 0 if not found through it
@@ -39,10 +39,10 @@ type location struct {
 
 // finder searches for headers, and reads each path at most once.
 type finder struct {
-	tree       tree
+	fileSystem fileSystem
 	dirs       []string
 	byPath     map[string]loaded
-	byDigest   map[[32]byte]*outline
+	byDigest   map[[32]byte]*scanned
 	files      int
 	bytes      int
 	directives int
@@ -54,11 +54,11 @@ type loaded struct {
 }
 
 func newFinder(fsys fs.FS, dirs []string) (*finder, error) {
-	f := &finder{tree: diskTree{}, dirs: dirs, byPath: map[string]loaded{}, byDigest: map[[32]byte]*outline{}}
+	f := &finder{fileSystem: diskFiles{}, dirs: dirs, byPath: map[string]loaded{}, byDigest: map[[32]byte]*scanned{}}
 	if fsys == nil {
 		return f, nil
 	}
-	f.tree = fsTree{fsys}
+	f.fileSystem = fsFiles{fsys}
 	for _, dir := range dirs {
 		if filepath.IsAbs(dir) || !fs.ValidPath(path.Clean(dir)) {
 			return nil, fmt.Errorf("option -I %s: with an FS, give a path inside it, relative to its root", dir)
@@ -74,11 +74,11 @@ func (f *finder) main(r Request) (*location, string, error) {
 		if len(r.Code) > maxFileSize {
 			return nil, "", fmt.Errorf("%s: %w", label, fileTooLarge())
 		}
-		o, err := f.outline([]byte(r.Code))
+		o, err := f.scanOnce([]byte(r.Code))
 		if err != nil {
 			return nil, "", fmt.Errorf("%s: %w", label, err)
 		}
-		return &location{outline: o, path: label}, label, nil
+		return &location{scanned: o, path: label}, label, nil
 	}
 	found := f.load("", r.File)
 	if found.err != nil {
@@ -86,7 +86,7 @@ func (f *finder) main(r Request) (*location, string, error) {
 	}
 	main := *found.location
 	main.path = r.File
-	_, label := f.tree.split(r.File)
+	_, label := f.fileSystem.split(r.File)
 	return &main, label, nil
 }
 
@@ -99,7 +99,7 @@ func (f *finder) find(h headerName, from *location) (*location, error) {
 	} else if h.angled || h.next {
 		first = 0
 	}
-	if _, onDisk := f.tree.(diskTree); onDisk && filepath.IsAbs(h.name) {
+	if _, onDisk := f.fileSystem.(diskFiles); onDisk && filepath.IsAbs(h.name) {
 		first = beside
 	}
 	failure := fs.ErrNotExist
@@ -123,7 +123,7 @@ func (f *finder) find(h headerName, from *location) (*location, error) {
 }
 
 func (f *finder) load(dir, name string) loaded {
-	name, err := f.tree.join(dir, name)
+	name, err := f.fileSystem.join(dir, name)
 	if err != nil {
 		return loaded{err: withoutPath(err)}
 	}
@@ -131,19 +131,19 @@ func (f *finder) load(dir, name string) loaded {
 	if seen {
 		return result
 	}
-	data, info, err := read(f.tree, name)
+	data, info, err := read(f.fileSystem, name)
 	result = loaded{err: err}
 	if err == nil {
 		result.location = &location{path: name, info: info}
-		result.location.dir, _ = f.tree.split(name)
-		result.location.outline, result.err = f.outline(data)
+		result.location.dir, _ = f.fileSystem.split(name)
+		result.location.scanned, result.err = f.scanOnce(data)
 	}
 	f.byPath[name] = result
 	return result
 }
 
-// outline scans a text once, however many paths hold it. It takes over data.
-func (f *finder) outline(data []byte) (*outline, error) {
+// scanOnce scans a text once, however many paths hold it. It takes over data.
+func (f *finder) scanOnce(data []byte) (*scanned, error) {
 	if f.files++; f.files > maxFiles {
 		return nil, fmt.Errorf("%w: more than %d files", ErrLimit, maxFiles)
 	}
@@ -178,7 +178,7 @@ func (f *finder) outline(data []byte) (*outline, error) {
 func (f *finder) sameHeader(a, b *location, assumed map[[2]string]bool) bool {
 	pair := [2]string{a.path, b.path}
 	switch {
-	case a.outline != b.outline:
+	case a.scanned != b.scanned:
 		return false
 	case a.dir == b.dir, assumed[pair], os.SameFile(a.info, b.info):
 		return true

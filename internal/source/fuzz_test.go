@@ -26,8 +26,8 @@ func FuzzResolve(f *testing.F) {
 		}
 		code, _ := u.ForDriver()
 		result := scan(code, len(code))
-		if result.defect != "" {
-			t.Fatalf("%s in\n%s", result.defect, code)
+		if result.syntaxError != "" {
+			t.Fatalf("%s in\n%s", result.syntaxError, code)
 		}
 		for _, m := range result.marks {
 			if m.kind == markInclude || m.kind == markDriverOnly {

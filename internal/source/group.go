@@ -7,14 +7,14 @@ import (
 
 // group is an open conditional, from #if to #endif.
 type group struct {
-	outer     truth       // whether the group is reached
-	taken     truth       // whether a branch so far is taken
-	live      bool        // the current branch may be taken
-	otherwise definedTest // what holds after the first branch, if it has a name
-	edits     int         // the cursor's count at the #if
+	outer      truth       // whether the group is reached
+	taken      truth       // whether a branch so far is taken
+	mayBeTaken bool        // the current branch may be taken
+	otherwise  definedTest // what holds after the first branch, if it has a name
+	edits      int         // the cursor's count at the #if
 }
 
-func (e *expander) conditional(c *cursor, m *mark, groups []group) ([]group, error) {
+func (e *flattener) conditional(c *cursor, m *mark, groups []group) ([]group, error) {
 	if m.kind == markIf {
 		if e.nesting >= maxNesting {
 			return nil, fmt.Errorf("%s: %w: #if nested more than %d deep", c.where(m), ErrLimit, maxNesting)
@@ -51,15 +51,15 @@ func (e *expander) conditional(c *cursor, m *mark, groups []group) ([]group, err
 	return groups, nil
 }
 
-func (e *expander) openGroup() group {
+func (e *flattener) openGroup() group {
 	e.nesting++
 	e.macros.fork()
-	return group{outer: e.reach}
+	return group{outer: e.reachable}
 }
 
-func (e *expander) enterBranch(g *group, word, operand string) {
+func (e *flattener) enterBranch(g *group, word, operand string) {
 	if g.outer == no || g.taken == yes {
-		e.reach = no
+		e.reachable = no
 		return
 	}
 	if g.otherwise.name != "" {
@@ -72,25 +72,25 @@ func (e *expander) enterBranch(g *group, word, operand string) {
 			g.otherwise = definedTest{test.name, !test.defined}
 		}
 	}
-	e.reach = min(g.outer, g.taken.not(), holds)
+	e.reachable = min(g.outer, g.taken.not(), holds)
 	g.taken = max(g.taken, holds)
-	g.live = holds != no
+	g.mayBeTaken = holds != no
 }
 
 // leaveBranch returns to where the next condition is evaluated.
-func (e *expander) leaveBranch(g *group) {
-	if g.live {
+func (e *flattener) leaveBranch(g *group) {
+	if g.mayBeTaken {
 		e.macros.endBranch()
-		g.live = false
+		g.mayBeTaken = false
 	}
-	e.reach = min(g.outer, g.taken.not())
+	e.reachable = min(g.outer, g.taken.not())
 }
 
-func (e *expander) closeGroup(g *group) {
+func (e *flattener) closeGroup(g *group) {
 	e.leaveBranch(g)
 	e.enterBranch(g, "else", "") // for when no branch is taken
 	e.leaveBranch(g)
 	e.macros.join()
-	e.reach = g.outer
+	e.reachable = g.outer
 	e.nesting--
 }

@@ -1,7 +1,8 @@
 package source
 
-// closedGuard returns a guard that surely makes a header empty here, or "".
-func (e *expander) closedGuard(at *location, h *header) string {
+// closedGuard returns the guard of a header if that is certainly defined, so that
+// including the header again has no effect. Otherwise it returns "".
+func (e *flattener) closedGuard(at *location, h *header) string {
 	if at.hasOnce && e.macros.get(h.once).isDefined() == yes {
 		return h.once
 	}
@@ -11,13 +12,14 @@ func (e *expander) closedGuard(at *location, h *header) string {
 	return ""
 }
 
-// settle records that a header has been read in full, now or earlier, and so has
-// every header that it always includes.
+// closeGuardsBelow records that a header's guard is closed (its macro is defined),
+// and so are the guards of all the headers that it always includes.
 //
-// Uniting branches loses this, as it cannot tell that a closed guard implies the
-// guards below it. Without it each diamond of includes would double the text.
-func (e *expander) settle(at *location, h *header, visited map[*header]bool) {
-	if h.active > 0 || visited[h] || at.defect != "" {
+// The macro table cannot work this out. After "#ifndef A" it knows that A is
+// defined, but not that the headers inside were read when A first was. Without
+// this, each diamond of includes would double the text.
+func (e *flattener) closeGuardsBelow(at *location, h *header, visited map[*header]bool) {
+	if h.active > 0 || visited[h] || at.syntaxError != "" {
 		return
 	}
 	visited[h] = true
@@ -28,7 +30,7 @@ func (e *expander) settle(at *location, h *header, visited map[*header]bool) {
 	}
 	depth := int32(0)
 	if at.guard != nil {
-		if !e.sealed(at) {
+		if !e.ownsGuard(at) {
 			return
 		}
 		e.closeGuard(at.guard.macroName())
@@ -46,25 +48,25 @@ func (e *expander) settle(at *location, h *header, visited map[*header]bool) {
 		// Errors were reported when the header was included.
 		if child, err := e.files.find(name, at); err == nil {
 			if known := e.lookUp(child); known != nil && e.closedGuard(child, known) == "" {
-				e.settle(child, known, visited)
+				e.closeGuardsBelow(child, known, visited)
 			}
 		}
 	}
 }
 
-func (e *expander) closeGuard(name string) {
+func (e *flattener) closeGuard(name string) {
 	if e.macros.get(name).isDefined() != yes {
 		e.macros.set(name, macroState{predefined: true})
 	}
 }
 
-// sealed reports whether only the header itself can have closed its guard. That
-// presumes that the driver does not predefine the guard, so it is not relied on
+// ownsGuard reports whether only the header itself can have defined its guard.
+// That assumes that the driver does not predefine the guard, so the answer is no
 // until repeating headers gets expensive.
-func (e *expander) sealed(at *location) bool {
+func (e *flattener) ownsGuard(at *location) bool {
 	// Equal texts with different neighbours share a guard, but not their includes.
-	return e.trustsGuards() && len(e.headers[at.outline]) == 1 &&
+	return e.assumesGuardsUndefined() && len(e.headers[at.scanned]) == 1 &&
 		e.macros.onlyDefinition[at.guard.macroName()] == at.guard
 }
 
-func (e *expander) trustsGuards() bool { return e.repeated > repeatBudget }
+func (e *flattener) assumesGuardsUndefined() bool { return e.repeated > maxRepeated }

@@ -9,11 +9,11 @@ import (
 )
 
 // include replaces an #include with the header's text.
-func (e *expander) include(c *cursor, m *mark) (err error) {
+func (e *flattener) include(c *cursor, m *mark) (err error) {
 	c.cut(m)
 	h, literal := m.header()
 	switch {
-	case e.reach == no:
+	case e.reachable == no:
 		c.fail(m.start, "this #include was taken to be unreachable")
 	case literal:
 		err = e.includeHeader(c, m, h)
@@ -28,7 +28,7 @@ func (e *expander) include(c *cursor, m *mark) (err error) {
 	return err
 }
 
-func (e *expander) includeHeader(c *cursor, m *mark, name headerName) error {
+func (e *flattener) includeHeader(c *cursor, m *mark, name headerName) error {
 	if e.inclusions++; e.inclusions > maxInclusions {
 		return fmt.Errorf("%s: %w: more than %d includes; add include guards", c.where(m), ErrLimit, maxInclusions)
 	}
@@ -39,7 +39,7 @@ func (e *expander) includeHeader(c *cursor, m *mark, name headerName) error {
 	case errors.Is(err, fs.ErrNotExist):
 		e.missing = append(e.missing, missingHeader{name, c.location})
 		c.fail(m.start, notFound(name))
-	case e.reach == yes || errors.Is(err, ErrLimit):
+	case e.reachable == yes || errors.Is(err, ErrLimit):
 		return fmt.Errorf("%s: header %s: %w", c.where(m), name, err)
 	default:
 		c.fail(m.start, "header "+name.String()+": "+err.Error())
@@ -47,9 +47,9 @@ func (e *expander) includeHeader(c *cursor, m *mark, name headerName) error {
 	return nil
 }
 
-func (e *expander) includeFile(c *cursor, m *mark, at *location, h *header) error {
+func (e *flattener) includeFile(c *cursor, m *mark, at *location, h *header) error {
 	if guard := e.closedGuard(at, h); guard != "" {
-		if !isGenerated(guard) || e.trustsGuards() {
+		if !isGenerated(guard) || e.assumesGuardsUndefined() {
 			// The driver checks what was concluded, so a mistake is never silent.
 			e.out.write("#ifndef " + guard + "\n")
 			c.fail(m.start, "this header was taken to be included already; is an include guard predefined?")
@@ -57,7 +57,7 @@ func (e *expander) includeFile(c *cursor, m *mark, at *location, h *header) erro
 		}
 		return nil
 	}
-	if h.active >= maxRecursion && e.reach == maybe {
+	if h.active >= maxRecursion && e.reachable == maybe {
 		c.fail(m.start, fmt.Sprintf("header includes itself more than %d deep; add an include guard", maxRecursion))
 		return nil
 	}
@@ -67,22 +67,22 @@ func (e *expander) includeFile(c *cursor, m *mark, at *location, h *header) erro
 	if err := e.file(at, h); err != nil {
 		return err
 	}
-	e.settle(at, h, map[*header]bool{})
+	e.closeGuardsBelow(at, h, map[*header]bool{})
 	return nil
 }
 
 // includeByMacro writes every header that the operand may name, and lets the
 // driver choose.
-func (e *expander) includeByMacro(c *cursor, m *mark) error {
+func (e *flattener) includeByMacro(c *cursor, m *mark) error {
 	alternatives, ok := e.alternatives(tokenize(m.operand))
-	if !ok || len(alternatives) == 0 && e.reach == yes {
+	if !ok || len(alternatives) == 0 && e.reachable == yes {
 		e.leaveToDriver(c, m, "#"+m.word+" "+m.operand)
 		return nil
 	}
-	outer := e.reach
+	outer := e.reachable
 	e.macros.fork()
 	if len(alternatives) > 1 {
-		e.reach = maybe
+		e.reachable = maybe
 	}
 	keyword := "#if "
 	for _, a := range alternatives {
@@ -95,7 +95,7 @@ func (e *expander) includeByMacro(c *cursor, m *mark) error {
 		e.macros.endBranch()
 	}
 	e.macros.join()
-	e.reach = outer
+	e.reachable = outer
 	problem := m.operand + " names no header; define it in the source or with -D"
 	if len(alternatives) == 0 {
 		c.fail(m.start, problem)
@@ -108,7 +108,7 @@ func (e *expander) includeByMacro(c *cursor, m *mark) error {
 }
 
 // answerFileTests returns a condition with each __has_include answered.
-func (e *expander) answerFileTests(c *cursor, m *mark) (string, error) {
+func (e *flattener) answerFileTests(c *cursor, m *mark) (string, error) {
 	tokens := tokenize(m.operand)
 	var answered []token
 	for i := 0; i < len(tokens); i++ {
@@ -116,7 +116,7 @@ func (e *expander) answerFileTests(c *cursor, m *mark) (string, error) {
 		if isFileTest(t.text) && !isTestedForDefinition(tokens, i) {
 			end := closingParenthesis(tokens[i+1:])
 			answer, ok := "", false
-			if end > 0 && t.text != "__has_embed" && e.reach != no {
+			if end > 0 && t.text != "__has_embed" && e.reachable != no {
 				var err error
 				if answer, ok, err = e.hasInclude(c, tokens[i+2:i+1+end], t.text == "__has_include_next"); err != nil {
 					return "", fmt.Errorf("%s: %w", c.where(m), err)
@@ -134,7 +134,7 @@ func (e *expander) answerFileTests(c *cursor, m *mark) (string, error) {
 	return spell(answered), nil
 }
 
-func (e *expander) hasInclude(c *cursor, operand []token, next bool) (answer string, ok bool, err error) {
+func (e *flattener) hasInclude(c *cursor, operand []token, next bool) (answer string, ok bool, err error) {
 	h, literal := parseHeaderName(spell(operand))
 	alternatives := []alternative{{condition: "1", header: h}}
 	if !literal {

@@ -33,9 +33,9 @@ const (
 	maxAlternatives = 64
 	// maxMacroTokens bounds the work of expanding one macro-named include.
 	maxMacroTokens = 4096
-	// repeatBudget is how much header text is repeated just in case the driver
-	// predefines an include guard. See expander.sealed.
-	repeatBudget = 64 << 10
+	// maxRepeated is how much header text is written again, in case the driver
+	// predefines an include guard. See flattener.ownsGuard.
+	maxRepeated = 64 << 10
 	// maxLinks is how many symbolic links Linux follows in one path.
 	maxLinks = 40
 )

@@ -70,7 +70,7 @@ type origin struct {
 
 // lineOrigins can ignore conditionals, as #line is repeated after each branch.
 func lineOrigins(code string) []origin {
-	c := cursor{location: &location{outline: scan(code, len(code))}, line: 1}
+	c := cursor{location: &location{scanned: scan(code, len(code))}, line: 1}
 	var origins []origin
 	for i := range c.marks {
 		if m := &c.marks[i]; m.kind == markLine {

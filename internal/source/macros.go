@@ -7,14 +7,14 @@ type macroState struct {
 	definitions []*mark // the #define lines that may be in force
 	undefined   bool    // it may be undefined
 	predefined  bool    // it may have a definition of the driver's
-	lost        bool    // it may have a definition that is not followed
+	untracked   bool    // it may have a definition that the table does not know
 }
 
 func (s macroState) isDefined() truth {
 	switch {
 	case !s.undefined:
 		return yes
-	case len(s.definitions) == 0 && !s.predefined && !s.lost:
+	case len(s.definitions) == 0 && !s.predefined && !s.untracked:
 		return no
 	}
 	return maybe
@@ -23,14 +23,14 @@ func (s macroState) isDefined() truth {
 func (s macroState) union(other macroState) macroState {
 	s.undefined = s.undefined || other.undefined
 	s.predefined = s.predefined || other.predefined
-	s.lost = s.lost || other.lost
+	s.untracked = s.untracked || other.untracked
 	if len(s.definitions) == 0 {
 		s.definitions = other.definitions
 		return s
 	}
 	for _, d := range other.definitions {
 		if len(s.definitions) == maxAlternatives {
-			s.lost = true
+			s.untracked = true
 		} else if !slices.Contains(s.definitions, d) {
 			s.definitions = append(slices.Clip(s.definitions), d)
 		}
@@ -41,8 +41,9 @@ func (s macroState) union(other macroState) macroState {
 // macroTable follows macros through conditionals without deciding them: each
 // branch starts from the same state, and their ends are united.
 //
-// The end of a branch touches no macro. Each catches up when it is next used, so
-// that deep nesting around many definitions costs no more than their sum.
+// The uniting is lazy: ending a branch changes no macro, and catchUp brings a macro
+// up to date when it is next used. Otherwise deep nesting around many definitions
+// would cost their product.
 type macroTable struct {
 	current *fork // the innermost open conditional, or the text as a whole
 	changes map[string][]change
@@ -82,7 +83,7 @@ func (t *macroTable) join()      { t.current.joined, t.current = true, t.current
 
 func (t *macroTable) get(name string) macroState {
 	if t.popped[name] {
-		return macroState{undefined: true, lost: true}
+		return macroState{undefined: true, untracked: true}
 	}
 	return stateAfter(t.catchUp(name), name)
 }

@@ -68,7 +68,7 @@ func (f *finder) advice(m missingHeader) string {
 		if strings.Contains(p.dir+m.name.name, `\`) && !f.takesBackslashes() {
 			remedies = append(remedies, "write the path with forward slashes, not backslashes")
 		}
-		if exact, err := f.tree.join(dir, name); err == nil && exact != found {
+		if exact, err := f.fileSystem.join(dir, name); err == nil && exact != found {
 			remedies = append(remedies, fmt.Sprintf("letter case matters, and the file is %s", found))
 		}
 		if p.remedy != "" {
@@ -86,7 +86,7 @@ func (f *finder) generalAdvice(name string) string {
 			return fmt.Sprintf("the directory of -I%s does not exist", dir)
 		}
 	}
-	_, onDisk := f.tree.(diskTree)
+	_, onDisk := f.fileSystem.(diskFiles)
 	switch {
 	case onDisk && filepath.IsAbs(name):
 		return "there is no such file"
@@ -97,7 +97,7 @@ func (f *finder) generalAdvice(name string) string {
 }
 
 func (f *finder) takesBackslashes() bool {
-	_, onDisk := f.tree.(diskTree)
+	_, onDisk := f.fileSystem.(diskFiles)
 	return onDisk && filepath.Separator == '\\'
 }
 
@@ -114,14 +114,14 @@ func ancestors(dir string) []string {
 
 // findIgnoringCase returns the real path of name, as seen from dir.
 func (f *finder) findIgnoringCase(dir, name string) (string, bool) {
-	wanted, err := f.tree.join(dir, name)
+	wanted, err := f.fileSystem.join(dir, name)
 	if err != nil {
 		return "", false
 	}
-	if _, err := f.tree.stat(wanted); err == nil {
+	if _, err := f.fileSystem.stat(wanted); err == nil {
 		return wanted, true
 	}
-	parent, base := f.tree.split(wanted)
+	parent, base := f.fileSystem.split(wanted)
 	if base == "" || base == "." {
 		return "", false
 	}
@@ -129,11 +129,11 @@ func (f *finder) findIgnoringCase(dir, name string) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	entries, _ := f.tree.list(parent)
+	entries, _ := f.fileSystem.list(parent)
 	i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), base) })
 	if i < 0 {
 		return "", false
 	}
-	found, err := f.tree.join(parent, entries[i].Name())
+	found, err := f.fileSystem.join(parent, entries[i].Name())
 	return found, err == nil
 }

@@ -80,7 +80,7 @@ func (c *cursor) cut(m *mark) {
 	c.copied = max(c.copied, m.end)
 }
 
-// resync says that the next line written is the one at offset.
+// resync writes a #line, which tells the compiler that the next line is the one at offset.
 func (c *cursor) resync(offset int) {
 	c.out.write(lineDirective(c.lineAt(offset)+c.shift, c.name))
 	c.edits++

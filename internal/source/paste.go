@@ -7,13 +7,13 @@ import (
 	"github.com/clkit/clkit/internal/clc"
 )
 
-// pasteMarker ends a text in which ## may make a clock or a file test. Caches
-// hold entries that were built without the seal, and the marker gives such a
-// text a key that none of those has.
+// pasteMarker ends a text in which ## may make a clock or a file test. A cache may
+// hold an entry for that text that was built without the seal, and so may be
+// stale. The marker changes the key, so that the entry is not used.
 const pasteMarker = "/* sealed */\n"
 
-// maxPieces leaves ordinary programs their keys, though their one-letter names
-// could spell anything.
+// maxPieces is how many names ## is assumed to join. Without a limit, the one-letter
+// names of an ordinary program could spell anything, and it would get the marker.
 const maxPieces = 4
 
 // mayPasteOutsideInput reports whether the texts hold ## and names that it could

@@ -72,7 +72,7 @@ func (g *generator) block(from, depth int) string {
 
 func (g *generator) project() project {
 	g.styles = rapid.SliceOfN(rapid.SampledFrom([]string{"guard", "once", "none", "both"}), 1, 5).Draw(g.t, "styles")
-	p := project{"inc/leaf.h": "leaf", "inc/other.h": "other", "inc/large.h": "//" + strings.Repeat(".", repeatBudget)}
+	p := project{"inc/leaf.h": "leaf", "inc/other.h": "other", "inc/large.h": "//" + strings.Repeat(".", maxRepeated)}
 	p["src/main.cl"] = g.pick("", "#include <large.h>\n#include <large.h>\n") + g.block(-1, 0) + g.block(-1, 0)
 	for i, style := range g.styles {
 		text := g.block(i, 0)

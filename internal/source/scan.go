@@ -43,15 +43,16 @@ func (m *mark) header() (h headerName, literal bool) {
 
 func (m *mark) macroName() string { return m.operand[:clc.IdentifierLength(m.operand)] }
 
-// outline is a scanned text.
-type outline struct {
+// scanned is a text with its marks.
+type scanned struct {
 	text   string
 	digest [32]byte
 	marks  []mark
 
-	// defect says why the text would spill into the one around it, or is empty.
-	defect   string
-	defectAt int
+	// syntaxError is set if the text would change how the text around it is read,
+	// as an unterminated comment or #if would.
+	syntaxError   string
+	syntaxErrorAt int
 
 	guard      *mark // the #define of an include guard around the whole text
 	hasOnce    bool
@@ -60,7 +61,7 @@ type outline struct {
 
 type scanner struct {
 	clc.Reader
-	outline   *outline
+	scanned   *scanned
 	open      []openGroup
 	groups    int  // conditionals at the top level, counting each branch
 	unguarded bool // something lies outside every conditional
@@ -72,11 +73,11 @@ type openGroup struct {
 }
 
 // scan finds the marks of a normalised text. It stops once it has more than limit.
-func scan(text string, limit int) *outline {
-	s := scanner{Reader: clc.Reader{Text: text}, outline: &outline{text: text}}
+func scan(text string, limit int) *scanned {
+	s := scanner{Reader: clc.Reader{Text: text}, scanned: &scanned{text: text}}
 	var plain skipper
-	for s.Pos < len(text) && len(s.outline.marks) <= limit {
-		// Around a possible include guard even a plain line matters.
+	for s.Pos < len(text) && len(s.scanned.marks) <= limit {
+		// A line of code outside every conditional rules out an include guard, so the first one is read.
 		if s.unguarded || len(s.open) > 0 {
 			s.Pos = plain.skip(text, s.Pos)
 		}
@@ -98,27 +99,27 @@ func scan(text string, limit int) *outline {
 		s.reject(s.open[len(s.open)-1].start, "unterminated #if")
 	}
 	s.findGuard()
-	return s.outline
+	return s.scanned
 }
 
 func (s *scanner) add(kind markKind, start, end int, word, operand string) {
-	s.outline.marks = append(s.outline.marks, mark{kind, int32(len(s.open)), start, end, word, operand})
+	s.scanned.marks = append(s.scanned.marks, mark{kind, int32(len(s.open)), start, end, word, operand})
 }
 
-func (s *scanner) reject(offset int, defect string) {
-	if s.outline.defect == "" {
-		s.outline.defect, s.outline.defectAt = defect, offset
+func (s *scanner) reject(offset int, syntaxError string) {
+	if s.scanned.syntaxError == "" {
+		s.scanned.syntaxError, s.scanned.syntaxErrorAt = syntaxError, offset
 	}
 }
 
-// notable holds the bytes at which codeLine must look closer.
-var notable = [256]bool{'\n': true, '/': true, '"': true, '\'': true, '\\': true, '?': true, '_': true}
+// special holds the bytes at which codeLine must look closer.
+var special = [256]bool{'\n': true, '/': true, '"': true, '\'': true, '\\': true, '?': true, '_': true}
 
 // codeLine consumes a line that is not a directive.
 func (s *scanner) codeLine(limit int) {
-	for text := s.Text; len(s.outline.marks) <= limit; {
+	for text := s.Text; len(s.scanned.marks) <= limit; {
 		i := s.Pos
-		for i < len(text) && !notable[text[i]] {
+		for i < len(text) && !special[text[i]] {
 			i++
 		}
 		s.Pos = i
@@ -168,8 +169,8 @@ func (s *scanner) pragmaOperator(start int) {
 func (s *scanner) pragma(start int, text string) {
 	if text[:clc.IdentifierLength(text)] == "once" {
 		s.add(markOnce, start, s.Pos, "", "")
-		s.outline.hasOnce = true
-		s.outline.alwaysOnce = s.outline.alwaysOnce || len(s.open) == 0
+		s.scanned.hasOnce = true
+		s.scanned.alwaysOnce = s.scanned.alwaysOnce || len(s.open) == 0
 	}
 	s.findPopMacro(start, text)
 }
@@ -275,7 +276,7 @@ func (s *scanner) continueGroup(start int, word, operand string) {
 	}
 }
 
-// inspect marks the identifiers in a directive that reach outside the text.
+// inspect marks the identifiers in a directive that read a clock or a file.
 func (s *scanner) inspect(start int, word, operand string) {
 	isDefine := word == "define"
 	if !isDefine && word != "pragma" && word != "line" ||
@@ -307,8 +308,8 @@ func (s *scanner) findGuard() {
 		return
 	}
 	name := ""
-	for i := range s.outline.marks {
-		switch m := &s.outline.marks[i]; {
+	for i := range s.scanned.marks {
+		switch m := &s.scanned.marks[i]; {
 		case m.kind == markIf && m.depth == 0:
 			test, ok := parseDefinedTest(m.word, m.operand)
 			if !ok || test.defined {
@@ -316,7 +317,7 @@ func (s *scanner) findGuard() {
 			}
 			name = test.name
 		case m.kind == markDefine && m.depth == 1 && m.macroName() == name:
-			s.outline.guard = m
+			s.scanned.guard = m
 			return
 		}
 	}

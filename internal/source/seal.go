@@ -7,10 +7,10 @@ import (
 	"github.com/clkit/clkit/internal/clc"
 )
 
-// The scanner and a driver's preprocessor can read a text differently. Sealing
-// makes that harmless: whatever the driver takes for a comment or a string, it
-// fails where it would have read a file or the clock. Unit.Unsealed then gives
-// the unit to build outside the cache.
+// The scanner and a driver's preprocessor can read a text differently, so the driver
+// may find an #include or a __TIME__ that the key does not cover. Sealing edits the
+// text so that the build fails wherever the driver would read a file or the clock.
+// Unit.Unsealed then gives the unit to build outside the cache.
 //
 // Only the driver's copy of the text is sealed, so none of this is in the key.
 
@@ -24,6 +24,7 @@ const (
 	directiveTrap = "invalid preprocessing directive"
 )
 
+// A clock is a macro that gives the time of the build. A file test asks whether a file exists.
 var (
 	clocks         = []string{"__TIME__", "__DATE__", "__TIMESTAMP__"}
 	fileTests      = []string{"__has_include", "__has_include_next", "__has_embed"}

@@ -13,13 +13,13 @@ type macroExpansion struct {
 	work      int
 }
 
-// ancestry is a list of macros, innermost first.
-type ancestry struct {
+// hideSet lists the macros that a token came out of, innermost first.
+type hideSet struct {
 	name   string
-	parent *ancestry
+	parent *hideSet
 }
 
-func (a *ancestry) has(name string) bool {
+func (a *hideSet) has(name string) bool {
 	for ; a != nil; a = a.parent {
 		if a.name == name {
 			return true
@@ -56,11 +56,11 @@ func (x *macroExpansion) expand(input []token) []token {
 		}
 		replacement := x.substitute(body, arguments)
 		for i := range replacement {
-			from := t.from
-			if r := replacement[i]; r.from.has(r.text) {
-				from = &ancestry{r.text, from}
+			hidden := t.hidden
+			if r := replacement[i]; r.hidden.has(r.text) {
+				hidden = &hideSet{r.text, hidden}
 			}
-			replacement[i].from = &ancestry{t.text, from}
+			replacement[i].hidden = &hideSet{t.text, hidden}
 		}
 		if len(replacement) > 0 {
 			replacement[0].spaced = t.spaced
@@ -70,13 +70,13 @@ func (x *macroExpansion) expand(input []token) []token {
 	return result
 }
 
-func (x *macroExpansion) spend(tokens int) {
+func (x *macroExpansion) count(tokens int) {
 	x.work += tokens
 	x.failed = x.failed || x.work > maxMacroTokens
 }
 
 func (x *macroExpansion) definitionOf(t token) *mark {
-	if x.spend(1); !t.isIdentifier() || t.from.has(t.text) {
+	if x.count(1); !t.isIdentifier() || t.hidden.has(t.text) {
 		return nil
 	}
 	i := slices.IndexFunc(x.choices, func(c choice) bool { return c.name == t.text })
@@ -89,7 +89,7 @@ func (x *macroExpansion) definitionOf(t token) *mark {
 
 // bind pairs parameters with arguments. Variadic macros are not supported.
 func (x *macroExpansion) bind(parameters, arguments []token) map[string][]token {
-	x.spend(len(arguments))
+	x.count(len(arguments))
 	names, values := splitAtCommas(parameters), splitAtCommas(arguments)
 	bound := map[string][]token{}
 	if len(parameters) == 0 && len(arguments) == 0 {
@@ -137,7 +137,7 @@ func (x *macroExpansion) substitute(body []token, arguments map[string][]token) 
 			continue
 		case t.text == "#" && arguments != nil:
 			text := spell(arguments[next])
-			x.spend(len(text))
+			x.count(len(text))
 			x.failed = x.failed || strings.ContainsAny(text, `"\`)
 			piece = []token{{text: `"` + text + `"`}}
 			i++
@@ -147,14 +147,14 @@ func (x *macroExpansion) substitute(body []token, arguments map[string][]token) 
 			piece = x.expand(piece)
 		}
 		// Compilers differ on the blanks that an empty argument leaves.
-		if x.spend(len(piece)); len(piece) == 0 || pasting && len(result) == 0 {
+		if x.count(len(piece)); len(piece) == 0 || pasting && len(result) == 0 {
 			x.failed = true
 			break
 		}
 		if pasting {
 			last := &result[len(result)-1]
 			last.text += piece[0].text
-			x.spend(len(last.text))
+			x.count(len(last.text))
 			result = append(result, piece[1:]...)
 		} else {
 			result = append(result, piece...)

@@ -9,8 +9,8 @@ import (
 // token is a preprocessing token of a directive.
 type token struct {
 	text   string
-	spaced bool      // a blank comes before it
-	from   *ancestry // the macros that produced it, which it cannot invoke again
+	spaced bool     // a blank comes before it
+	hidden *hideSet // the macros that produced it, which it cannot invoke again
 }
 
 func (t token) isIdentifier() bool {

@@ -15,9 +15,9 @@ import (
 	"github.com/clkit/clkit/internal/source"
 )
 
-// carried is a source with its headers, moved into a tree of its own whose
+// embedded is a source with its headers, moved into a tree of its own whose
 // paths are the same in any checkout.
-type carried struct {
+type embedded struct {
 	File    string
 	Options []string
 	Texts   map[string]string // by path
@@ -25,9 +25,9 @@ type carried struct {
 	unit *source.Unit // as resolved on disk
 }
 
-// carry collects all that resolving file reads, and checks that the copy
+// embedSource collects all that resolving file reads, and checks that the copy
 // resolves to the same text, and so to the same cache key.
-func carry(ctx context.Context, file string, options []string) (*carried, error) {
+func embedSource(ctx context.Context, file string, options []string) (*embedded, error) {
 	if strings.HasSuffix(file, ".spv") {
 		return nil, fmt.Errorf("%s: SPIR-V does not describe its kernels' parameters; give the OpenCL C source", file)
 	}
@@ -35,7 +35,7 @@ func carry(ctx context.Context, file string, options []string) (*carried, error)
 	if err != nil {
 		return nil, err
 	}
-	c, err := copySource(ctx, file, unit.Options)
+	c, err := copyFiles(ctx, file, unit.Options)
 	if err != nil {
 		return nil, fmt.Errorf("embedding %s: %w", file, err)
 	}
@@ -57,7 +57,7 @@ func carry(ctx context.Context, file string, options []string) (*carried, error)
 		"name the header alone and give its directory with -I", file)
 }
 
-func copySource(ctx context.Context, file string, options source.Options) (*carried, error) {
+func copyFiles(ctx context.Context, file string, options source.Options) (*embedded, error) {
 	disk := newRecorder()
 	main := disk.fileName(file)
 	starts := []string{path.Dir(main)} // of searches
@@ -95,7 +95,7 @@ func copySource(ctx context.Context, file string, options source.Options) (*carr
 		starts = append(starts, path.Dir(dir))
 	}
 	place := mount(starts, disk)
-	c := &carried{File: place(main), Options: spell(place), Texts: map[string]string{}}
+	c := &embedded{File: place(main), Options: spell(place), Texts: map[string]string{}}
 	for name, data := range disk.files {
 		c.Texts[place(name)] = string(clc.Normalise(data)) // the bindings do not depend on how a file was saved
 	}
@@ -107,9 +107,9 @@ func copySource(ctx context.Context, file string, options source.Options) (*carr
 	return c, nil
 }
 
-// mount keeps the outermost of the directories and drops the way to them, which
-// differs between machines. The one around dirs[0] becomes the root, and the
-// others "include", "include2" and so on. It returns a recorded name's new path.
+// mount returns a function that gives a recorded name its path in the embedded tree.
+// The paths to the outermost of dirs differ between machines, so they are replaced: the
+// one around dirs[0] becomes the root, and the others "include", "include2" and so on.
 func mount(dirs []string, disk *recorder) func(name string) string {
 	var tops, points []string
 	for _, top := range dirs {

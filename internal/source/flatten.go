@@ -8,25 +8,25 @@ import (
 	"strconv"
 )
 
-// expander writes the flattened text.
-type expander struct {
+// flattener writes the flattened text.
+type flattener struct {
 	ctx    context.Context
 	files  *finder
 	macros *macroTable
 	out    output
 
 	inputs      []File
-	headers     map[*outline][]*header
+	headers     map[*scanned][]*header
 	missing     []missingHeader
 	uncacheable string
 	needsDriver bool // an include could not be resolved
 
-	// traced holds the macros that name includes. Their definitions are numbered
+	// includeMacros holds the macros that name includes. Their definitions are numbered
 	// in the text, so that the driver can tell which one is in force.
-	traced  map[string]bool
-	numbers map[*mark]int
+	includeMacros map[string]bool
+	numbers       map[*mark]int
 
-	reach      truth // whether the preprocessor gets to the current line
+	reachable  truth // whether the preprocessor gets to the current line
 	depth      int
 	nesting    int
 	inclusions int
@@ -43,31 +43,31 @@ type header struct {
 }
 
 // flatten expands the main file, and again if macros turn out to name includes.
-func flatten(ctx context.Context, files *finder, main *location, label string, options Options) (*expander, error) {
-	traced := map[string]bool{}
+func flatten(ctx context.Context, files *finder, main *location, label string, options Options) (*flattener, error) {
+	includeMacros := map[string]bool{}
 	for {
-		e := &expander{
-			ctx: ctx, files: files, macros: newMacroTable(), reach: yes,
-			headers: map[*outline][]*header{}, traced: maps.Clone(traced), numbers: map[*mark]int{},
+		e := &flattener{
+			ctx: ctx, files: files, macros: newMacroTable(), reachable: yes,
+			headers: map[*scanned][]*header{}, includeMacros: maps.Clone(includeMacros), numbers: map[*mark]int{},
 		}
 		if err := e.run(main, label, options); err != nil {
 			return nil, err
 		}
-		if len(e.traced) == len(traced) {
+		if len(e.includeMacros) == len(includeMacros) {
 			return e, nil
 		}
-		traced = e.traced
+		includeMacros = e.includeMacros
 	}
 }
 
-func (e *expander) run(main *location, label string, options Options) error {
+func (e *flattener) run(main *location, label string, options Options) error {
 	h := e.register(main, label)
 	if err := e.applyOptions(options.Canonical); err != nil {
 		return err
 	}
 	// As in compilers, -include starts in the working directory.
 	commandLine := &cursor{
-		location: &location{outline: &outline{}, path: optionsName},
+		location: &location{scanned: &scanned{}, path: optionsName},
 		out:      &e.out, line: 1, name: `"` + optionsName + `"`,
 	}
 	for _, name := range options.Forced {
@@ -78,7 +78,7 @@ func (e *expander) run(main *location, label string, options Options) error {
 	return e.file(main, h)
 }
 
-func (e *expander) applyOptions(canonical []string) error {
+func (e *flattener) applyOptions(canonical []string) error {
 	definitions, _ := splitDefinitions(canonical)
 	marks := scan(definitions, maxDirectives).marks
 	if len(marks) > maxDirectives {
@@ -87,10 +87,10 @@ func (e *expander) applyOptions(canonical []string) error {
 	for i := range marks {
 		switch m := &marks[i]; m.kind {
 		case markClock:
-			e.giveUp("a -D option uses " + m.word + ", which changes with every build")
+			e.setUncacheable("a -D option uses " + m.word + ", which changes with every build")
 		case markDriverOnly:
 			e.needsDriver = true
-			e.giveUp("a -D option uses " + m.word + ", which only the driver can resolve")
+			e.setUncacheable("a -D option uses " + m.word + ", which only the driver can resolve")
 		default:
 			e.macros.apply(m)
 		}
@@ -98,15 +98,15 @@ func (e *expander) applyOptions(canonical []string) error {
 	return nil
 }
 
-func (e *expander) giveUp(reason string) {
+func (e *flattener) setUncacheable(reason string) {
 	if e.uncacheable == "" {
 		e.uncacheable = reason
 	}
 }
 
 // lookUp returns the entry that a location belongs to, or nil.
-func (e *expander) lookUp(at *location) *header {
-	for _, h := range e.headers[at.outline] {
+func (e *flattener) lookUp(at *location) *header {
+	for _, h := range e.headers[at.scanned] {
 		if e.files.sameHeader(h.first, at, nil) {
 			return h
 		}
@@ -114,29 +114,29 @@ func (e *expander) lookUp(at *location) *header {
 	return nil
 }
 
-func (e *expander) register(at *location, label string) *header {
+func (e *flattener) register(at *location, label string) *header {
 	h := e.lookUp(at)
 	if h == nil {
 		h = &header{first: at, index: len(e.inputs)}
 		h.once = generatedPrefix + "once_" + strconv.Itoa(h.index)
-		e.headers[at.outline] = append(e.headers[at.outline], h)
+		e.headers[at.scanned] = append(e.headers[at.scanned], h)
 		e.inputs = append(e.inputs, File{Name: label, Path: at.path, Digest: at.digest})
 	}
 	return h
 }
 
 // file writes one inclusion of a file.
-func (e *expander) file(at *location, h *header) error {
+func (e *flattener) file(at *location, h *header) error {
 	c := &cursor{location: at, out: &e.out, header: h, line: 1, name: neutralName(h.index)}
-	if at.defect != "" {
-		c.fail(at.defectAt, at.defect)
+	if at.syntaxError != "" {
+		c.fail(at.syntaxErrorAt, at.syntaxError)
 		return nil
 	}
 	if h.written {
 		e.repeated += len(at.text)
 	}
-	if !h.written && e.reach != no && assemblerReadsFile(at.text) {
-		e.giveUp(at.path + ": inline assembly reads a file")
+	if !h.written && e.reachable != no && assemblerReadsFile(at.text) {
+		e.setUncacheable(at.path + ": inline assembly reads a file")
 	}
 	h.written = true
 	h.active++
@@ -157,7 +157,7 @@ func (e *expander) file(at *location, h *header) error {
 	return nil
 }
 
-func (e *expander) body(c *cursor) error {
+func (e *flattener) body(c *cursor) error {
 	c.resync(0)
 	var groups []group
 	for i := range c.marks {
@@ -172,7 +172,7 @@ func (e *expander) body(c *cursor) error {
 			e.leaveToDriver(c, m, m.word)
 			c.resync(m.end)
 		default:
-			e.note(c, m)
+			e.applyMark(c, m)
 		}
 		if err = cmp.Or(err, e.checkSize(c), e.ctx.Err()); err != nil {
 			return err
@@ -183,21 +183,21 @@ func (e *expander) body(c *cursor) error {
 	return e.checkSize(c)
 }
 
-func (e *expander) checkSize(c *cursor) error {
+func (e *flattener) checkSize(c *cursor) error {
 	if e.out.size > maxExpandedSize {
 		return fmt.Errorf("%s: %w: more than %d MiB with its headers; add include guards", c.path, ErrLimit, maxExpandedSize>>20)
 	}
 	return nil
 }
 
-// note acts on the marks that cannot fail.
-func (e *expander) note(c *cursor, m *mark) {
+// applyMark acts on the marks that cannot fail.
+func (e *flattener) applyMark(c *cursor, m *mark) {
 	if m.kind == markOnce {
 		c.cut(m)
 		e.out.write("\n#define " + c.header.once + "\n")
 		c.resync(m.end)
 	}
-	if e.reach == no {
+	if e.reachable == no {
 		return
 	}
 	switch m.kind {
@@ -206,26 +206,26 @@ func (e *expander) note(c *cursor, m *mark) {
 	case markLine:
 		c.followLine(m)
 	case markClock:
-		e.giveUp(c.where(m) + ": " + m.word + " changes with every build")
+		e.setUncacheable(c.where(m) + ": " + m.word + " changes with every build")
 	case markDefine, markUndef, markPopMacro:
 		e.macros.apply(m)
-		if m.kind == markDefine && e.traced[m.macroName()] {
+		if m.kind == markDefine && e.includeMacros[m.macroName()] {
 			e.numberDefinition(c, m)
 		}
 	}
 }
 
-// leaveToDriver makes the unit uncacheable. The #error stays only for an fs.FS,
-// which no driver can read, or where the line cannot be reached.
-func (e *expander) leaveToDriver(c *cursor, m *mark, what string) {
+// leaveToDriver makes the unit uncacheable, and writes an #error. Source on disk
+// then goes to the driver as written, so the #error shows only for an fs.FS.
+func (e *flattener) leaveToDriver(c *cursor, m *mark, what string) {
 	c.fail(m.start, what+" works only for source on disk")
 	e.requireDriver(c, m, what)
 }
 
-func (e *expander) requireDriver(c *cursor, m *mark, what string) {
-	if e.reach != no {
+func (e *flattener) requireDriver(c *cursor, m *mark, what string) {
+	if e.reachable != no {
 		e.needsDriver = true
-		e.giveUp(c.where(m) + ": only the driver can resolve " + what)
+		e.setUncacheable(c.where(m) + ": only the driver can resolve " + what)
 	}
 }
 

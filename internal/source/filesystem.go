@@ -12,8 +12,8 @@ import (
 	"syscall"
 )
 
-// tree hides the differences between the disk and an fs.FS.
-type tree interface {
+// fileSystem hides the differences between the disk and an fs.FS.
+type fileSystem interface {
 	// join returns the path of name as seen from dir, where "" is the starting
 	// directory. As for the OS, ".." after a symbolic link leaves its target.
 	join(dir, name string) (string, error)
@@ -23,9 +23,9 @@ type tree interface {
 	list(dir string) ([]fs.DirEntry, error)
 }
 
-type diskTree struct{}
+type diskFiles struct{}
 
-func (diskTree) join(dir, name string) (string, error) {
+func (diskFiles) join(dir, name string) (string, error) {
 	if dir != "" && !filepath.IsAbs(name) {
 		name = strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + name
 	}
@@ -44,18 +44,18 @@ func (diskTree) join(dir, name string) (string, error) {
 	return name, nil
 }
 
-func (diskTree) split(name string) (dir, base string)   { return filepath.Split(name) }
-func (diskTree) stat(name string) (fs.FileInfo, error)  { return os.Stat(name) }
-func (diskTree) list(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
+func (diskFiles) split(name string) (dir, base string)   { return filepath.Split(name) }
+func (diskFiles) stat(name string) (fs.FileInfo, error)  { return os.Stat(name) }
+func (diskFiles) list(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
 
 // open does not block even if the file became a FIFO after stat.
-func (diskTree) open(name string) (fs.File, error) {
+func (diskFiles) open(name string) (fs.File, error) {
 	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-type fsTree struct{ fsys fs.FS }
+type fsFiles struct{ fsys fs.FS }
 
-func (t fsTree) join(dir, name string) (string, error) {
+func (t fsFiles) join(dir, name string) (string, error) {
 	if path.IsAbs(name) {
 		return "", fs.ErrNotExist
 	}
@@ -82,17 +82,17 @@ func (t fsTree) join(dir, name string) (string, error) {
 	return current, nil
 }
 
-func (fsTree) split(name string) (dir, base string)     { return path.Split(name) }
-func (t fsTree) stat(name string) (fs.FileInfo, error)  { return fs.Stat(t.fsys, name) }
-func (t fsTree) open(name string) (fs.File, error)      { return t.fsys.Open(name) }
-func (t fsTree) list(dir string) ([]fs.DirEntry, error) { return fs.ReadDir(t.fsys, dir) }
+func (fsFiles) split(name string) (dir, base string)     { return path.Split(name) }
+func (t fsFiles) stat(name string) (fs.FileInfo, error)  { return fs.Stat(t.fsys, name) }
+func (t fsFiles) open(name string) (fs.File, error)      { return t.fsys.Open(name) }
+func (t fsFiles) list(dir string) ([]fs.DirEntry, error) { return fs.ReadDir(t.fsys, dir) }
 
 // ReadFile reads a program that is not text, from fsys or else the disk, under
 // the limits of a source file.
 func ReadFile(fsys fs.FS, name string) ([]byte, error) {
-	var t tree = diskTree{}
+	var t fileSystem = diskFiles{}
 	if fsys != nil {
-		t, name = fsTree{fsys}, path.Clean(name)
+		t, name = fsFiles{fsys}, path.Clean(name)
 	}
 	data, _, err := read(t, name)
 	if err != nil {
@@ -103,7 +103,7 @@ func ReadFile(fsys fs.FS, name string) ([]byte, error) {
 
 // read returns a regular file's bytes. Its errors hold no path, since they may
 // end up in the text.
-func read(t tree, name string) ([]byte, fs.FileInfo, error) {
+func read(t fileSystem, name string) ([]byte, fs.FileInfo, error) {
 	info, err := t.stat(name)
 	switch {
 	case err != nil:

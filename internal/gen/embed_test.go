@@ -51,7 +51,7 @@ func TestCarry(t *testing.T) {
 			if err := os.WriteFile("k.cl", []byte(c.code), 0o666); err != nil {
 				t.Fatal(err)
 			}
-			copied, err := carry(t.Context(), "k.cl", c.options)
+			copied, err := embedSource(t.Context(), "k.cl", c.options)
 			if err != nil {
 				if !strings.Contains(err.Error(), c.want) {
 					t.Errorf("got %v, want %s", err, c.want)
