@@ -44,10 +44,12 @@ func (t token) operands() []token {
 func lex(code string) []token {
 	tokens := make([]token, 0, len(code)/3)
 	for r := (clc.Reader{Text: string(clc.Normalise([]byte(code)))}); r.Pos < len(r.Text); {
-		if r.SkipSpace(); !r.AcceptHash() {
+		r.SkipSpace()
+		if ahead := r; !ahead.AcceptHash() || ahead.AcceptHash() { // ## starts no directive
 			tokens = appendTokens(tokens, r.Line())
 			continue
 		}
+		r.AcceptHash()
 		r.SkipSpace()
 		readLine := r.Line
 		if ahead := r; ahead.Identifier() == "warning" {
