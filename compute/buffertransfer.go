@@ -24,122 +24,106 @@ func (b *Buffer[T]) Download(ctx context.Context, opts ...TransferOption) ([]T, 
 
 // Read copies the buffer into dst, which has the same length.
 func (b *Buffer[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	return b.readOrWrite(ctx, alloc.ToHost, dst, opts)
+	return b.planHostCopy(alloc.ToHost, dst, opts).run(ctx)
 }
 
 // Write copies src, which has the same length, into the buffer.
 func (b *Buffer[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
-	return b.readOrWrite(ctx, alloc.ToDevice, src, opts)
+	return b.planHostCopy(alloc.ToDevice, src, opts).run(ctx)
 }
 
 // StartRead is [Buffer.Read] that does not wait. Leave dst alone until the event
 // ends. Only memory from [NewPinned] is sure to overlap with kernels at full speed.
 func (b *Buffer[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
-	return start(b.planHostCopy(alloc.ToHost, dst, opts))
+	return b.planHostCopy(alloc.ToHost, dst, opts).start()
 }
 
 // StartWrite is [Buffer.Write] that does not wait. Do not change src until the
 // event ends. It stays valid for that long even if the caller drops it.
 func (b *Buffer[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
-	return start(b.planHostCopy(alloc.ToDevice, src, opts))
+	return b.planHostCopy(alloc.ToDevice, src, opts).start()
 }
 
-func (b *Buffer[T]) readOrWrite(ctx context.Context, dir alloc.Direction, data []T, opts []TransferOption) error {
-	t, err := b.planHostCopy(dir, data, opts)
-	if err != nil {
-		return err
-	}
-	return t.run(ctx)
-}
-
-func (b *Buffer[T]) newTransfer(name string, opts []TransferOption) (transfer, error) {
+func (b *Buffer[T]) newTransfer(name string, opts []TransferOption) transfer {
 	if err := b.bytes().check(); err != nil {
-		return transfer{}, fmt.Errorf("%s: %w", name, err)
+		return transfer{err: fmt.Errorf("%s: %w", name, err)}
 	}
 	return newTransfer(name, b.view.memory, opts)
 }
 
-func (b *Buffer[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) (transfer, error) {
-	t, err := b.newTransfer(string(dir), opts)
-	if err != nil {
-		return t, err
+func (b *Buffer[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) transfer {
+	t := b.newTransfer(string(dir), opts)
+	if t.err != nil {
+		return t
 	}
 	t.HostCopy = alloc.HostCopy{Direction: dir, Host: cl.Bytes(data), Buffer: b.view.memory.Handle, Offset: b.view.offset}
 	switch {
 	case t.rect != nil:
-		err = t.planHostRect(&b.view, cl.SizeOf[T]())
+		t.err = t.planHostRect(&b.view, cl.SizeOf[T]())
 	case len(data) != b.Len():
-		err = errs.Invalid("%s: the slice has %d elements and the buffer %d; use Slice for a range", dir, len(data), b.Len())
+		t.err = errs.Invalid("%s: the slice has %d elements and the buffer %d; use Slice for a range", dir, len(data), b.Len())
 	default:
 		t.bytes = len(t.Host)
 	}
-	return t, err
+	return t
 }
 
 // CopyFrom copies src, which has the same length and does not overlap b, within the device.
 func (b *Buffer[T]) CopyFrom(ctx context.Context, src *Buffer[T], opts ...TransferOption) error {
-	t, err := b.planCopy(src, opts)
-	if err != nil {
-		return err
-	}
-	return t.run(ctx)
+	return b.planCopy(src, opts).run(ctx)
 }
 
 // StartCopyFrom is [Buffer.CopyFrom] that does not wait.
 func (b *Buffer[T]) StartCopyFrom(src *Buffer[T], opts ...TransferOption) (*Event, error) {
-	return start(b.planCopy(src, opts))
+	return b.planCopy(src, opts).start()
 }
 
-func (b *Buffer[T]) planCopy(src *Buffer[T], opts []TransferOption) (transfer, error) {
-	t, err := b.newTransfer("copy", opts)
-	if err != nil {
-		return t, err
+func (b *Buffer[T]) planCopy(src *Buffer[T], opts []TransferOption) transfer {
+	t := b.newTransfer("copy", opts)
+	if t.err != nil {
+		return t
 	}
 	to, from := b.bytes(), src.bytes()
 	if err := from.check(); err != nil {
-		return t, fmt.Errorf("copy: source: %w", err)
+		return transfer{err: fmt.Errorf("copy: source: %w", err)}
 	}
 	t.memories[1] = from.memory
 	switch {
 	case t.rect != nil:
-		err = t.planCopyRect(to, from, cl.SizeOf[T]())
-		return t, err
+		t.err = t.planCopyRect(to, from, cl.SizeOf[T]())
 	case from.size != to.size:
-		return t, errs.Invalid("copy: the source has %d elements and the destination %d; use Slice for a range", src.Len(), b.Len())
+		t.err = errs.Invalid("copy: the source has %d elements and the destination %d; use Slice for a range", src.Len(), b.Len())
 	case to.overlaps(from):
-		return t, errs.Invalid("copy: the source and the destination overlap")
+		t.err = errs.Invalid("copy: the source and the destination overlap")
+	default:
+		t.bytes = to.size
+		t.enqueue = func(cmd *cl.Command) error {
+			return cmd.Copy(to.memory.Handle, to.offset, from.memory.Handle, from.offset, to.size)
+		}
 	}
-	t.bytes = to.size
-	t.enqueue = func(cmd *cl.Command) error {
-		return cmd.Copy(to.memory.Handle, to.offset, from.memory.Handle, from.offset, to.size)
-	}
-	return t, nil
+	return t
 }
 
 // Fill sets every element to value.
 func (b *Buffer[T]) Fill(ctx context.Context, value T, opts ...TransferOption) error {
-	t, err := b.planFill(value, opts)
-	if err != nil {
-		return err
-	}
-	return t.run(ctx)
+	return b.planFill(value, opts).run(ctx)
 }
 
 // StartFill is [Buffer.Fill] that does not wait.
 func (b *Buffer[T]) StartFill(value T, opts ...TransferOption) (*Event, error) {
-	return start(b.planFill(value, opts))
+	return b.planFill(value, opts).start()
 }
 
 // maxPattern is the longest pattern that OpenCL repeats.
 const maxPattern = 128
 
-func (b *Buffer[T]) planFill(value T, opts []TransferOption) (transfer, error) {
-	t, err := b.newTransfer("fill", opts)
-	if err != nil {
-		return t, err
+func (b *Buffer[T]) planFill(value T, opts []TransferOption) transfer {
+	t := b.newTransfer("fill", opts)
+	if t.err != nil {
+		return t
 	}
 	if t.rect != nil {
-		return t, errs.Invalid("fill: a Rect does not apply")
+		return transfer{err: errs.Invalid("fill: a Rect does not apply")}
 	}
 	v, pattern := b.bytes(), cl.Bytes([]T{value})
 	t.bytes = v.size
@@ -149,7 +133,7 @@ func (b *Buffer[T]) planFill(value T, opts []TransferOption) (transfer, error) {
 		}
 		return fillByDoubling(cmd, v, pattern)
 	}
-	return t, nil
+	return t
 }
 
 // fillByDoubling sets the first element in pieces that OpenCL takes as patterns, then copies what is done.

@@ -39,31 +39,16 @@ func IntegerChannels() MemoryOption {
 	return memoryOption(func(c *memoryConfig) { c.integer = true })
 }
 
-// channelType returns the cl_channel_type for T.
-func channelType[T Sample](integer bool) uint32 {
-	var normalized, whole uint32
-	switch any(T(0)).(type) {
-	case int8:
-		normalized, whole = 0x10D0, 0x10D7
-	case int16:
-		normalized, whole = 0x10D1, 0x10D8
-	case uint8:
-		normalized, whole = 0x10D2, 0x10DA
-	case uint16:
-		normalized, whole = 0x10D3, 0x10DB
-	case int32:
-		return 0x10D9
-	case uint32:
-		return 0x10DC
-	case Half:
-		return 0x10DD
-	default:
-		return 0x10DE
-	}
-	if integer {
-		return whole
-	}
-	return normalized
+// channelTypes has each Sample's cl_channel_type: the usual one, and the one for IntegerChannels.
+var channelTypes = map[reflect.Type]struct{ usual, integer uint32 }{
+	reflect.TypeFor[int8]():    {0x10D0, 0x10D7},
+	reflect.TypeFor[int16]():   {0x10D1, 0x10D8},
+	reflect.TypeFor[int32]():   {0x10D9, 0x10D9},
+	reflect.TypeFor[uint8]():   {0x10D2, 0x10DA},
+	reflect.TypeFor[uint16]():  {0x10D3, 0x10DB},
+	reflect.TypeFor[uint32]():  {0x10DC, 0x10DC},
+	reflect.TypeFor[Half]():    {0x10DD, 0x10DD},
+	reflect.TypeFor[float32](): {0x10DE, 0x10DE},
 }
 
 // Image is a 2-D or 3-D image in device memory. In a slice its pixels lie row
@@ -102,14 +87,15 @@ func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], err
 		return nil, err
 	}
 	defer c.leave()
-	s.format = cl.ImageFormat{Order: channelOrders[s.channels], Type: channelType[T](cfg.integer)}
-	if err := s.checkSupport(co, cfg, reflect.TypeFor[T]()); err != nil {
+	sample := reflect.TypeFor[T]()
+	if s.format = (cl.ImageFormat{Order: channelOrders[s.channels], Type: channelTypes[sample].usual}); cfg.integer {
+		s.format.Type = channelTypes[sample].integer
+	}
+	if err := s.checkSupport(co, cfg, sample); err != nil {
 		return nil, fmt.Errorf("making an image: %w", err)
 	}
-	var handle cl.Mem
-	err = errs.RetryShortage(co.allocator.Reclaim, func() (err error) {
-		handle, err = co.handle.NewImage(cfg.access.flags(), s.kind, s.format, s.size)
-		return err
+	handle, err := errs.RetryShortage(co.allocator.Reclaim, func() (cl.Mem, error) {
+		return co.handle.NewImage(cfg.access.describe().memoryFlags, s.kind, s.format, s.size)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("making an image: %w", err)
@@ -150,7 +136,7 @@ func (s *surface) checkSupport(c *core, cfg memoryConfig, sample reflect.Type) e
 	if err := c.allocator.CheckSize(s.samples(s.size), int(sample.Size())); err != nil {
 		return err
 	}
-	formats, err := c.handle.ImageFormats(cfg.access.flags(), s.kind)
+	formats, err := c.handle.ImageFormats(cfg.access.describe().memoryFlags, s.kind)
 	if err == nil && !slices.Contains(formats, s.format) {
 		return errs.Unsupported(c.devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
 	}

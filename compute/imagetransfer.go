@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -12,59 +13,44 @@ import (
 // Read copies the image into dst, which has room for exactly that. With a
 // [Rect], dst holds just the box, so its Position stays zero.
 func (img *Image[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	t, err := img.planHostCopy(alloc.ToHost, dst, opts)
-	if err != nil {
-		return err
-	}
-	return t.run(ctx)
+	return img.planHostCopy(alloc.ToHost, dst, opts).run(ctx)
 }
 
 // Write copies src into the image, under the rules of [Image.Read].
 func (img *Image[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
-	t, err := img.planHostCopy(alloc.ToDevice, src, opts)
-	if err != nil {
-		return err
-	}
-	return t.run(ctx)
+	return img.planHostCopy(alloc.ToDevice, src, opts).run(ctx)
 }
 
 // CopyFrom copies an image of the same format and size, or a [Rect] of one of any size.
 func (img *Image[T]) CopyFrom(ctx context.Context, src *Image[T], opts ...TransferOption) error {
-	t, err := img.planCopy(src, opts)
-	if err != nil {
-		return err
-	}
-	return t.run(ctx)
+	return img.planCopy(src, opts).run(ctx)
 }
 
 // StartRead is [Image.Read] that does not wait. Leave dst alone until the event ends.
 func (img *Image[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
-	return start(img.planHostCopy(alloc.ToHost, dst, opts))
+	return img.planHostCopy(alloc.ToHost, dst, opts).start()
 }
 
 // StartWrite is [Image.Write] that does not wait. Do not change src until the event ends.
 func (img *Image[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
-	return start(img.planHostCopy(alloc.ToDevice, src, opts))
+	return img.planHostCopy(alloc.ToDevice, src, opts).start()
 }
 
 // StartCopyFrom is [Image.CopyFrom] that does not wait.
 func (img *Image[T]) StartCopyFrom(src *Image[T], opts ...TransferOption) (*Event, error) {
-	return start(img.planCopy(src, opts))
+	return img.planCopy(src, opts).start()
 }
 
 // newTransfer also returns the transfer's Rect, which is the whole image by default, and its size.
-func (s *surface) newTransfer(name string, opts []TransferOption) (t transfer, r *Rect, region [3]int, err error) {
+func (s *surface) newTransfer(name string, opts []TransferOption) (t transfer, r *Rect, region [3]int) {
 	if err := s.check(); err != nil {
-		return t, nil, region, fmt.Errorf("%s: %w", name, err)
+		return transfer{err: fmt.Errorf("%s: %w", name, err)}, nil, region
 	}
-	if t, err = newTransfer(name, s.memory, opts); err != nil {
-		return t, nil, region, err
-	}
-	if r = t.rect; r == nil {
-		r = &Rect{Width: s.size[0], Height: s.size[1], Depth: s.size[2]}
-	}
-	region, err = r.size()
-	return t, r, region, err
+	t = newTransfer(name, s.memory, opts)
+	r = cmp.Or(t.rect, &Rect{Width: s.size[0], Height: s.size[1], Depth: s.size[2]})
+	region, err := r.size()
+	t.err = cmp.Or(t.err, err)
+	return t, r, region
 }
 
 // place checks that a box at p lies in the image.
@@ -78,11 +64,11 @@ func (s *surface) place(p Position, region [3]int) ([3]int, error) {
 	return origin, nil
 }
 
-func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) (transfer, error) {
+func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) transfer {
 	s := img.pixels()
-	t, r, region, err := s.newTransfer(string(dir)+" image", opts)
-	if err != nil {
-		return t, err
+	t, r, region := s.newTransfer(string(dir)+" image", opts)
+	if t.err != nil {
+		return t
 	}
 	inImage, inHost := r.From, r.To
 	if dir == alloc.ToDevice {
@@ -90,10 +76,10 @@ func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []Transfer
 	}
 	origin, err := s.place(inImage, region)
 	if err != nil {
-		return t, err
+		return transfer{err: err}
 	}
 	if want := s.samples(region); len(data) != want || inHost != (Position{}) {
-		return t, errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))
+		return transfer{err: errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))}
 	}
 	host := cl.Bytes(data)
 	t.Direction, t.Host, t.bytes = dir, host, len(host)
@@ -103,36 +89,30 @@ func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []Transfer
 		}
 		return cmd.WriteImage(s.memory.Handle, origin, region, host)
 	}
-	return t, nil
+	return t
 }
 
-func (img *Image[T]) planCopy(src *Image[T], opts []TransferOption) (transfer, error) {
+func (img *Image[T]) planCopy(src *Image[T], opts []TransferOption) transfer {
 	to, from := img.pixels(), src.pixels()
-	t, r, region, err := to.newTransfer("copy image", opts)
-	if err == nil {
-		err = from.check()
-	}
-	if err != nil {
-		return t, err
+	t, r, region := to.newTransfer("copy image", opts)
+	if err := cmp.Or(t.err, from.check()); err != nil {
+		return transfer{err: err}
 	}
 	if from.format != to.format || t.rect == nil && from.size != to.size {
-		return t, errs.Invalid("copy image: the images differ in format or size")
+		return transfer{err: errs.Invalid("copy image: the images differ in format or size")}
 	}
-	fromOrigin, err := from.place(r.From, region)
-	if err != nil {
-		return t, err
-	}
-	toOrigin, err := to.place(r.To, region)
+	fromOrigin, fromErr := from.place(r.From, region)
+	toOrigin, toErr := to.place(r.To, region)
 	overlap := from.memory == to.memory
 	for i := range region {
 		overlap = overlap && max(toOrigin[i]-fromOrigin[i], fromOrigin[i]-toOrigin[i]) < region[i]
 	}
-	if err == nil && overlap {
-		err = errs.Invalid("copy image: the source and the destination overlap")
+	if t.err = cmp.Or(fromErr, toErr); t.err == nil && overlap {
+		t.err = errs.Invalid("copy image: the source and the destination overlap")
 	}
 	t.memories[1], t.bytes = from.memory, to.samples(region)*cl.SizeOf[T]()
 	t.enqueue = func(cmd *cl.Command) error {
 		return cmd.CopyImage(to.memory.Handle, toOrigin, from.memory.Handle, fromOrigin, region)
 	}
-	return t, err
+	return t
 }

@@ -27,9 +27,9 @@ type Mapping[T any] struct {
 // GPUs. With [WriteOnly] the old content is not fetched, so write every element.
 // Commands cannot use any of the buffer until the mapping is closed.
 func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOption) (*Mapping[T], error) {
-	t, err := b.newTransfer("map", opts)
-	if err != nil {
-		return nil, err
+	t := b.newTransfer("map", opts)
+	if t.err != nil {
+		return nil, t.err
 	}
 	if t.rect != nil {
 		return nil, errs.Invalid("map: a Rect does not apply")
@@ -38,14 +38,7 @@ func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOpti
 	if err := t.on.AwaitTurn(ctx, t.after); err != nil {
 		return nil, err
 	}
-	flags := uint64(cl.MapRead | cl.MapWrite)
-	switch access {
-	case ReadOnly:
-		flags = cl.MapRead
-	case WriteOnly:
-		flags = cl.MapInvalidate
-	}
-	mapped, err := b.view.memory.Map(t.on.Device, flags, b.view.offset, b.view.size)
+	mapped, err := b.view.memory.Map(t.on.Device, access.describe().mapFlags, b.view.offset, b.view.size)
 	if err != nil {
 		return nil, err
 	}

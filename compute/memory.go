@@ -21,26 +21,23 @@ const (
 	WriteOnly
 )
 
-// String returns "read-write", "read-only" or "write-only".
-func (a Access) String() string {
-	switch a {
-	case ReadOnly:
-		return "read-only"
-	case WriteOnly:
-		return "write-only"
-	}
-	return "read-write"
+type accessDescription struct {
+	name                  string
+	memoryFlags, mapFlags uint64
 }
 
-func (a Access) flags() uint64 {
+func (a Access) describe() accessDescription {
 	switch a {
 	case ReadOnly:
-		return cl.MemReadOnly
+		return accessDescription{"read-only", cl.MemReadOnly, cl.MapRead}
 	case WriteOnly:
-		return cl.MemWriteOnly
+		return accessDescription{"write-only", cl.MemWriteOnly, cl.MapInvalidate}
 	}
-	return cl.MemReadWrite
+	return accessDescription{"read-write", cl.MemReadWrite, cl.MapRead | cl.MapWrite}
 }
+
+// String returns "read-write", "read-only" or "write-only".
+func (a Access) String() string { return a.describe().name }
 
 // MemoryOption configures a new buffer or image.
 type MemoryOption interface{ applyMemory(*memoryConfig) }
@@ -105,9 +102,9 @@ func allocate(a *alloc.Allocator, size int, cfg memoryConfig) (m *alloc.Memory, 
 	case cfg.integer || cfg.pooled && cfg.shared:
 		err = errs.Invalid("IntegerChannels is for images, and a buffer cannot be both Pooled and SharedVirtual")
 	case cfg.shared:
-		m, err = a.NewShared(cfg.access.flags(), size)
+		m, err = a.NewShared(cfg.access.describe().memoryFlags, size)
 	default:
-		m, err = a.NewBuffer(cfg.access.flags(), size, cfg.pooled)
+		m, err = a.NewBuffer(cfg.access.describe().memoryFlags, size, cfg.pooled)
 	}
 	if err == nil && !cfg.uninitialized {
 		if err := a.Zero(m); err != nil {

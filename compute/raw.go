@@ -140,7 +140,7 @@ func WrapBuffer[T any](c *Context, handle uintptr) (*Buffer[T], error) {
 	}
 	access := ReadWrite
 	for _, limited := range []Access{ReadOnly, WriteOnly} {
-		if flags&limited.flags() != 0 {
+		if flags&limited.describe().memoryFlags != 0 {
 			access = limited
 		}
 	}

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -38,10 +39,11 @@ func After(events ...*Event) TransferOption {
 // onServiceQueue is for memory so new that no command can be ahead of the transfer.
 var onServiceQueue = transferOption(func(c *transferConfig) { c.service = true })
 
-// A transfer is a read, write, copy or fill that has been checked. It is passed
-// by value and stays off the heap, since an allocation shows in a small one's time.
+// A transfer is the plan for a read, write, copy or fill. It is passed by value
+// and stays off the heap, since an allocation shows in a small one's time.
 type transfer struct {
 	transferConfig
+	err      error // why it is refused; the other fields then mean nothing
 	name     string
 	on       *stream.Queue
 	memories [2]*memory
@@ -52,10 +54,10 @@ type transfer struct {
 	enqueue stream.Enqueue
 }
 
-func newTransfer(name string, m *memory, opts []TransferOption) (transfer, error) {
+func newTransfer(name string, m *memory, opts []TransferOption) transfer {
 	t := transfer{name: name, on: m.context.Queue().queue, memories: [2]*memory{m}}
 	if len(opts) == 0 {
-		return t, nil
+		return t
 	}
 	cfg := new(transferConfig)
 	for _, opt := range opts {
@@ -66,13 +68,13 @@ func newTransfer(name string, m *memory, opts []TransferOption) (transfer, error
 		t.on = t.on.Device.Service
 	case !t.chosen:
 	case t.queue == nil || t.queue.queue == nil:
-		return t, errs.Closed("queue")
+		t.err = errs.Closed("queue")
 	case t.queue.context != m.context:
-		return t, errs.Foreign("queue")
+		t.err = errs.Foreign("queue")
 	default:
 		t.on = t.queue.queue
 	}
-	return t, nil
+	return t
 }
 
 func (t *transfer) allocator() *alloc.Allocator { return t.memories[0].context.core.allocator }
@@ -102,10 +104,10 @@ func (t *transfer) driverCall() stream.Enqueue {
 	return t.enqueue
 }
 
-// start submits a transfer and does not wait, unless planning it failed with err.
-func start(t transfer, err error) (*Event, error) {
-	if err != nil {
-		return nil, err
+// start submits the transfer and does not wait.
+func (t transfer) start() (*Event, error) {
+	if t.err != nil {
+		return nil, t.err
 	}
 	defer runtime.KeepAlive(&t)
 	c, err := t.newCommand(t.on, stream.WithEvent)
@@ -121,16 +123,16 @@ func start(t transfer, err error) (*Event, error) {
 
 // run carries out a transfer and waits for it. A read or write takes one of three
 // routes: a small read through pinned memory, staging, or one blocking call.
-func (t *transfer) run(ctx context.Context) error {
-	defer runtime.KeepAlive(t)
-	if err := ctx.Err(); err != nil {
+func (t transfer) run(ctx context.Context) error {
+	defer runtime.KeepAlive(&t)
+	if err := cmp.Or(t.err, ctx.Err()); err != nil {
 		return err
 	}
 	q, a, plain := t.on, t.allocator(), t.enqueue == nil
 
 	// What touches no memory of the caller's can go on after a cancelled wait.
 	if t.Host == nil || t.bytes == 0 {
-		e, err := start(*t, nil)
+		e, err := t.start()
 		if err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func (a *Allocator) Close() error {
 	for _, pair := range a.staging.chunks {
 		err = errors.Join(err, pair[0].Free(), pair[1].Free())
 	}
-	return errors.Join(err, a.slots.memory.Free(), a.pool.trim())
+	return errors.Join(err, a.slots.memory.Free(), a.pool.trim(0))
 }
 
 // CheckSize refuses n elements that some device cannot hold in one piece.
@@ -84,10 +84,10 @@ func (a *Allocator) CheckSize(n, elementSize int) error {
 
 // Reclaim gives the device all the memory that is no longer needed, and reports whether there was any.
 func (a *Allocator) Reclaim() bool {
-	before := a.pool.count(0)
+	before := a.pool.allocated.Load()
 	a.streams.Poll()
-	a.streams.Context.Owner().Report(a.pool.trim())
-	return a.pool.count(0) < before
+	a.streams.Context.Owner().Report(a.pool.trim(0))
+	return a.pool.allocated.Load() < before
 }
 
 // Use returns the bytes of the buffers that are open or retained, and the bytes that the pool keeps.
@@ -95,7 +95,7 @@ func (a *Allocator) Use() (buffers, idle int64) {
 	a.streams.Poll()
 	a.pool.mu.Lock()
 	defer a.pool.mu.Unlock()
-	return a.pool.allocated - a.pool.idleBytes, a.pool.idleBytes
+	return a.pool.allocated.Load() - a.pool.idleBytes, a.pool.idleBytes
 }
 
 // runOn submits a command to d's service queue and waits for it.

@@ -52,17 +52,15 @@ func (a *Allocator) NewBuffer(flags uint64, size int, pooled bool) (*Memory, err
 	}
 	if b.handle == 0 {
 		// Drivers that work in the host's memory never refuse, so do not wait for that.
-		if p.count(0)+int64(b.size) > a.Capacity {
+		if p.allocated.Load()+int64(b.size) > a.Capacity {
 			a.Reclaim()
 		}
-		err := errs.RetryShortage(a.Reclaim, func() (err error) {
-			b.handle, err = a.streams.Handle.NewBuffer(b.flags, b.size)
-			return err
-		})
+		var err error
+		b.handle, err = errs.RetryShortage(a.Reclaim, func() (cl.Mem, error) { return a.streams.Handle.NewBuffer(b.flags, b.size) })
 		if err != nil {
 			return nil, err
 		}
-		p.count(b.size)
+		p.allocated.Add(int64(b.size))
 	}
 	return a.Adopt("buffer", b.handle, size, free), nil
 }
@@ -75,11 +73,7 @@ func (a *Allocator) NewShared(flags uint64, size int) (*Memory, error) {
 		}
 	}
 	context := a.streams.Handle
-	var shared []byte
-	err := errs.RetryShortage(a.Reclaim, func() (err error) {
-		shared, err = context.AllocShared(flags, max(size, 1))
-		return err
-	})
+	shared, err := errs.RetryShortage(a.Reclaim, func() ([]byte, error) { return context.AllocShared(flags, max(size, 1)) })
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/clkit/clkit/internal/cl"
 )
@@ -22,13 +23,13 @@ type block struct {
 
 // pool keeps idle blocks for reuse, and counts all buffer memory to know when the device is short.
 type pool struct {
-	limit    int64 // on idleBytes
-	maxBlock int64 // the largest that every device allocates
+	limit     int64        // on idleBytes
+	maxBlock  int64        // the largest that every device allocates
+	allocated atomic.Int64 // bytes, idle or not
 
 	mu        sync.Mutex
 	idle      []block // oldest first
 	idleBytes int64
-	allocated int64 // idle or not
 }
 
 // maxIdleBlocks keeps the search for a block short.
@@ -40,17 +41,9 @@ func (p *pool) roundUp(size int) int {
 	return int(min(int64((size+step-1)/step*step), p.maxBlock))
 }
 
-// count changes the bytes that are allocated, and returns them.
-func (p *pool) count(change int) int64 {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.allocated += int64(change)
-	return p.allocated
-}
-
 func (p *pool) destroy(blocks ...block) (err error) {
 	for _, b := range blocks {
-		p.count(-b.size)
+		p.allocated.Add(-int64(b.size))
 		err = errors.Join(err, b.handle.Release())
 	}
 	return err
@@ -76,20 +69,18 @@ func (p *pool) put(b block) error {
 	p.mu.Lock()
 	p.idle, p.idleBytes = append(p.idle, b), p.idleBytes+int64(b.size)
 	p.mu.Unlock()
-	return p.destroy(p.shrink(p.limit)...)
+	return p.trim(p.limit)
 }
 
-// shrink takes out the oldest blocks until at most limit bytes are idle.
-func (p *pool) shrink(limit int64) []block {
+// trim frees the oldest blocks until at most limit bytes are idle.
+func (p *pool) trim(limit int64) error {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	n := 0
 	for ; p.idleBytes > limit || len(p.idle)-n > maxIdleBlocks; n++ {
 		p.idleBytes -= int64(p.idle[n].size)
 	}
 	removed := slices.Clone(p.idle[:n])
 	p.idle = slices.Delete(p.idle, 0, n)
-	return removed
+	p.mu.Unlock()
+	return p.destroy(removed...)
 }
-
-func (p *pool) trim() error { return p.destroy(p.shrink(0)...) }

@@ -20,11 +20,11 @@ func Shortage(err error) error {
 }
 
 // RetryShortage calls try. If the driver lacks memory and reclaim then frees
-// some, it calls try once more. The result has passed through [Shortage].
-func RetryShortage(reclaim func() bool, try func() error) error {
-	err := try()
+// some, it calls try once more. The error has passed through [Shortage].
+func RetryShortage[T any](reclaim func() bool, try func() (T, error)) (T, error) {
+	result, err := try()
 	if isShortage(err) && reclaim() {
-		err = try()
+		result, err = try()
 	}
-	return Shortage(err)
+	return result, Shortage(err)
 }

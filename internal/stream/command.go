@@ -44,7 +44,7 @@ var spareCommands = sync.Pool{New: func() any { return new(Command) }}
 // NewCommand starts a command. Errors give its name, and a profile also its category and bytes.
 func (q *Queue) NewCommand(name string, category Category, bytes int, mode Mode) (c *Command) {
 	s := q.Device.set
-	if mode == WithEvent || mode == NoEvent && (!q.inOrder || s.profiler != nil || q.events.eventlessCount() >= maxEventless) {
+	if mode == WithEvent || mode == NoEvent && (!q.inOrder || s.profiler != nil || q.events.state().eventless >= maxEventless) {
 		c = new(Command)
 	} else {
 		c = spareCommands.Get().(*Command)
@@ -135,19 +135,21 @@ func (c *Command) send(after []*Event, enqueue Enqueue) error {
 	eventless := c.mode == NoEvent || c.mode == BlockingRead && alone || c.blocking() && s.traits.BlockingIsComplete
 	cmd.Guard, cmd.Blocking, cmd.Signal = s.Guard, c.blocking(), !eventless || s.profiler != nil
 
-	borrowed := 0
-	defer func() {
-		for _, earlier := range after[:borrowed] {
-			earlier.giveBack()
-		}
-	}()
 	for _, earlier := range after {
-		borrowed++
-		if err := earlier.borrowFor(cmd); err != nil {
-			return errs.Shortage(err)
+		if earlier == nil {
+			continue
+		}
+		earlier.poll() // drivers disagree on what a failed event in a wait list does
+		handle, failure := earlier.borrow()
+		defer earlier.giveBack()
+		if failure != nil {
+			return errs.Shortage(fmt.Errorf("an earlier command failed: %w", failure))
+		}
+		if handle != 0 {
+			cmd.Wait = append(cmd.Wait, handle)
 		}
 	}
-	if err := errs.RetryShortage(s.Reclaim, func() error { return c.enqueue(cmd, enqueue) }); err != nil {
+	if _, err := errs.RetryShortage(s.Reclaim, func() (struct{}, error) { return struct{}{}, c.enqueue(cmd, enqueue) }); err != nil {
 		return err
 	}
 	switch {
@@ -184,22 +186,6 @@ func (c *Command) enqueue(cmd *cl.Command, enqueue Enqueue) error {
 		list.add(e)
 	case NoEvent:
 		list.addEventless(e)
-	}
-	return nil
-}
-
-// borrowFor adds the event to cmd's wait list. Its handle stays valid until giveBack.
-func (e *Event) borrowFor(cmd *cl.Command) error {
-	if e == nil {
-		return nil
-	}
-	e.poll() // drivers disagree on what a failed event in a wait list does
-	handle, failure := e.borrow()
-	if failure != nil {
-		return fmt.Errorf("an earlier command failed: %w", failure)
-	}
-	if handle != 0 {
-		cmd.Wait = append(cmd.Wait, handle)
 	}
 	return nil
 }

@@ -161,9 +161,6 @@ func (e *Event) borrow() (cl.Event, error) {
 }
 
 func (e *Event) giveBack() {
-	if e == nil {
-		return
-	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.borrowers--

@@ -13,14 +13,24 @@ type eventList struct {
 	order sync.Mutex // held while a command is enqueued and added
 
 	mu sync.Mutex
+	listState
 	// Commands that have no event end before the next one that has, which takes over what they retain.
-	eventless         int
-	eventlessTotal    uint64
 	eventlessRetained []*life.Resource
-	first, last       *Event
-	count             int
 	sweepAt           int
-	failure           error
+	failure           error // the first since takeFailure
+}
+
+type listState struct {
+	first, last    *Event
+	count          int
+	eventless      int    // the commands without an event that follow last
+	eventlessTotal uint64 // all that there have been
+}
+
+func (l *eventList) state() listState {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.listState
 }
 
 // sweepInterval is how many commands may be added between two looks for those
@@ -48,19 +58,13 @@ func (l *eventList) addEventless(e *Event) {
 	l.eventlessRetained, e.retained = append(l.eventlessRetained, e.retained...), nil
 }
 
-// mark notes a point among the eventless commands, for endEventless.
-func (l *eventList) mark() uint64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.eventlessTotal
-}
-
-// endEventless releases what the eventless commands retain, unless more have come since mark.
-func (l *eventList) endEventless(mark uint64) {
+// endEventless releases what the eventless commands retain, unless
+// more have come since eventlessTotal was total.
+func (l *eventList) endEventless(total uint64) {
 	var inline [8]*life.Resource
 	retained := inline[:0]
 	l.mu.Lock()
-	if l.eventlessTotal == mark {
+	if l.eventlessTotal == total {
 		retained = l.takeEventless(retained)
 	}
 	l.mu.Unlock()
@@ -74,13 +78,6 @@ func (l *eventList) takeEventless(retained []*life.Resource) []*life.Resource {
 	clear(l.eventlessRetained)
 	l.eventless, l.eventlessRetained = 0, l.eventlessRetained[:0]
 	return retained
-}
-
-// eventlessCount returns how many commands follow the newest event.
-func (l *eventList) eventlessCount() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.eventless
 }
 
 func (l *eventList) remove(e *Event, failure error) {
@@ -105,24 +102,6 @@ func (l *eventList) remove(e *Event, failure error) {
 	e.previous, e.next = nil, nil
 	l.count--
 	l.sweepAt = min(l.sweepAt, 2*l.count)
-}
-
-func (l *eventList) empty() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.count+l.eventless == 0
-}
-
-func (l *eventList) oldest() *Event {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.first
-}
-
-func (l *eventList) newest() *Event {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.last
 }
 
 func (l *eventList) snapshot() []*Event {
@@ -163,9 +142,9 @@ func (l *eventList) sweep(waited bool) {
 func (l *eventList) pollOldest() *Event {
 	for l.endOldestBatch() {
 	}
-	e := l.oldest()
+	e := l.state().first
 	for e != nil && e.poll() {
-		e = l.oldest()
+		e = l.state().first
 	}
 	return e
 }

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,15 +45,11 @@ func (d *Device) NewQueue(properties uint64) (*Queue, error) {
 func (d *Device) AdoptQueue(handle cl.Queue, properties uint64) *Queue {
 	s, q := d.set, &Queue{Device: d, handle: handle, inOrder: properties&cl.QueueOutOfOrder == 0}
 	q.Life = s.Context.NewChild("queue", 0, func() error {
-		s.mu.Lock()
-		delete(s.queues, q)
-		s.mu.Unlock()
+		s.queues.Delete(q)
 		return q.free()
 	})
 	defer q.Life.Release()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.queues[q] = struct{}{}
+	s.queues.Store(q, nil)
 	return q
 }
 
@@ -81,7 +78,11 @@ func (q *Queue) Share() cl.Queue {
 
 // Idle reports whether all that was enqueued is known to have ended.
 func (q *Queue) Idle() bool {
-	return !q.shared.Load() && q.postponed.count.Load() == 0 && q.events.empty()
+	if q.shared.Load() || q.postponed.count.Load() > 0 { // first, since a command leaves postponed after joining events
+		return false
+	}
+	listed := q.events.state()
+	return listed.count+listed.eventless == 0
 }
 
 func (q *Queue) waitForAll() {
@@ -94,14 +95,14 @@ func (q *Queue) waitForAll() {
 // fence puts an event behind the commands that have none, so that the list
 // tells when they end. It also works while the queue is being freed.
 func (q *Queue) fence() {
-	if q.events.eventlessCount() == 0 {
+	if q.events.state().eventless == 0 {
 		return
 	}
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()
 	cmd.Signal = true
 	err := q.NewCommand("launch", Unrecorded, 0, WithEvent).enqueue(cmd, func(cmd *cl.Command) error {
-		if q.events.eventlessCount() == 0 {
+		if q.events.state().eventless == 0 {
 			return errFenced
 		}
 		err := cmd.Marker()
@@ -109,7 +110,7 @@ func (q *Queue) fence() {
 		return err
 	})
 	if err != nil && !errors.Is(err, errFenced) {
-		q.events.endEventless(q.events.mark()) // the device takes no more commands, so it runs none
+		q.events.endEventless(q.events.state().eventlessTotal) // the device takes no more commands, so it runs none
 	}
 }
 
@@ -136,10 +137,7 @@ func (q *Queue) Finish(ctx context.Context) error {
 		return err
 	}
 	q.events.poll()
-	if failure := q.events.takeFailure(); failure != nil {
-		return failure
-	}
-	return err
+	return cmp.Or(q.events.takeFailure(), err)
 }
 
 // Block is the cheapest wait for a command that has no event. It waits in the
@@ -150,12 +148,12 @@ func (q *Queue) Block(name string) error {
 		return nil
 	}
 	defer q.Life.Release()
-	mark := q.events.mark()
+	total := q.events.state().eventlessTotal
 	if err := q.handle.Finish(); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	cl.FlushOutput()
-	q.events.endEventless(mark)
+	q.events.endEventless(total)
 	q.events.sweep(true)
 	return nil
 }
@@ -176,7 +174,7 @@ func (q *Queue) AwaitTurn(ctx context.Context, after []*Event) error {
 		return err
 	}
 	q.fence()
-	last := q.events.newest()
+	last := q.events.state().last
 	if q.shared.Load() {
 		var err error
 		if last, err = q.Marker(nil); err != nil {

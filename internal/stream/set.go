@@ -29,8 +29,6 @@ package stream
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -56,14 +54,12 @@ type Set struct {
 
 	wrapped        eventList   // the events of other code
 	leftUserEvents atomic.Bool // the context closed before all user events had ended
-
-	mu     sync.Mutex
-	queues map[*Queue]struct{} // apart from the service queues
+	queues         sync.Map    // its keys are the *Queue that are not freed, apart from the service queues
 }
 
 // NewSet returns a set with no devices yet. closing is closed when the context starts to close.
 func NewSet(context *life.Resource, handle cl.Context, traits driver.Traits, closing <-chan struct{}, profiling bool) *Set {
-	s := &Set{Context: context, Handle: handle, traits: traits, closing: closing, queues: map[*Queue]struct{}{}}
+	s := &Set{Context: context, Handle: handle, traits: traits, closing: closing}
 	s.Reclaim, context.Owner().MayBlock = func() bool { return false }, s.mayBlock
 	if traits.RacySubBuffers {
 		s.Guard = new(cl.SubBufferGuard)
@@ -98,15 +94,10 @@ func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
 	return d.NewQueue(0)
 }
 
-func (s *Set) openQueues() []*Queue {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.queues))
-}
-
 // Poll releases what the commands that have ended still retain.
 func (s *Set) Poll() {
-	for _, q := range s.openQueues() {
+	for key := range s.queues.Range {
+		q := key.(*Queue)
 		q.fence()
 		q.events.poll()
 	}
@@ -115,7 +106,8 @@ func (s *Set) Poll() {
 // Drain waits for all commands. Call it once closing is closed, which fails
 // the commands that still wait for a user event.
 func (s *Set) Drain() {
-	for _, q := range s.openQueues() {
+	for key := range s.queues.Range {
+		q := key.(*Queue)
 		_ = q.postponed.drain(context.Background()) // it fails only if cancelled
 		q.waitForAll()
 	}
