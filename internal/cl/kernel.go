@@ -25,7 +25,6 @@ const (
 	AddressGlobal   = 0x119B
 	AddressLocal    = 0x119C
 	AddressConstant = 0x119D
-	AddressPrivate  = 0x119E
 	AccessReadOnly  = 0x11A0
 	AccessWriteOnly = 0x11A1
 	AccessReadWrite = 0x11A2

@@ -79,14 +79,11 @@ func (q *Queue) MustPostpone(after []*Event) bool {
 
 // postponed reports whether the command still waits on the host, and so has no handle yet.
 func (e *Event) postponed() bool {
-	if e.sent == nil {
-		return false
-	}
 	select {
 	case <-e.sent:
 		return false
 	default:
-		return true
+		return e.sent != nil
 	}
 }
 
