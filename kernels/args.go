@@ -1,13 +1,14 @@
 package kernels
 
 import (
-	"encoding/binary"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // Args gives values to the names in an expression. Each is a *[compute.Buffer]
@@ -40,44 +41,18 @@ type Args map[string]any
 // maxArgs leaves room for constants among a kernel's parameters.
 const maxArgs = 64
 
-// An operand is a named value in an expression.
-type operand struct {
-	name string
-	element
-	kind  operandKind
-	value any
-}
-
-type operandKind int
-
-const (
-	scalarOperand operandKind = iota
-	bufferOperand
-	// previousOperand is the element before the current one of the first operand, or at index 0 that itself.
-	previousOperand
-	// weakOperand is an int or a float64, which [call.typed] replaces.
-	weakOperand
-	// tabledOperand is a scalar that is no parameter, but lies in the last operand, a tableOperand.
-	tabledOperand
-	tableOperand
-)
-
-func bufferNamed[T Number](name string, b *compute.Buffer[T]) operand {
-	return operand{name, elementOf[T](), bufferOperand, b}
-}
-
 // bufferElements leads from the type of a *compute.Buffer to its element.
-var bufferElements = map[reflect.Type]element{
-	reflect.TypeFor[*compute.Buffer[int8]]():    elementOf[int8](),
-	reflect.TypeFor[*compute.Buffer[int16]]():   elementOf[int16](),
-	reflect.TypeFor[*compute.Buffer[int32]]():   elementOf[int32](),
-	reflect.TypeFor[*compute.Buffer[int64]]():   elementOf[int64](),
-	reflect.TypeFor[*compute.Buffer[uint8]]():   elementOf[uint8](),
-	reflect.TypeFor[*compute.Buffer[uint16]]():  elementOf[uint16](),
-	reflect.TypeFor[*compute.Buffer[uint32]]():  elementOf[uint32](),
-	reflect.TypeFor[*compute.Buffer[uint64]]():  elementOf[uint64](),
-	reflect.TypeFor[*compute.Buffer[float32]](): elementOf[float32](),
-	reflect.TypeFor[*compute.Buffer[float64]](): elementOf[float64](),
+var bufferElements = map[reflect.Type]codegen.Scalar{
+	reflect.TypeFor[*compute.Buffer[int8]]():    algo.TypeOf[int8](),
+	reflect.TypeFor[*compute.Buffer[int16]]():   algo.TypeOf[int16](),
+	reflect.TypeFor[*compute.Buffer[int32]]():   algo.TypeOf[int32](),
+	reflect.TypeFor[*compute.Buffer[int64]]():   algo.TypeOf[int64](),
+	reflect.TypeFor[*compute.Buffer[uint8]]():   algo.TypeOf[uint8](),
+	reflect.TypeFor[*compute.Buffer[uint16]]():  algo.TypeOf[uint16](),
+	reflect.TypeFor[*compute.Buffer[uint32]]():  algo.TypeOf[uint32](),
+	reflect.TypeFor[*compute.Buffer[uint64]]():  algo.TypeOf[uint64](),
+	reflect.TypeFor[*compute.Buffer[float32]](): algo.TypeOf[float32](),
+	reflect.TypeFor[*compute.Buffer[float64]](): algo.TypeOf[float64](),
 }
 
 // buffers lists first and then the buffers among the arguments.
@@ -91,17 +66,17 @@ func (a Args) buffers(first ...compute.AnyBuffer) []compute.AnyBuffer {
 }
 
 // operands lists the arguments by name, for a result of n elements.
-func (a Args) operands(n int) ([]operand, error) {
+func (a Args) operands(n int) ([]codegen.Operand, error) {
 	if len(a) > maxArgs {
-		return nil, invalid("there are %d arguments, and the limit is %d", len(a), maxArgs)
+		return nil, algo.Invalid("there are %d arguments, and the limit is %d", len(a), maxArgs)
 	}
-	list := make([]operand, 0, len(a))
+	list := make([]codegen.Operand, 0, len(a))
 	for name, value := range a {
-		list = append(list, operand{name: name, value: value})
+		list = append(list, codegen.Operand{Name: name, Value: value})
 	}
-	slices.SortFunc(list, func(a, b operand) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(list, func(a, b codegen.Operand) int { return strings.Compare(a.Name, b.Name) })
 	for k := range list {
-		if err := list[k].classify(n); err != nil {
+		if err := classify(&list[k], n); err != nil {
 			return nil, err
 		}
 	}
@@ -109,76 +84,24 @@ func (a Args) operands(n int) ([]operand, error) {
 }
 
 // classify sets the kind and element from the value.
-func (o *operand) classify(n int) error {
-	t := reflect.TypeOf(o.value)
+func classify(o *codegen.Operand, n int) error {
+	t := reflect.TypeOf(o.Value)
 	if e, ok := bufferElements[t]; ok {
-		if length := o.value.(compute.AnyBuffer).Len(); length != n {
-			return invalid("the lengths differ: argument %q has %d elements, and another buffer %d", o.name, length, n)
+		if length := o.Value.(compute.AnyBuffer).Len(); length != n {
+			return algo.Invalid("the lengths differ: argument %q has %d elements, and another buffer %d", o.Name, length, n)
 		}
-		o.kind, o.element = bufferOperand, e
+		o.Kind, o.Scalar = codegen.BufferOperand, e
 		return nil
 	}
-	switch o.value.(type) {
+	switch o.Value.(type) {
 	case int:
-		o.kind, o.element = weakOperand, elementOf[int64]()
+		o.Kind, o.Scalar = codegen.WeakOperand, algo.TypeOf[int64]()
 	case float64:
-		o.kind, o.element = weakOperand, elementOf[float64]()
+		o.Kind, o.Scalar = codegen.WeakOperand, algo.TypeOf[float64]()
 	case int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32:
-		o.kind, o.element = scalarOperand, elements[t.Kind()]
+		o.Kind, o.Scalar = codegen.ScalarOperand, codegen.ByKind(t.Kind())
 	default:
-		return fmt.Errorf("argument %q: %w", o.name, invalid("%T is neither a number nor a *compute.Buffer of numbers", o.value))
-	}
-	return nil
-}
-
-// signatureOf tells apart lists of operands, by all but their values.
-func signatureOf(operands []operand) string {
-	signature := make([]byte, 0, 128)
-	for _, o := range operands {
-		signature = append(binary.AppendUvarint(signature, uint64(len(o.name))), o.name...)
-		signature = append(append(signature, o.element.name...), byte(o.kind))
-	}
-	return string(signature)
-}
-
-// holds reports whether an integer type has the value.
-func (e element) holds(v int64) bool {
-	if e.signed {
-		return v>>(8*e.size-1) == v>>63
-	}
-	return v >= 0 && v>>(8*e.size) == 0
-}
-
-// withValues appends the operands' kernel arguments.
-func withValues(operands []operand, args ...any) []any {
-	for _, o := range operands {
-		if o.kind != previousOperand && o.kind != tabledOperand {
-			args = append(args, o.value)
-		}
-	}
-	return args
-}
-
-// checkApart refuses an input that shares memory with dst.
-func checkApart[T any](dst *compute.Buffer[T], name string, input compute.AnyBuffer) error {
-	if dst.Overlaps(input) {
-		return invalid("the destination overlaps %s", name)
-	}
-	return nil
-}
-
-// checkInPlace refuses an input of dst's length that shares memory with it, unless element for element.
-func checkInPlace[T Number](dst *compute.Buffer[T], input operand) error {
-	b, ok := input.value.(interface {
-		compute.AnyBuffer
-		Handle() (uintptr, int)
-	})
-	if !ok || !dst.Overlaps(b) {
-		return nil
-	}
-	handle, offset := dst.Handle()
-	if h, o := b.Handle(); h != handle || o != offset || input.size != elementOf[T]().size {
-		return invalid("the destination overlaps %s without being the same elements", input.name)
+		return fmt.Errorf("argument %q: %w", o.Name, algo.Invalid("%T is neither a number nor a *compute.Buffer of numbers", o.Value))
 	}
 	return nil
 }

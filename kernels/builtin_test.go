@@ -10,14 +10,17 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/radix"
+	"github.com/clkit/clkit/internal/algo/scan"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
 // clangBuiltins lists those that the package's files name, and fails for one that its file does not ask for.
 func clangBuiltins(t *testing.T) (names []string) {
 	t.Helper()
-	for _, file := range must(fs.Glob(files, "*"))(t) {
-		text := string(must(files.ReadFile(file))(t))
+	for _, file := range must(fs.Glob(algo.Files, "*/*"))(t) {
+		text := string(must(algo.Files.ReadFile(file))(t))
 		for _, name := range regexp.MustCompile(`__builtin_\w+`).FindAllString(text, -1) {
 			if names = append(names, name); !strings.Contains(text, "HAS_BUILTIN("+name+")") {
 				t.Errorf("%s uses %s without HAS_BUILTIN", file, name)
@@ -33,15 +36,15 @@ func TestCPUPathWithoutClangBuiltins(t *testing.T) {
 		without += "#define " + name + " no_such_builtin\n"
 	}
 	c := testenv.Context(t, compute.WithCache(cache.Off))
-	r := streamRig{T: t, target: targetOf(c.Device()), c: c, path: func(s *settings) { s.path = cpuPath }, random: rand.New(rand.NewPCG(5, 7))}
-	r.target.path = cpuPath
+	r := streamRig{T: t, Target: algo.TargetOf(c.Device()), c: c, path: onPath(algo.CPUPath), random: rand.New(rand.NewPCG(5, 7))}
+	r.Target.Path = algo.CPUPath
 
 	// The calls below find these already built.
-	e := elementOf[uint32]()
-	for _, p := range []program{sortCPUProgram(e, e.size), r.scanRecipe(e, Add[uint32]().operator()).program(nil)} {
+	e := algo.TypeOf[uint32]()
+	for _, p := range []algo.Program{radix.CPUProgram(e, e.Size), scan.Template(r.Target, e, algo.Sum).Program(nil)} {
 		changed := p
-		changed.prelude = without + p.prelude
-		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), changed.source()) }))(t)
+		changed.Prelude = without + p.Prelude
+		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), changed.Source()) }))(t)
 	}
 
 	sortCheckPairs[uint32](t, c, sortRandom[uint32](sortSize(t, 20011, 150)), r.path)

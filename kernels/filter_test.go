@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/filter"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 func TestUnique(t *testing.T) {
@@ -15,9 +18,9 @@ func TestUnique(t *testing.T) {
 	})
 }
 
-func (r streamRig) filterLengths(e element) []int {
-	tile := r.filterRecipe("", []operand{{element: e}}).tiling.size()
-	if r.target.path == nvidiaPath {
+func (r streamRig) filterLengths(e codegen.Scalar) []int {
+	tile := filter.Template(r.Target, "", []codegen.Operand{{Scalar: e}}).Tiling.Size()
+	if r.Target.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile), 1061*tile+5)
 	}
 	return r.lengths(tile)
@@ -31,13 +34,13 @@ func holdsKept[T Number](r streamRig, what string, dst *compute.Buffer[T], n int
 }
 
 func testUnique[T Number](r streamRig) {
-	e := elementOf[T]()
+	e := algo.TypeOf[T]()
 	for _, n := range r.filterLengths(e) {
 		xs := exactValues[T](r, n)
 		for i := 1; i < n; i++ {
 			if luck := r.random.IntN(16); luck < 8 {
 				xs[i] = xs[i-1]
-			} else if luck < 10 && e.float {
+			} else if luck < 10 && e.Float {
 				xs[i] = T([]float64{math.NaN(), math.Copysign(0, -1)}[luck-8])
 			}
 		}
@@ -73,13 +76,13 @@ func compareFilter(r streamRig, n, limit int) {
 func TestFilter(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		r.brief = true
-		for _, n := range r.filterLengths(elementOf[int32]()) {
+		for _, n := range r.filterLengths(algo.TypeOf[int32]()) {
 			compareFilter(r, n, 128)
 		}
 		for _, limit := range []int{0, 2, 300} {
 			compareFilter(r, r.long(), limit)
 		}
-		if r.target.path == gpuPath {
+		if r.Target.Path == algo.GPUPath {
 			compareFilter(r.smaller(), r.long(), 128)
 		}
 	})

@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/gather"
+	"github.com/clkit/clkit/internal/algo/reduce"
 )
 
 func TestGatherAndScatter(t *testing.T) {
@@ -15,7 +19,7 @@ func TestGatherAndScatter(t *testing.T) {
 }
 
 func testGather[T Number, I Index](r streamRig) {
-	for _, n := range r.lengths(r.gatherRecipe(elementOf[T](), elementOf[I]()).tiling.size()) {
+	for _, n := range r.lengths(gather.Template(r.Target, algo.TypeOf[T](), algo.TypeOf[I]()).Tiling.Size()) {
 		indices := make([]I, n)
 		for i, index := range r.random.Perm(n + 5)[:n] {
 			indices[i] = I(index)
@@ -25,7 +29,7 @@ func testGather[T Number, I Index](r streamRig) {
 			continue
 		}
 		at := r.random.IntN(n - 1)
-		indices[at], indices[n-1] = []I{I(n + 5), ^I(0), farthest[I](least)}[n%3], ^I(0)
+		indices[at], indices[n-1] = []I{I(n + 5), ^I(0), reduce.Farthest[I](reduce.Least)}[n%3], ^I(0)
 		compareGather[T](r, indices, n+5, fmt.Sprintf("indices[%d] is %d,", at, indices[at]))
 	}
 	compareGather[T](r, []I{0}, 0, "indices[0] is 0,")

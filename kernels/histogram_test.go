@@ -5,6 +5,9 @@ import (
 	"math"
 	"math/big"
 	"testing"
+
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/reduce"
 )
 
 func TestHistogram(t *testing.T) {
@@ -27,7 +30,7 @@ func valuesFrom[T Number](lo, hi T) *big.Int {
 }
 
 func binOf[T Number](x, lo, hi T, bins int) int {
-	if elementOf[T]().float {
+	if algo.TypeOf[T]().Float {
 		return min(int((x-lo)*(T(bins)/(hi-lo))), bins-1)
 	}
 	bin := new(big.Int).Sub(bigOf(x), bigOf(lo))
@@ -58,7 +61,7 @@ func binEdges[T Number](lo, hi T, bins int) []T {
 }
 
 func testHistogram[T Number](r streamRig) {
-	lo, hi, float := farthest[T](greatest), farthest[T](least), elementOf[T]().float
+	lo, hi, float := reduce.Farthest[T](reduce.Greatest), reduce.Farthest[T](reduce.Least), algo.TypeOf[T]().Float
 	if float {
 		lo, hi = 0, 3
 		compareHistogram[int32](r, []T{T(math.NaN()), T(math.Inf(1)), T(math.Inf(-1)), T(math.Copysign(0, -1)), 3}, lo, hi, 3)
@@ -66,7 +69,7 @@ func testHistogram[T Number](r streamRig) {
 	for _, n := range r.lengths(4096) {
 		compareHistogram[uint32](r, exactValues[T](r, n), lo, hi, 256)
 	}
-	tooManyForLocalMemory := int(r.limits.LocalMemory / 4)
+	tooManyForLocalMemory := int(r.Limits.LocalMemory / 4)
 	for _, bins := range []int{1, 3, 7, 1000, tooManyForLocalMemory} {
 		ends := exactValues[T](r, 2)
 		for _, span := range [][2]T{{lo, hi}, {lo + 1, hi}, {1, 6}, {min(ends[0], ends[1]), max(ends[0], ends[1])}} {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/clkit/clkit/internal/algo"
 )
 
 // runningResults is the inclusive scan, which needs no identity.
@@ -42,8 +44,8 @@ func TestIdentityTakesNoPart(t *testing.T) {
 				compareWithoutIdentity(r, affineValues(r, n), Op[uint32]{Expr: affine.Expr}, composeAffine)
 			}
 		}
-		test(r, slices.DeleteFunc(append(r.scanLengths(elementOf[uint32]()), 1, 2, r.long()), func(n int) bool { return n == 0 })...)
-		if r.target.path == gpuPath {
+		test(r, slices.DeleteFunc(append(r.scanLengths(algo.TypeOf[uint32]()), 1, 2, r.long()), func(n int) bool { return n == 0 })...)
+		if r.Target.Path == algo.GPUPath {
 			test(r.smaller(), 4, 5, 16, 17, 31, 32, 33, 1023, 1025)
 		}
 	})

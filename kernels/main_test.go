@@ -6,6 +6,7 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
@@ -37,15 +38,15 @@ func sharedContext(t testing.TB) *compute.Context {
 func eachPath(t *testing.T, test func(t *testing.T, c *compute.Context, path Option)) {
 	t.Helper()
 	c := sharedContext(t)
-	paths := []path{targetOf(c.Device()).path}
-	if paths[0] == gpuPath {
-		paths = append(paths, cpuPath)
+	paths := []algo.Path{algo.TargetOf(c.Device()).Path}
+	if paths[0] == algo.GPUPath {
+		paths = append(paths, algo.CPUPath)
 	} else if !testenv.Is(t, testenv.PoCL) {
-		paths = append(paths, gpuPath)
+		paths = append(paths, algo.GPUPath)
 	}
 	for _, p := range paths {
-		t.Run(map[path]string{cpuPath: "cpu", gpuPath: "gpu", nvidiaPath: "nvidia"}[p], func(t *testing.T) {
-			test(t, c, func(s *settings) { s.path = p })
+		t.Run(map[algo.Path]string{algo.CPUPath: "cpu", algo.GPUPath: "gpu", algo.WarpPath: "nvidia"}[p], func(t *testing.T) {
+			test(t, c, onPath(p))
 		})
 	}
 }
@@ -72,4 +73,32 @@ func check(t testing.TB, err error) {
 	if err != nil {
 		t.Fatalf("%+v", err)
 	}
+}
+
+// pretend has a call see another device than it runs on.
+func pretend(change func(*algo.Target)) Option {
+	return func(s *settings) {
+		before := s.pretend
+		s.pretend = func(t *algo.Target) {
+			if before != nil {
+				before(t)
+			}
+			change(t)
+		}
+	}
+}
+
+func onPath(p algo.Path) Option {
+	return pretend(func(t *algo.Target) {
+		if p != t.Path {
+			t.Path, t.LookBackKeys = p, 0
+		}
+	})
+}
+
+var withoutFloat64 = pretend(func(t *algo.Target) { t.NoFloat64 = true })
+
+// callWith shows what calls with these options see.
+func callWith(t *testing.T, c *compute.Context, opts ...Option) *algo.Call {
+	return must(newCall(t.Context(), append(opts, On(c.Queue())), nil))(t)
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/elementwise"
 	"github.com/clkit/clkit/internal/testenv"
 	"golang.org/x/sync/errgroup"
 )
@@ -20,7 +22,7 @@ func TestMap(t *testing.T) {
 }
 
 func testMap[T Number](r streamRig) {
-	for _, n := range r.lengths(r.mapTiling(elementOf[T]().size).size()) {
+	for _, n := range r.lengths(elementwise.Template(r.Target, algo.TypeOf[T](), "", nil).Tiling.Size()) {
 		xs, ys, a := exactValues[T](r, n), exactValues[T](r, n), T(n%5+1)
 		x, y := guarded(r, xs), guarded(r, ys)
 		check(r, Map(r.Context(), y, "a*x + y + i%3", Args{"a": a, "x": x, "y": y}, r.path))
@@ -61,7 +63,7 @@ func TestExpressionStaysInPlace(t *testing.T) {
 	for _, expr := range []string{
 		"", " \n", "x; x", "x) + (x", "(x", "x]", "(x]", "({ x })", "x // note", "x /* note */", "x\n#define T int", "x \\\n",
 		`"x"[0]`, "'", "'(' )", "x <% %>", "x\n%:error", "x ??) ", "x<:0:>", `_Pragma(x)`, "__asm__(x)", "x\x00", "\ufeffx", "x × 2",
-		strings.Repeat("x+", maxExpression) + "x",
+		strings.Repeat("x+", algo.MaxExpression) + "x",
 	} {
 		isInvalid(t, Map(t.Context(), x, expr, Args{"x": x}), "expression")
 		isInvalid(t, errorOf(Reduce(t.Context(), x, Op[int32]{Expr: expr})), "operator")

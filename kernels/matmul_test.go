@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
@@ -89,9 +90,9 @@ func TestMatMulTypes(t *testing.T) {
 }
 
 // matmulWithin multiplies as on a device with other limits.
-func matmulWithin[T Number](ctx context.Context, path Option, limit func(*call)) matmulFunc[T] {
+func matmulWithin[T Number](ctx context.Context, path Option, limit func(*algo.Call)) matmulFunc[T] {
 	return func(dst Matrix[T], alpha T, a, b Matrix[T], beta T) error {
-		return run(ctx, "MatMulAdd", []Option{path}, on(dst.Data), func(c *call) error {
+		return run(ctx, "MatMulAdd", []Option{path}, on(dst.Data), func(c *algo.Call) error {
 			limit(c)
 			return matmul(c, dst, alpha, a, b, beta)
 		})
@@ -101,22 +102,22 @@ func matmulWithin[T Number](ctx context.Context, path Option, limit func(*call))
 func TestMatMulOtherDevices(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		t.Run("little memory means blocks", func(t *testing.T) {
-			multiply := matmulWithin[float32](t.Context(), path, func(c *call) { c.limits.MaxBuffer = 4 << 10 })
+			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.MaxBuffer = 4 << 10 })
 			matmulCompare(t, c, multiply, matrixSizes(t, []matmulShape{{2, 17, 130}, {130, 2, 3}}, matmulShape{301, 150, 290})...)
 		})
 		t.Run("many units mean slices", func(t *testing.T) {
-			multiply := matmulWithin[float32](t.Context(), path, func(c *call) { c.limits.ComputeUnits = 100 })
+			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.ComputeUnits = 100 })
 			matmulCompare(t, c, multiply, matrixSizes(t, []matmulShape{{3, 515, 6}}, matmulShape{70, 2000, 67})...)
 		})
 		t.Run("few units mean large tiles", func(t *testing.T) {
-			multiply := matmulWithin[float32](t.Context(), path, func(c *call) { c.limits.ComputeUnits = 1 })
+			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.ComputeUnits = 1 })
 			matmulCompare(t, c, multiply, matrixSizes(t, []matmulShape{{128, 1, 129}}, matmulShape{257, 100, 383}, matmulShape{128, 600, 128})...)
 		})
 		t.Run("small groups and local memory", func(t *testing.T) {
 			if testenv.Is(t, testenv.PoCL) {
 				t.Skip("the CPU path uses neither")
 			}
-			multiply := matmulWithin[float32](t.Context(), path, func(c *call) { c.limits.MaxWorkGroup, c.limits.LocalMemory = 48, 2<<10 })
+			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.MaxWorkGroup, c.Limits.LocalMemory = 48, 2<<10 })
 			matmulCompare(t, testenv.Context(t, compute.WithCache(cache.Off)), multiply, matmulShape{19, 9, 70})
 		})
 	})

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
@@ -32,7 +33,7 @@ func newHostMatrix[T Number](t *testing.T, c *compute.Context, random *rand.Rand
 		m.Stride = length
 	}
 	m.host = make([]T, lines*length+random.IntN(2)*7)
-	isFloat := elementOf[T]().float
+	isFloat := algo.TypeOf[T]().Float
 	for i := range m.host {
 		if m.host[i] = T(random.Uint64()); isFloat {
 			m.host[i] = T(random.IntN(17) - 8)
@@ -156,9 +157,7 @@ func hugeMatrixContext(t *testing.T) *compute.Context {
 // compilesFewTypes reports whether to spare compiles: on PoCL, and off a real device's own path.
 func compilesFewTypes(t *testing.T, c *compute.Context, path Option) bool {
 	t.Helper()
-	var s settings
-	path(&s)
-	return testing.Short() || testenv.Is(t, testenv.PoCL) || s.path != targetOf(c.Device()).path && !testenv.Is(t, testenv.Oclgrind)
+	return testing.Short() || testenv.Is(t, testenv.PoCL) || callWith(t, c, path).Path != algo.TargetOf(c.Device()).Path && !testenv.Is(t, testenv.Oclgrind)
 }
 
 // matrixSizes returns few for the simulator, and otherwise more as well.

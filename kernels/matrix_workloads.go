@@ -5,40 +5,44 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/gemm"
+	"github.com/clkit/clkit/internal/algo/transpose"
 )
 
-var _ = tunes(func(t target) []workload {
+func matrixWorkloads(t algo.Target) []workload {
 	list := matmulWorkloads[float32](t)
-	if t.supports(elementOf[float64]()) == nil {
+	if t.Supports(algo.TypeOf[float64]()) == nil {
 		list = append(list, matmulWorkloads[float64](t)...)
 	}
 	// One size is odd, so that a candidate must get the edges right.
-	side := t.workloadSide(2048, 8192)
-	return append(list, workload{transposeTunable(t, elementOf[float32]()), transposeWorkload(side-1, side)})
-})
-
-// workloadSide returns a matrix's side for a CPU or a GPU, made smaller for a device with little memory.
-func (t target) workloadSide(cpu, gpu int) int {
-	side := gpu
-	if t.path == cpuPath {
-		side = cpu
-	}
-	return min(side, int(math.Sqrt(float64(min(t.limits.MaxBuffer, t.limits.GlobalMemory/8)/8))))
+	side := workloadSide(t, 2048, 8192)
+	return append(list, workload{transpose.Tunable(t, algo.TypeOf[float32]()), transposeWorkload(side-1, side)})
 }
 
-func matmulWorkloads[T Float](t target) []workload {
-	e, side := elementOf[T](), t.workloadSide(1024, 4096)
-	if t.path == cpuPath {
-		return []workload{{matmulCPU(t, e), matmulWorkload[T](side)}}
+// workloadSide returns a matrix's side for a CPU or a GPU, made smaller for a device with little memory.
+func workloadSide(t algo.Target, cpu, gpu int) int {
+	side := gpu
+	if t.Path == algo.CPUPath {
+		side = cpu
+	}
+	return min(side, int(math.Sqrt(float64(min(t.Limits.MaxBuffer, t.Limits.GlobalMemory/8)/8))))
+}
+
+func matmulWorkloads[T Float](t algo.Target) []workload {
+	e, side := algo.TypeOf[T](), workloadSide(t, 1024, 4096)
+	if t.Path == algo.CPUPath {
+		return []workload{{gemm.CPU(t, e), matmulWorkload[T](side)}}
 	}
 	var list []workload
-	if t.matmulIsLarge(side, side) {
-		list = append(list, workload{matmulGPU(t, e, true), matmulWorkload[T](side)})
+	if gemm.IsLarge(t, side, side) {
+		list = append(list, workload{gemm.GPU(t, e, true), matmulWorkload[T](side)})
 	}
-	for t.matmulIsLarge(side, side) {
+	for gemm.IsLarge(t, side, side) {
 		side /= 2
 	}
-	return append(list, workload{matmulGPU(t, e, false), matmulWorkload[T](side)})
+	return append(list, workload{gemm.GPU(t, e, false), matmulWorkload[T](side)})
 }
 
 // matmulWorkload multiplies small integers, which is exact. It checks c = a·b by

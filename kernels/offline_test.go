@@ -11,6 +11,12 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/elementwise"
+	"github.com/clkit/clkit/internal/algo/filter"
+	"github.com/clkit/clkit/internal/algo/reduce"
+	"github.com/clkit/clkit/internal/algo/scan"
+	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/source"
 )
 
@@ -19,7 +25,7 @@ import (
 
 func TestAMDGPUsDoNotSpill(t *testing.T) {
 	prefix := offlineCompiler(t, "CLKIT_TEST_AMD")
-	gpu := target{path: gpuPath, limits: offlineLimits(256)}
+	gpu := algo.Target{Path: algo.GPUPath, Limits: offlineLimits(256)}
 	// Scalar registers spill into vector ones, at little cost. These two count what goes to memory.
 	spill := regexp.MustCompile(`\.(vgpr_spill_count|private_segment_fixed_size): +[1-9].*`)
 	compileOffline(t, gpu, []string{"gfx1030", "gfx1100", "gfx90a"}, spill, func(t *testing.T, model, file string, options []string) *exec.Cmd {
@@ -30,7 +36,7 @@ func TestAMDGPUsDoNotSpill(t *testing.T) {
 
 func TestIntelGPUsDoNotSpill(t *testing.T) {
 	root := offlineCompiler(t, "CLKIT_TEST_OCLOC")
-	gpu := target{path: gpuPath, limits: offlineLimits(512), noFloat64: true}
+	gpu := algo.Target{Path: algo.GPUPath, Limits: offlineLimits(512), NoFloat64: true}
 	compileOffline(t, gpu, []string{"tgllp", "dg2"}, regexp.MustCompile(`(?i).*spill.*`), func(t *testing.T, model, file string, options []string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), filepath.Join(root, "usr/bin/ocloc"), "compile", "-device", model, "-file", file, "-options", strings.Join(options, " "))
 		cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+filepath.Join(root, "usr/lib/x86_64-linux-gnu"))
@@ -54,14 +60,14 @@ func offlineLimits(group int) devices.Limits {
 type offlineCommand func(t *testing.T, model, file string, options []string) *exec.Cmd
 
 // compileOffline fails for each program whose compiler fails, or prints a match of spill.
-func compileOffline(t *testing.T, gpu target, models []string, spill *regexp.Regexp, command offlineCommand) {
+func compileOffline(t *testing.T, gpu algo.Target, models []string, spill *regexp.Regexp, command offlineCommand) {
 	programs := offlinePrograms(gpu)
-	compile := func(t *testing.T, model string, p program) (spills []string) {
-		s, dir := p.source(), t.TempDir()
+	compile := func(t *testing.T, model string, p algo.Program) (spills []string) {
+		s, dir := p.Source(), t.TempDir()
 		unit := must(source.Resolve(t.Context(), source.Request{FS: s.FS, File: s.File, Options: s.Options}))(t)
 		check(t, os.WriteFile(filepath.Join(dir, "program.cl"), []byte(unit.Text), 0o600))
 		// Without the -w of s.Options, which might hide the warning.
-		cmd := command(t, model, "program.cl", strings.Fields(p.options))
+		cmd := command(t, model, "program.cl", strings.Fields(p.Options))
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()
 		if err != nil {
@@ -73,7 +79,7 @@ func compileOffline(t *testing.T, gpu target, models []string, spill *regexp.Reg
 		t.Run(model, func(t *testing.T) {
 			t.Run("a spill is noticed", func(t *testing.T) {
 				t.Parallel()
-				if len(compile(t, model, program{file: "common.h", prelude: spillingKernel})) == 0 {
+				if len(compile(t, model, algo.Program{File: "common.h", Prelude: spillingKernel})) == 0 {
 					t.Error("it was not")
 				}
 			})
@@ -99,31 +105,31 @@ const spillingKernel = `kernel __attribute__((reqd_work_group_size(256, 1, 1))) 
 }`
 
 // offlineName gives a program's file, element type and options.
-func offlineName(p program) string {
-	element := regexp.MustCompile(`#define (T \w+)`).FindStringSubmatch(p.prelude)
+func offlineName(p algo.Program) string {
+	element := regexp.MustCompile(`#define (T \w+)`).FindStringSubmatch(p.Prelude)
 	if element != nil {
-		return fmt.Sprint(p.file, " ", strings.ReplaceAll(element[1], " ", "="))
+		return fmt.Sprint(p.File, " ", strings.ReplaceAll(element[1], " ", "="))
 	}
-	return p.file + strings.ReplaceAll(" "+p.options, " -D", " ")
+	return p.File + strings.ReplaceAll(" "+p.Options, " -D", " ")
 }
 
 // offlinePrograms lists the programs of Sources, and one of each kind that holds a caller's text.
-func offlinePrograms(t target) []program {
-	var programs []program
+func offlinePrograms(t algo.Target) []algo.Program {
+	var programs []algo.Program
 	for _, family := range families {
 		programs = append(programs, family(t)...)
 	}
-	for _, e := range t.elements() {
-		operands := []operand{{name: "x", element: e, kind: bufferOperand}, {name: "y", element: e, kind: bufferOperand}, {name: "a", element: e, kind: scalarOperand}}
-		op := operator{expr: "a < b ? b : a"}
+	for _, e := range t.Types() {
+		operands := []codegen.Operand{{Name: "x", Scalar: e, Kind: codegen.BufferOperand}, {Name: "y", Scalar: e, Kind: codegen.BufferOperand}, {Name: "a", Scalar: e, Kind: codegen.ScalarOperand}}
+		op := algo.Operator{Expr: "a < b ? b : a"}
 		programs = append(programs,
-			recipe{file: "map.cl", element: e, expr: "a * x + y", tiling: t.mapTiling(e.size)}.program(operands),
-			t.reduceRecipe(e, op, "a * x + y", operands).program(operands),
-			t.scanRecipe(e, op).program(nil),
-			t.filterRecipe("x > a && y < a", operands).program(operands))
+			elementwise.Template(t, e, "a * x + y", operands).Program(operands),
+			reduce.Template(t, e, op, "a * x + y", operands).Program(operands),
+			scan.Template(t, e, op).Program(nil),
+			filter.Template(t, "x > a && y < a", operands).Program(operands))
 	}
-	seen := map[program]bool{}
-	return slices.DeleteFunc(programs, func(p program) bool {
+	seen := map[algo.Program]bool{}
+	return slices.DeleteFunc(programs, func(p algo.Program) bool {
 		again := seen[p]
 		seen[p] = true
 		return again

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/random"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
@@ -35,7 +37,7 @@ func philoxBlock(seed, stream, block uint64) [4]uint32 {
 
 // philoxInteger follows the documentation of Philox.
 func philoxInteger[T Number](g Philox, i int) uint64 {
-	size := elementOf[T]().size
+	size := algo.TypeOf[T]().Size
 	count := uint64(16 / size)
 	at := g.Offset%count + uint64(i)
 	var block []byte
@@ -50,7 +52,7 @@ func philoxInteger[T Number](g Philox, i int) uint64 {
 func philoxBits[T Integer](g Philox, i int) T { return T(philoxInteger[T](g, i)) }
 
 func philoxUniform[T Float](g Philox, i int) T {
-	if elementOf[T]().size == 4 {
+	if algo.TypeOf[T]().Size == 4 {
 		return T(philoxInteger[T](g, i)>>8) * 0x1p-24
 	}
 	return T(philoxInteger[T](g, i)>>11) * 0x1p-53
@@ -59,7 +61,7 @@ func philoxUniform[T Float](g Philox, i int) T {
 func philoxNormal[T Float](g Philox, i int) T {
 	i += int(g.Offset % 2)
 	g.Offset &^= 1
-	u := math.Ldexp(float64(T(philoxInteger[T](g, i&^1)|1)), -8*elementOf[T]().size)
+	u := math.Ldexp(float64(T(philoxInteger[T](g, i&^1)|1)), -8*algo.TypeOf[T]().Size)
 	sin, cos := math.Sincos(2 * math.Pi * float64(philoxUniform[T](g, i|1)))
 	return T(math.Sqrt(-2*math.Log(u)) * []float64{cos, sin}[i%2])
 }
@@ -69,8 +71,8 @@ func TestPhiloxKnownAnswers(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		out := upload(t, c, make([]uint32, 4))
 		for _, a := range philoxAnswers {
-			check(t, run(t.Context(), "Random", []Option{path}, on(out), func(c *call) error {
-				return c.randomBlocks(randomBits, elementOf[uint32](), out, a.seed, a.stream, a.block, 0)
+			check(t, run(t.Context(), "Random", []Option{path}, on(out), func(c *algo.Call) error {
+				return random.Blocks(c, random.Bits, algo.TypeOf[uint32](), out, a.seed, a.stream, a.block, 0)
 			}))
 			device, host := must(out.Download(t.Context()))(t), philoxBlock(a.seed, a.stream, a.block)
 			if !slices.Equal(device, a.words[:]) || host != a.words {

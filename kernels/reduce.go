@@ -5,7 +5,43 @@ import (
 	"errors"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/reduce"
+	"github.com/clkit/clkit/internal/codegen"
 )
+
+// Min returns the least element of x, as [slices.Min] does: any NaN makes the
+// result NaN, and -0 is less than +0. An empty x is an error.
+func Min[T Number](ctx context.Context, x *compute.Buffer[T], opts ...Option) (T, error) {
+	return runExtreme(ctx, "Min", reduce.Least, x, opts, reduce.ExtremeValue[T])
+}
+
+// Max returns the greatest element of x, under the rules of [Min].
+func Max[T Number](ctx context.Context, x *compute.Buffer[T], opts ...Option) (T, error) {
+	return runExtreme(ctx, "Max", reduce.Greatest, x, opts, reduce.ExtremeValue[T])
+}
+
+// MinIndex returns the first index of the value that [Min] returns, and so that of the first NaN if there is one.
+func MinIndex[T Number](ctx context.Context, x *compute.Buffer[T], opts ...Option) (int, error) {
+	return runExtreme(ctx, "MinIndex", reduce.Least, x, opts, reduce.ExtremeIndex[T])
+}
+
+// MaxIndex returns the first index of the value that [Max] returns, and so that of the first NaN if there is one.
+func MaxIndex[T Number](ctx context.Context, x *compute.Buffer[T], opts ...Option) (int, error) {
+	return runExtreme(ctx, "MaxIndex", reduce.Greatest, x, opts, reduce.ExtremeIndex[T])
+}
+
+func runExtreme[T Number, R any](ctx context.Context, name string, which reduce.Extreme, x *compute.Buffer[T], opts []Option,
+	find func(*algo.Call, reduce.Extreme, *compute.Buffer[T]) (R, error)) (result R, err error) {
+	err = run(ctx, name, opts, on(x), func(c *algo.Call) error {
+		if x.Len() == 0 {
+			return algo.Invalid("the buffer is empty")
+		}
+		result, err = find(c, which, x)
+		return err
+	})
+	return result, err
+}
 
 // Op is an associative operator. It need not be commutative.
 type Op[T Number] struct {
@@ -18,19 +54,7 @@ type Op[T Number] struct {
 }
 
 // Add returns addition, which is faster and more accurate than other ways to spell it. Integers wrap around.
-func Add[T Number]() Op[T] { return Op[T]{Expr: addition} }
-
-const addition = "a + b"
-
-// An operator is an Op as a recipe needs it.
-type operator struct {
-	expr     string
-	lanewise bool
-}
-
-func (op Op[T]) operator() operator {
-	return operator{op.Expr, op.Expr == addition && op.Identity == 0}
-}
+func Add[T Number]() Op[T] { return Op[T]{Expr: algo.Addition} }
 
 // Sum returns the sum of x, or 0 if x is empty.
 //
@@ -45,10 +69,8 @@ func Sum[T Number](ctx context.Context, x *compute.Buffer[T], opts ...Option) (T
 
 // Dot returns the sum of the products of x and y, which have one length, as [Sum] would add them.
 func Dot[T Number](ctx context.Context, x, y *compute.Buffer[T], opts ...Option) (T, error) {
-	return mapReduce(ctx, "Dot", Add[T](), dotProduct, Args{"x": x, "y": y}, opts)
+	return mapReduce(ctx, "Dot", Add[T](), reduce.DotProduct, Args{"x": x, "y": y}, opts)
 }
-
-const dotProduct = "x * y"
 
 // Reduce combines the elements of x in order, or returns op.Identity if there
 // are none. How it groups them is the same on every run on one device.
@@ -66,93 +88,22 @@ func MapReduce[T Number](ctx context.Context, op Op[T], expr string, args Args, 
 
 func mapReduce[T Number](ctx context.Context, name string, op Op[T], expr string, args Args, opts []Option) (result T, err error) {
 	buffers := args.buffers()
-	err = run(ctx, name, opts, buffers, func(c *call) error {
+	err = run(ctx, name, opts, buffers, func(c *algo.Call) error {
 		if len(buffers) == 0 {
-			return invalid("there is no buffer to work on")
+			return algo.Invalid("there is no buffer to work on")
 		}
 		n := buffers[0].Len()
 		operands, err := args.operands(n)
 		if err != nil {
 			return err
 		}
-		text, operands, err := c.typed(inExpression, expr, elementOf[T](), n, operands)
-		op, opErr := typedOp(c, op)
+		text, operands, err := c.Typed(codegen.InExpression, expr, algo.TypeOf[T](), n, operands)
+		typed, opErr := algo.TypedOp(c, algo.Op[T](op))
 		if err := errors.Join(opErr, err); err != nil {
 			return err
 		}
-		result, err = reduction[T]{c, op.operator(), op.Identity}.all(n, text, operands)
+		result, err = reduce.Reduction[T]{Call: c, Op: typed.Operator(), Identity: op.Identity}.All(n, text, operands)
 		return err
 	})
 	return result, err
 }
-
-type reduction[T Number] struct {
-	*call
-	op       operator
-	identity T
-}
-
-// all reduces n values of an expression to one.
-func (r reduction[T]) all(n int, expr string, operands []operand) (T, error) {
-	totals, _, err := r.pass(n, expr, operands)
-	for err == nil && totals.Len() > 1 {
-		totals, _, err = r.pass(totals.Len(), "x", []operand{bufferNamed("x", totals)})
-	}
-	if err != nil {
-		return 0, err
-	}
-	result, err := download(r.call, totals)
-	if err != nil {
-		return 0, err
-	}
-	return result[0], nil
-}
-
-// pass reduces each span of consecutive values to one total. There is always at least one.
-func (r reduction[T]) pass(n int, expr string, operands []operand) (totals *compute.Buffer[T], span int, err error) {
-	plan := r.tunedRecipe(r.reduceRecipe(elementOf[T](), r.op, expr, operands), operands)
-	p, err := r.prepare(plan, operands)
-	if err != nil {
-		return nil, 0, err
-	}
-	tiles := r.tilesPerGroup(ceilDiv(n, plan.tiling.size()), r.op)
-	span = tiles * plan.tiling.size()
-	groups := max(1, ceilDiv(n, span))
-	if totals, err = scratch[T](r.call, groups); err != nil {
-		return nil, 0, err
-	}
-	return totals, span, r.launch(p, "reduce", plan.grid(groups), withValues(operands, totals, n, tiles, r.identity)...)
-}
-
-func (t target) reduceRecipe(e element, op operator, expr string, operands []operand) recipe {
-	r := recipe{file: "reduce.cl", element: e, operator: op.expr, lanewise: op.lanewise, expr: expr}
-	if r.tiling = t.gpuTiling(4, widest(e, operands), 2*e.size); t.path == cpuPath {
-		r.tiling = tiling{1, 32, cpuLanes}
-	}
-	return r
-}
-
-// tilesPerGroup balances the number of groups against the length of a work-item's chain of additions.
-func (t target) tilesPerGroup(tiles int, op operator) int {
-	const cpuChain, gpuChain, groupsPerUnit = 32, 8, 16
-	switch {
-	case t.path == cpuPath:
-		return cpuChain
-	case !op.lanewise:
-		return 1 // longer runs would scatter the reads of a group
-	case tiles <= gpuChain:
-		return gpuChain // spares a pass
-	}
-	return min(gpuChain, ceilDiv(tiles, groupsPerUnit*t.limits.ComputeUnits))
-}
-
-var _ = builtin(func(t target) (programs []program) {
-	for _, e := range t.elements() {
-		xy := []operand{{name: "x", element: e, kind: bufferOperand}, {name: "y", element: e, kind: bufferOperand}}
-		for _, op := range []operator{{addition, true}, least.operator(e), greatest.operator(e)} {
-			programs = append(programs, t.reduceRecipe(e, op, "x", xy[:1]).program(xy[:1]))
-		}
-		programs = append(programs, t.reduceRecipe(e, operator{addition, true}, dotProduct, xy).program(xy))
-	}
-	return programs
-})

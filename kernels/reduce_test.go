@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/reduce"
 )
 
 func TestReduce(t *testing.T) {
@@ -14,7 +17,7 @@ func TestReduce(t *testing.T) {
 }
 
 func testReduce[T Number](r streamRig) {
-	ctx, tile := r.Context(), r.reduceRecipe(elementOf[T](), operator{}, "x", nil).tiling.size()
+	ctx, tile := r.Context(), reduce.Template(r.Target, algo.TypeOf[T](), algo.Operator{}, "x", nil).Tiling.Size()
 	for _, n := range r.lengths(tile, 8*tile, 32*tile, 4099*512) {
 		xs, ys := exactValues[T](r, n), exactValues[T](r, n)
 		x := guarded(r, xs)
@@ -28,7 +31,7 @@ func testReduce[T Number](r streamRig) {
 			continue
 		}
 		for range 2 {
-			xs[r.random.IntN(n)], xs[r.random.IntN(n)] = farthest[T](least), farthest[T](greatest)
+			xs[r.random.IntN(n)], xs[r.random.IntN(n)] = reduce.Farthest[T](reduce.Least), reduce.Farthest[T](reduce.Greatest)
 		}
 		check(r, x.Write(ctx, xs))
 		low, high := slices.Min(xs), slices.Max(xs)
@@ -69,7 +72,7 @@ func TestReduceKeepsOrder(t *testing.T) {
 			}
 		}
 		test(r, r.lengths(4096)...)
-		if r.target.path == gpuPath {
+		if r.Target.Path == algo.GPUPath {
 			test(r.smaller(), 31, 32, 33, 1023, 1025, r.long())
 		}
 	})

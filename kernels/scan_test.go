@@ -4,6 +4,9 @@ import (
 	"math"
 	"testing"
 
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/scan"
+	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
@@ -15,15 +18,15 @@ func TestScan(t *testing.T) {
 }
 
 func testScan[T Number](r streamRig) {
-	for _, n := range r.scanLengths(elementOf[T]()) {
+	for _, n := range r.scanLengths(algo.TypeOf[T]()) {
 		compareScans(r, exactValues[T](r, n), Add[T](), plus)
 	}
 }
 
 // scanLengths reach the higher levels of the look-back, where there is one.
-func (r streamRig) scanLengths(e element) []int {
-	tile := r.scanRecipe(e, operator{}).tiling.size()
-	if r.target.path == nvidiaPath {
+func (r streamRig) scanLengths(e codegen.Scalar) []int {
+	tile := scan.Template(r.Target, e, algo.Operator{}).Tiling.Size()
+	if r.Target.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile, 33*tile), 1061*tile+5)
 	}
 	return r.lengths(tile)
@@ -41,10 +44,10 @@ func compareScans[T Number](r streamRig, xs []T, op Op[T], combine func(a, b T) 
 func TestScanKeepsOrder(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		r.brief = true
-		for _, n := range append(r.scanLengths(elementOf[uint32]()), 4*r.long()) {
+		for _, n := range append(r.scanLengths(algo.TypeOf[uint32]()), 4*r.long()) {
 			compareScans(r, affineValues(r, n), affine, composeAffine)
 		}
-		if r.target.path == gpuPath {
+		if r.Target.Path == algo.GPUPath {
 			for _, n := range []int{31, 32, 33, 1023, 1025, r.long()} {
 				compareScans(r.smaller(), affineValues(r, n), affine, composeAffine)
 			}
@@ -58,9 +61,9 @@ func TestScanRepeats(t *testing.T) {
 	}
 	eachStreamPath(t, func(r streamRig) {
 		// Far more workers than cores, so that on a CPU some must do without a total that is late.
-		limits := r.limits
+		limits := r.Limits
 		limits.ComputeUnits = 64
-		crowded := func(s *settings) { s.limits = &limits }
+		crowded := pretend(func(t *algo.Target) { t.Limits = limits })
 
 		xs := make([]float32, 8*r.long())
 		for i := range xs {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 )
 
 // Key i is i times an odd number, so each of the 2^16 values comes up equally
@@ -82,7 +83,7 @@ func TestSortHuge(t *testing.T) {
 		verify(t, "check_pairs", bytes, values)
 	})
 	t.Run("the largest counts of a look-back", func(t *testing.T) {
-		most := must(keys.Slice(0, sortMaxLookBack))(t)
+		most := must(keys.Slice(0, algo.MaxLookBack))(t)
 		check(t, Map(ctx, most, "i == 7 ? 256 : i == 1 << 29 ? 1 : 65535", nil))
 		check(t, Sort(ctx, most))
 		if wrong := must(MapReduce(ctx, Add[int64](), "x != (i == 0 ? 1 : i == 1 ? 256 : 65535)", Args{"x": most}))(t); wrong > 0 {
@@ -93,7 +94,7 @@ func TestSortHuge(t *testing.T) {
 
 // sortHugeBuffer skips the test on a device that is too small.
 func sortHugeBuffer[T Number](t *testing.T, c *compute.Context, n int) *compute.Buffer[T] {
-	if int64(n*elementOf[T]().size) > c.Device().Limits().MaxBuffer {
+	if int64(n*algo.TypeOf[T]().Size) > c.Device().Limits().MaxBuffer {
 		t.Skip("the device's buffers are too small")
 	}
 	b := must(compute.NewBuffer[T](c, n, compute.Uninitialized()))(t)

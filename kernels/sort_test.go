@@ -13,11 +13,13 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/radix"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
 func sortBytes[T Number](data []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*elementOf[T]().size)
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*algo.TypeOf[T]().Size)
 }
 
 // sortRandom returns elements with random bits.
@@ -29,14 +31,14 @@ func sortRandom[T Number](n int) []T {
 
 // sortAwkward returns random keys among which are many ties and the type's extremes.
 func sortAwkward[K Number](n int) []K {
-	size := elementOf[K]().size
+	size := algo.TypeOf[K]().Size
 	special := make([]K, 6) // 0, -0 or the least integer, and their neighbours, two of which are NaNs
 	for i, bits := range []uint64{0, 1 << (8*size - 1), 1, 1<<(8*size-1) + 1, 1<<(8*size-1) - 1, math.MaxUint64} {
 		for b := range size {
 			sortBytes(special)[i*size+b] = byte(bits >> (8 * b))
 		}
 	}
-	if elementOf[K]().float {
+	if algo.TypeOf[K]().Float {
 		special = append(special, K(math.Inf(1)), K(math.Inf(-1)), K(math.NaN()))
 	}
 	keys, r := sortRandom[K](n), rand.New(rand.NewPCG(1, uint64(n)))
@@ -112,11 +114,6 @@ func sortSize(t *testing.T, n, small int) int {
 	return n
 }
 
-// sortCall shows what calls with these options see.
-func sortCall(t *testing.T, c *compute.Context, opts ...Option) *call {
-	return must(newCall(t.Context(), append(opts, On(c.Queue())), nil))(t)
-}
-
 func TestSortLengths(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		lengths := []int{0, 1, 2, 3, 97, 1009, 4099, 100003}
@@ -124,7 +121,7 @@ func TestSortLengths(t *testing.T) {
 			lengths = append(lengths, power-1, power, power+1)
 		}
 		for _, valueSize := range []int{0, 4} {
-			chunk := planSort(sortCall(t, c, path), elementOf[uint32](), valueSize, 1).chunkLen
+			chunk := radix.NewPlan(callWith(t, c, path), algo.TypeOf[uint32](), valueSize, 1).ChunkLen
 			lengths = append(lengths, chunk-1, chunk, chunk+1, 3*chunk-1, 3*chunk, 3*chunk+1)
 		}
 		if testenv.Is(t, testenv.Oclgrind) {
@@ -150,7 +147,7 @@ func TestSortLong(t *testing.T) {
 		t.Skip("too slow")
 	}
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
-		n := min(2*sortMaxChunks, 12*c.Device().Limits().ComputeUnits)*9000 + 7
+		n := min(2*radix.MaxChunks, 12*c.Device().Limits().ComputeUnits)*9000 + 7
 		keys := sortRandom[uint32](n)
 		b := upload(t, c, keys)
 		check(t, Sort(t.Context(), b, path))
@@ -227,17 +224,17 @@ func TestSortOnSmallDevice(t *testing.T) {
 		keys := sortAwkward[int16](sortSize(t, 100003, 4100))
 		values, order := sortRandom[uint32](len(keys)), sortOrder(keys)
 		k, v := upload(t, c, keys), upload(t, c, values)
-		small := sortCall(t, c)
-		small.path, small.lookBackKeys, small.limits.ComputeUnits = gpuPath, 0, 1
-		small.limits.MaxWorkGroup, small.limits.LocalMemory = device.maxGroup, device.local
+		small := callWith(t, c)
+		small.Path, small.LookBackKeys, small.Limits.ComputeUnits = algo.GPUPath, 0, 1
+		small.Limits.MaxWorkGroup, small.Limits.LocalMemory = device.maxGroup, device.local
 
-		plan := planSort(small, elementOf[int16](), 4, len(keys))
-		used := must(must(small.kernel(plan.program, "scatter"))(t).Limits(c.Device()))(t).LocalMemory
-		if plan.group != device.group || used > device.local {
-			t.Errorf("%+v gets groups of %d that use %d bytes", device, plan.group, used)
+		plan := radix.NewPlan(small, algo.TypeOf[int16](), 4, len(keys))
+		used := must(must(small.Kernel(plan.Program, "scatter"))(t).Limits(c.Device()))(t).LocalMemory
+		if plan.Group != device.group || used > device.local {
+			t.Errorf("%+v gets groups of %d that use %d bytes", device, plan.Group, used)
 		}
-		data := sortData{must(sortColumn(k))(t), must(sortColumn(v))(t)}
-		check(t, small.finish(sortInPlace(small, elementOf[int16](), 4, len(keys), data)))
+		data := radix.Data{Keys: must(sortColumn(k))(t), Values: must(sortColumn(v))(t)}
+		check(t, small.Finish(radix.Sort(small, algo.TypeOf[int16](), 4, len(keys), data)))
 		sortExpect(t, "keys", k, keys, order)
 		sortExpect(t, "values", v, values, order)
 	}
@@ -258,13 +255,13 @@ func TestSortWithAndWithoutLookBack(t *testing.T) {
 			}
 			values, order := sortRandom[uint32](n), sortOrder(keys)
 			k, v := upload(t, c, keys), upload(t, c, values)
-			call := sortCall(t, c)
-			call.path, call.lookBackKeys = max(call.path, gpuPath), most
-			if got := planSort(call, elementOf[int64](), 4, n).lookBack; got != (most == n) {
+			call := callWith(t, c)
+			call.Path, call.LookBackKeys = max(call.Path, algo.GPUPath), most
+			if got := radix.NewPlan(call, algo.TypeOf[int64](), 4, n).LookBack; got != (most == n) {
 				t.Errorf("with room for %d keys, look-back is %v", most, got)
 			}
-			data := sortData{must(sortColumn(k))(t), must(sortColumn(v))(t)}
-			check(t, call.finish(sortInPlace(call, elementOf[int64](), 4, n, data)))
+			data := radix.Data{Keys: must(sortColumn(k))(t), Values: must(sortColumn(v))(t)}
+			check(t, call.Finish(radix.Sort(call, algo.TypeOf[int64](), 4, n, data)))
 			sortExpect(t, "keys", k, keys, order)
 			sortExpect(t, "values", v, values, order)
 		}
@@ -281,7 +278,7 @@ func TestSortSlicesOnAnotherQueue(t *testing.T) {
 	t.Cleanup(func() { check(t, q.Close()) })
 
 	start, n := c.Device().Limits().Alignment/4, sortSize(t, 40009, 70)
-	second := ceilDiv(start+n+1, start) * start
+	second := algo.CeilDiv(start+n+1, start) * start
 	data := sortRandom[uint32](second + n + 5)
 	for i := range n {
 		data[start+i] >>= 8 // three passes, and a copy back

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 )
 
 func TestStreamsHuge(t *testing.T) {
@@ -14,9 +15,9 @@ func TestStreamsHuge(t *testing.T) {
 	const period, periods = 251, 17_111_500
 	const n int64 = period * periods
 	c, ctx := sharedContext(t), t.Context()
-	r := streamRig{T: t, target: targetOf(c.Device()), c: c}
-	if r.limits.MaxBuffer < n {
-		t.Skipf("a buffer holds only %d bytes", r.limits.MaxBuffer)
+	r := streamRig{T: t, Target: algo.TargetOf(c.Device()), c: c}
+	if r.Limits.MaxBuffer < n {
+		t.Skipf("a buffer holds only %d bytes", r.Limits.MaxBuffer)
 	}
 	length := n // not a constant, which would not compile where an int has 32 bits
 	x, y := must(compute.NewBuffer[uint8](c, int(length)))(t), must(compute.NewBuffer[uint8](c, int(length)))(t)

@@ -11,13 +11,14 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
 // A streamRig tests the algorithms on one-dimensional data on one path.
 type streamRig struct {
 	*testing.T
-	target
+	algo.Target
 	c      *compute.Context
 	path   Option
 	random *rand.Rand
@@ -27,19 +28,17 @@ type streamRig struct {
 func eachStreamPath(t *testing.T, test func(r streamRig)) {
 	t.Helper()
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
-		var s settings
-		path(&s)
-		r := streamRig{T: t, target: targetOf(c.Device()), c: c, path: path, random: rand.New(rand.NewPCG(5, 7))}
-		r.target.path = s.path
+		r := streamRig{T: t, Target: algo.TargetOf(c.Device()), c: c, path: path, random: rand.New(rand.NewPCG(5, 7))}
+		r.Target.Path = callWith(t, c, path).Path
 		test(r)
 	})
 }
 
 // smaller pretends that work-groups are tiny, so that short inputs need several passes.
 func (r streamRig) smaller() streamRig {
-	r.limits.MaxWorkGroup = 3
-	limits := r.limits
-	r.target.path, r.path = gpuPath, func(s *settings) { s.path, s.limits = gpuPath, &limits }
+	r.Limits.MaxWorkGroup = 3
+	limits := r.Limits
+	r.Target.Path, r.path = algo.GPUPath, pretend(func(t *algo.Target) { t.Path, t.Limits, t.LookBackKeys = algo.GPUPath, limits, 0 })
 	return r
 }
 
@@ -47,7 +46,7 @@ func (r streamRig) smaller() streamRig {
 // all lengths. Compiles are dear, so PoCL and a path that is not the device's own take only a few types.
 func (r streamRig) eachType(tests ...func(streamRig)) {
 	names := strings.Fields("float32 uint8 int64 float64 int8 int16 uint16 int32 uint32 uint64")
-	if testenv.Is(r, testenv.PoCL) || testing.Short() || r.target.path != targetOf(r.device).path {
+	if testenv.Is(r, testenv.PoCL) || testing.Short() || r.Target.Path != algo.TargetOf(r.Device).Path {
 		tests = tests[:2]
 	}
 	for i, test := range tests {
@@ -94,7 +93,7 @@ func (r streamRig) long() int {
 
 // exactValues are random. Integers take all their bits, and floats are so small that sums of them are exact.
 func exactValues[T Number](r streamRig, n int) []T {
-	values, float := make([]T, n), elementOf[T]().float
+	values, float := make([]T, n), algo.TypeOf[T]().Float
 	for i := range values {
 		if values[i] = T(r.random.Uint64()); float {
 			values[i] = T(r.random.IntN(9) - 4)
@@ -108,7 +107,7 @@ const guardValue, guardLength = 99, 64
 // guarded uploads data to a slice of a longer buffer. The test fails if the rest of that changes.
 func guarded[T Number](r streamRig, data []T) *compute.Buffer[T] {
 	r.Helper()
-	before := slices.Repeat([]T{guardValue}, r.limits.Alignment)
+	before := slices.Repeat([]T{guardValue}, r.Limits.Alignment)
 	after := slices.Repeat([]T{guardValue}, guardLength)
 	whole := upload(r, r.c, slices.Concat(before, data, after))
 	end := len(before) + len(data)

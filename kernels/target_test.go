@@ -10,7 +10,7 @@ import (
 
 func TestFloat64IsRefusedWhereItIsMissing(t *testing.T) {
 	c, ctx := sharedContext(t), t.Context()
-	without := Option(func(s *settings) { s.noFloat64 = true })
+	without := withoutFloat64
 	x, y, z := upload(t, c, []float64{1}), upload(t, c, []float64{2}), upload(t, c, []float64{3})
 	single, indices := upload(t, c, []float32{0}), upload(t, c, []int32{0})
 	matrix := func(b *compute.Buffer[float64]) Matrix[float64] { return Matrix[float64]{Data: b, Rows: 1, Cols: 1} }

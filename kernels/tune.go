@@ -3,15 +3,14 @@ package kernels
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/tune"
 )
 
 // Param is a macro of a source, and the values to try for it. The first is its default.
@@ -25,18 +24,10 @@ type Choice map[string]int
 
 // Options returns -DNAME=VALUE for each parameter, sorted by name. Append them
 // to the source's own options to build the program that [Tune] timed.
-func (c Choice) Options() []string {
-	var options []string
-	for _, name := range slices.Sorted(maps.Keys(c)) {
-		options = append(options, fmt.Sprintf("-D%s=%d", name, c[name]))
-	}
-	return options
-}
+func (c Choice) Options() []string { return tune.Choice(c).Options() }
 
 // String returns the choice in the form "TILE=16 UNROLL=4".
-func (c Choice) String() string {
-	return strings.ReplaceAll(strings.Join(c.Options(), " "), "-D", "")
-}
+func (c Choice) String() string { return tune.Choice(c).String() }
 
 // Tuning describes a search for the fastest way to build a source.
 // [Tuned] needs only Source, Params and Key.
@@ -89,38 +80,31 @@ const defaultTuneBudget = 10 * time.Second
 // are, the error wraps the reason of the first, and the result still lists the
 // trials. An error from Reset, or the end of ctx, stops the search and stores nothing.
 func Tune(ctx context.Context, c *compute.Context, t Tuning) (TuneResult, error) {
-	result, err := tune(ctx, c, t)
+	var found tune.Result
+	err := t.validate()
+	if err == nil {
+		found, err = tune.Search(ctx, c, t.inner())
+	}
+	result := TuneResult{Best: Choice(found.Best), Stored: found.Stored}
+	for _, trial := range found.Trials {
+		result.Trials = append(result.Trials, Trial{Choice(trial.Choice), trial.Time, trial.Err})
+	}
 	if err != nil {
 		return result, fmt.Errorf("kernels.Tune: %w", err)
 	}
 	return result, nil
 }
 
-func tune(ctx context.Context, c *compute.Context, t Tuning) (TuneResult, error) {
-	if err := t.validate(); err != nil {
-		return TuneResult{}, err
-	}
-	slot, err := t.slot(ctx, c, c.Device())
-	if err != nil {
-		return TuneResult{}, err
-	}
-	s := tuneSearch{Tuning: t, context: c}
-	best, err := s.find(ctx, cmp.Or(t.Budget, defaultTuneBudget))
-	result := TuneResult{Best: best, Trials: s.trials}
-	if err == nil {
-		result.Stored = slot.store(ctx, best)
-	}
-	return result, errors.Join(err, ctx.Err())
-}
-
 // Tuned returns the winner that [Tune] stored for c's first device, or else the
 // defaults and false. It builds and times nothing. A winner lasts as long as its
 // cache entry, and holds only for the same source, options, parameters, Key and driver.
 func Tuned(ctx context.Context, c *compute.Context, t Tuning) (Choice, bool) {
-	if slot, err := t.slot(ctx, c, c.Device()); err == nil {
-		return slot.load()
+	inner := t.inner()
+	if slot, err := inner.Slot(ctx, c, c.Device()); err == nil {
+		winner, stored := slot.Load()
+		return Choice(winner), stored
 	}
-	return defaultChoice(t.Params), false
+	return Choice(tune.Defaults(inner.Params)), false
 }
 
 var macroName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -128,42 +112,37 @@ var macroName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 func (t Tuning) validate() error {
 	switch {
 	case t.Run == nil || t.Check == nil:
-		return invalid("a tuning needs both Run and Check")
+		return algo.Invalid("a tuning needs both Run and Check")
 	case len(t.Params) == 0:
-		return invalid("a tuning needs at least one parameter")
+		return algo.Invalid("a tuning needs at least one parameter")
 	case t.Budget < 0:
-		return invalid("the budget %v is negative", t.Budget)
+		return algo.Invalid("the budget %v is negative", t.Budget)
 	}
 	seen := map[string]bool{}
 	for _, p := range t.Params {
 		switch {
 		case !macroName.MatchString(p.Name):
-			return invalid("parameter %q is not a macro's name", p.Name)
+			return algo.Invalid("parameter %q is not a macro's name", p.Name)
 		case seen[p.Name]:
-			return invalid("parameter %s is listed twice", p.Name)
+			return algo.Invalid("parameter %s is listed twice", p.Name)
 		case len(p.Values) == 0:
-			return invalid("parameter %s has no values", p.Name)
+			return algo.Invalid("parameter %s has no values", p.Name)
 		case len(slices.Compact(slices.Sorted(slices.Values(p.Values)))) < len(p.Values):
-			return invalid("parameter %s lists a value twice", p.Name)
+			return algo.Invalid("parameter %s lists a value twice", p.Name)
 		}
 		seen[p.Name] = true
 	}
 	return nil
 }
 
-// candidate returns the source with a choice. It has no name, or each loser would leave a record.
-func (t Tuning) candidate(choice Choice) compute.Source {
-	s := t.Source
-	s.Name, s.Options = "", slices.Concat(s.Options, choice.Options())
-	return s
-}
-
-func defaultChoice(params []Param) Choice {
-	choice := Choice{}
-	for _, p := range params {
-		if len(p.Values) > 0 {
-			choice[p.Name] = p.Values[0]
-		}
+// inner returns t in the types of the search.
+func (t Tuning) inner() tune.Tuning {
+	inner := tune.Tuning{Source: t.Source, Key: t.Key, Budget: cmp.Or(t.Budget, defaultTuneBudget), Reset: t.Reset, Check: t.Check}
+	inner.Run = func(ctx context.Context, p *compute.Program, choice tune.Choice) error {
+		return t.Run(ctx, p, Choice(choice))
 	}
-	return choice
+	for _, p := range t.Params {
+		inner.Params = append(inner.Params, tune.Param(p))
+	}
+	return inner
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +13,10 @@ import (
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/transpose"
 	"github.com/clkit/clkit/internal/testenv"
+	"github.com/clkit/clkit/internal/tune"
 )
 
 // The modes are: 0 slow, 1 right, 2 no build, 3 wrong, 4 no launch, 5 idle.
@@ -102,7 +104,7 @@ func TestTune(t *testing.T) {
 	wantTuned(t, "a damaged entry", later, tuning, 0, false)
 	entry.Inputs.Fingerprint.Driver = "another"
 	check(t, later.Cache().Put(entry))
-	check(t, later.Cache().Record(must(tuning.slot(ctx, later, later.Device()))(t).ref, entry.Inputs))
+	check(t, later.Cache().Record(must(tuning.inner().Slot(ctx, later, later.Device()))(t).Ref, entry.Inputs))
 	wantTuned(t, "another driver's winner", later, tuning, 0, false)
 }
 
@@ -158,23 +160,8 @@ func TestTuneHugeSpace(t *testing.T) {
 		tuning.Params = append(tuning.Params, Param{fmt.Sprint("P", i), []int{-1, 0, 1}})
 	}
 	tuning.Budget = 1
-	if result := must(Tune(t.Context(), c, tuning))(t); len(result.Trials) != 1 || !maps.Equal(result.Best, defaultChoice(tuning.Params)) {
+	if result := must(Tune(t.Context(), c, tuning))(t); len(result.Trials) != 1 || !maps.Equal(result.Best, tune.Defaults(tuning.inner().Params)) {
 		t.Errorf("got %+v, want just the defaults", result)
-	}
-}
-
-func TestTuneSearchOrder(t *testing.T) {
-	params := []Param{{"A", []int{1, 2, 3}}, {"B", []int{1, 2, 3, 4}}}
-	s := tuneSearch{Tuning: Tuning{Params: params}, tried: map[string]bool{}, best: Trial{Choice: defaultChoice(params)}}
-	random := rand.New(rand.NewPCG(1, 1))
-	for choice := s.best.Choice; choice != nil; choice = s.next(random) {
-		if neighbour := choice["A"] == 1 || choice["B"] == 1; neighbour != (len(s.trials) < 6) || s.tried[choice.String()] {
-			t.Fatalf("%v comes after %v", choice, s.trials)
-		}
-		s.trials, s.tried[choice.String()] = append(s.trials, Trial{Choice: choice}), true
-	}
-	if len(s.trials) != 12 {
-		t.Errorf("only %v were tried", s.trials)
 	}
 }
 
@@ -182,55 +169,55 @@ func TestTuneSearchOrder(t *testing.T) {
 func TestBuiltinUsesWinner(t *testing.T) {
 	ctx, dir := t.Context(), cache.Dir(testenv.CacheDir(t))
 	c := testenv.Context(t, compute.WithCache(dir))
-	transpose := transposeTunable(targetOf(c.Device()), elementOf[int32]())
-	winner := defaultChoice(transpose.params)
-	winner["TILE"] = transpose.params[0].Values[1]
-	if !must(transpose.tuning().slot(ctx, c, c.Device()))(t).store(ctx, winner) {
+	tunable := transpose.Tunable(algo.TargetOf(c.Device()), algo.TypeOf[int32]())
+	winner := tune.Defaults(tunable.Params)
+	winner["TILE"] = tunable.Params[0].Values[1]
+	if !must(tunable.Tuning().Slot(ctx, c, c.Device()))(t).Store(ctx, winner) {
 		t.Fatal("the winner was not stored")
 	}
 	later := testenv.Context(t, compute.WithCache(dir))
 	transposeCompare[int32](t, later, After(), [2]int{131, 35})
-	_, errWinner := later.Lookup(transpose.with(winner).source())
-	_, errDefault := later.Lookup(transpose.untuned().source())
+	_, errWinner := later.Lookup(tunable.With(winner).Source())
+	_, errDefault := later.Lookup(tunable.Untuned().Source())
 	if errWinner != nil || !errors.Is(errDefault, compute.ErrNotFound) {
 		t.Errorf("looking for the winner gives %v, and for the default %v", errWinner, errDefault)
 	}
 }
 
 // pathsToTune gives each path to one fast driver, and skips the test on others.
-func pathsToTune(t *testing.T) []path {
+func pathsToTune(t *testing.T) []algo.Path {
 	t.Helper()
-	if targetOf(testenv.Device(t)).path == nvidiaPath {
-		return []path{nvidiaPath}
+	if algo.TargetOf(testenv.Device(t)).Path == algo.WarpPath {
+		return []algo.Path{algo.WarpPath}
 	}
 	if testing.Short() || !testenv.Is(t, testenv.Intel) {
 		t.Skip("the workloads are large, and one fast driver is enough")
 	}
-	return []path{cpuPath, gpuPath}
+	return []algo.Path{algo.CPUPath, algo.GPUPath}
 }
 
 // Each workload must pass with another candidate than the default, and that must be what runs.
 func TestBuiltinWorkloads(t *testing.T) {
 	for _, path := range pathsToTune(t) {
 		c := testenv.Context(t, compute.WithCache(cache.Off))
-		on := targetOf(c.Device())
-		on.path, on.limits.MaxBuffer = path, 1<<20
-		must(compute.Once(t.Context(), c, targetKey(on.device.Handle()), func() (target, error) { return on, nil }))(t)
+		on := algo.TargetOf(c.Device())
+		on.Path, on.Limits.MaxBuffer = path, 1<<20
+		must(compute.Once(t.Context(), c, algo.TargetKey(on.Device.Handle()), func() (algo.Target, error) { return on, nil }))(t)
 		for _, w := range workloadsFor(on) {
-			if strings.Contains(w.base.options, "double") {
+			if strings.Contains(w.Base.Options, "double") {
 				continue // the same code as for float
 			}
-			bench, choice := &workbench{context: c}, defaultChoice(w.params)
-			varied := w.params[slices.IndexFunc(w.params, func(p Param) bool { return len(p.Values) > 1 })]
+			bench, choice := &workbench{context: c}, tune.Defaults(w.Params)
+			varied := w.Params[slices.IndexFunc(w.Params, func(p tune.Param) bool { return len(p.Values) > 1 })]
 			choice[varied.Name] = varied.Values[1]
-			trial := &builtinTrial{choice: choice}
-			ctx := context.WithValue(t.Context(), w.id(on), trial)
+			trial := &algo.Trial{Choice: choice}
+			ctx := context.WithValue(t.Context(), w.ID(on), trial)
 			check(t, errors.Join(w.prepare(ctx, bench), bench.reset(ctx)))
-			if bench.check(ctx) == nil && w.name != "reduce" {
-				t.Errorf("%s passes before it has run", w.name)
+			if bench.check(ctx) == nil && w.Name != "reduce" {
+				t.Errorf("%s passes before it has run", w.Name)
 			}
-			if err := errors.Join(bench.run(ctx), bench.check(ctx)); err != nil || !trial.used {
-				t.Errorf("%s with %v: used %v, %v", w.name, choice, trial.used, err)
+			if err := errors.Join(bench.run(ctx), bench.check(ctx)); err != nil || !trial.Used {
+				t.Errorf("%s with %v: used %v, %v", w.Name, choice, trial.Used, err)
 			}
 		}
 	}
@@ -244,9 +231,9 @@ func TestTuneBuiltin(t *testing.T) {
 		t.Errorf("a negative budget: %v", err)
 	}
 	check(t, TuneBuiltin(ctx, c, time.Second))
-	for _, w := range workloadsFor(targetOf(c.Device())) {
-		if _, ok := Tuned(ctx, later, w.tuning()); !ok {
-			t.Errorf("%s has no winner", w.name)
+	for _, w := range workloadsFor(algo.TargetOf(c.Device())) {
+		if _, ok := must(w.Tuning().Slot(ctx, later, later.Device()))(t).Load(); !ok {
+			t.Errorf("%s has no winner", w.Name)
 		}
 	}
 	matmulCompare(t, c, matmulOn[float32](ctx, After()), matmulShape{67, 35, 70})

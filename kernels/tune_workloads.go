@@ -7,27 +7,33 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/elementwise"
+	"github.com/clkit/clkit/internal/algo/filter"
+	"github.com/clkit/clkit/internal/algo/radix"
+	"github.com/clkit/clkit/internal/algo/reduce"
+	"github.com/clkit/clkit/internal/algo/scan"
 )
 
-// The workloads of the algorithms on one-dimensional data, which have parameters only on a GPU.
-var _ = tunes(func(t target) (list []workload) {
+// streamWorkloads is for the algorithms on one-dimensional data, which have parameters only on a GPU.
+func streamWorkloads(t algo.Target) (list []workload) {
 	// The length is odd, so that a candidate must get the last tile right.
-	n := int(min(1<<25, t.limits.MaxBuffer/8, t.limits.GlobalMemory/64)) - 1
-	if sort, ok := sortTunable(t, elementOf[uint32](), 0, n); ok {
+	n := int(min(1<<25, t.Limits.MaxBuffer/8, t.Limits.GlobalMemory/64)) - 1
+	if sort, ok := radix.Tunable(t, algo.TypeOf[uint32](), 0, n); ok {
 		list = append(list, workload{sort, sortWorkload(n, false)})
 	}
-	if sort, ok := sortTunable(t, elementOf[uint32](), 4, n); ok {
+	if sort, ok := radix.Tunable(t, algo.TypeOf[uint32](), 4, n); ok {
 		list = append(list, workload{sort, sortWorkload(n, true)})
 	}
-	if recipes := recipeTunables(t); recipes != nil {
+	if t.Path != algo.CPUPath {
 		list = append(list,
-			workload{recipes["map.cl"].tunable, streamWorkload(n, mapWork)},
-			workload{recipes["reduce.cl"].tunable, streamWorkload(n, reduceWork)},
-			workload{recipes["scan.cl"].tunable, streamWorkload(n, scanWork)},
-			workload{recipes["filter.cl"].tunable, streamWorkload(n, filterWork)})
+			workload{elementwise.Tunable(t).Tunable, streamWorkload(n, mapWork)},
+			workload{reduce.Tunable(t).Tunable, streamWorkload(n, reduceWork)},
+			workload{scan.Tunable(t).Tunable, streamWorkload(n, scanWork)},
+			workload{filter.Tunable(t).Tunable, streamWorkload(n, filterWork)})
 	}
 	return list
-})
+}
 
 // workloadKey scatters the integers one to one, with the finaliser of MurmurHash3.
 func workloadKey(i int) uint32 {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/expr"
 )
 
@@ -19,7 +21,7 @@ func TestScalarsSuitWhatTheyMeet(t *testing.T) {
 		args := Args{"b": upload(r, r.c, []int32{-5, -1, 3, 20}), "limit": 0}
 		holdsKept(r, "Filter", kept, must(Filter(ctx, kept, ids, "b < limit", args, r.path))(r), []uint32{10, 11})
 
-		if !r.noFloat64 {
+		if !r.NoFloat64 {
 			x := upload(r, r.c, []int64{123456789})
 			check(r, Map(ctx, x, "x*rate", Args{"x": x, "rate": 1.0}, r.path))
 			holdsValues(r, "Map", x, []int64{123456789})
@@ -35,7 +37,7 @@ func TestScalarsSuitWhatTheyMeet(t *testing.T) {
 
 func TestScalarsWithoutFloat64(t *testing.T) {
 	c, ctx := sharedContext(t), t.Context()
-	without := Option(func(s *settings) { s.noFloat64 = true })
+	without := withoutFloat64
 	bytes, wide := upload(t, c, []uint8{255}), upload(t, c, []int64{123456789})
 	check(t, Map(ctx, bytes, "x*s", Args{"x": bytes, "s": 0.5}, without))
 	if got := must(bytes.Download(ctx))(t); got[0] != 127 {
@@ -51,12 +53,12 @@ func TestScalarsWithoutFloat64(t *testing.T) {
 func TestNewValueCompilesNothing(t *testing.T) {
 	c, ctx := sharedContext(t), t.Context()
 	x := upload(t, c, []int32{3})
-	programs := map[program]bool{}
+	programs := map[algo.Program]bool{}
 	for k, s := range map[int]float64{0: 0, -1: 0.1, math.MaxInt32: -1e30, 1 << 40: math.NaN()} {
-		check(t, run(ctx, "Map", nil, on(x), func(c *call) error {
-			e := elementOf[int64]()
-			text, operands, err := c.typed(inExpression, "x < k || x > s ? x*k : x", e, 1, must(Args{"x": x, "k": k, "s": s}.operands(1))(t))
-			programs[must(c.prepare(recipe{file: "map.cl", element: e, expr: text}, operands))(t)] = true
+		check(t, run(ctx, "Map", nil, on(x), func(c *algo.Call) error {
+			e := algo.TypeOf[int64]()
+			text, operands, err := c.Typed(codegen.InExpression, "x < k || x > s ? x*k : x", e, 1, must(Args{"x": x, "k": k, "s": s}.operands(1))(t))
+			programs[must(c.Prepare(algo.Template{File: "map.cl", Scalar: e, Expr: text}, operands))(t)] = true
 			return err
 		}))
 	}
@@ -69,7 +71,7 @@ func TestMoreConstantsThanParameters(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		// A comparison of 64 bits takes two parameters.
 		text, xs := "(int)((float)x*s)", make([]int64, 19)
-		for k := range maxParameters / 2 {
+		for k := range algo.MaxParameters / 2 {
 			text += fmt.Sprintf(" + (x >= k + %d)", k)
 		}
 		for i := range xs {

@@ -1,0 +1,70 @@
+// Prefixes within a tile and across tiles, for scans and filters. The includer defines:
+//
+//   S            the type of a prefix within a tile
+//   W            the type of a prefix across tiles
+//   COMBINE(a,b) the operator on both
+//
+// and gets:
+//
+//   take_tile    the tile that this work-group is to do
+//   fetch_ahead  a hint to bring a later tile of the source into the cache
+//   place        which vector of the tile this work-item takes at a step
+//   scan_tile    turns each vector's total into what precedes it in the tile, and returns the tile's total
+//   share_total  tells later tiles the total, and returns false if this launch is only to record it
+//   find_carry   what precedes the tile; it is also a barrier
+//
+// What precedes a tile's first vector, or the first tile, is the identity.
+#pragma once
+#include "lanes.h"
+
+// Keeps memory busy while groups wait for each other. The distance is a tenth of a large GPU's L2 cache.
+static void fetch_ahead(global const T *src, long tile, long n) {
+    long first = tile * TILE + (4 << 20) / sizeof(T);
+    if (first + TILE <= n) fetch(src + first, TILE * sizeof(T));
+}
+
+#ifdef WARP_PTX
+#include "prefix_warp.h"
+#else
+
+// Two launches: the first records each tile's total in the state, which the host then has scanned.
+typedef W State;
+typedef struct {
+    S items[GROUP];
+} Shared;
+
+static long take_tile(local Shared *shared, global State *state) { return get_group_id(0); }
+
+static int place(int step) { return get_local_id(0) * STEPS + step; }
+
+static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
+    S total = identity;
+    for (int step = 0; step < STEPS; step++) {
+        S next = MERGE(step > 0, total, true, part[step]);
+        part[step] = total;
+        total = next;
+    }
+    int item = get_local_id(0);
+    shared->items[item] = total;
+    SYNC();
+    for (int distance = 1; distance < GROUP; distance *= 2) {
+        if (item >= distance) total = COMBINE(shared->items[item - distance], total);
+        SYNC();
+        shared->items[item] = total;
+        SYNC();
+    }
+    S before = item > 0 ? shared->items[item - 1] : identity;
+    for (int step = 0; step < STEPS; step++) part[step] = MERGE(item > 0, before, step > 0, part[step]);
+    return shared->items[GROUP - 1];
+}
+
+static bool share_total(global State *state, int recording, long tile, W total) {
+    if (recording && get_local_id(0) == 0) state[tile] = total;
+    return !recording;
+}
+
+static W find_carry(local Shared *shared, global State *state, long tile, W total, W identity) {
+    SYNC();
+    return tile > 0 ? state[tile] : identity;
+}
+#endif

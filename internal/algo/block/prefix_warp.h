@@ -1,0 +1,146 @@
+// prefix.h in one launch, with warp shuffles and a look-back.
+//
+// Tiles publish their totals in a tree of radix 32: level 0 has one for each
+// tile, level 1 one for each 32 tiles, and so on. What precedes a tile is then
+// one window of earlier siblings on each level, named by a digit of its number.
+// Unlike a look-back that stops at whichever prefix happens to be ready, this
+// combines in a fixed order, so floats are the same on every run.
+//
+// Tiles are handed out by a counter, so a group waits only for groups that have started.
+#pragma once
+
+#define WARPS (GROUP / 32)
+#define LEVELS 6
+#define LANE ((int)get_local_id(0) % 32)
+#define WARP ((int)get_local_id(0) / 32)
+
+// The state starts zeroed. Its first 32 words are the counter's. A total then takes
+// a word for each 32 bits, each with its own ready flag, so that no fence is needed.
+typedef ulong State;
+#define WORDS(type) ((int)(sizeof(type) + 3) / 4)
+#define READY (1UL << 32)
+
+typedef struct {
+    W levels[LEVELS];
+    S warps[WARPS];
+    uint tile;
+} Shared;
+
+#define BITS(type) union { type value; uint words[WORDS(type)]; }
+
+// Defines type##_from(value, lane), and type##_scan(value, count), which is inclusive
+// over a warp whose lanes from count on are empty.
+#define WARP_FUNCTIONS(type)                                                                             \
+    static type type##_from(type value, int lane) {                                                      \
+        BITS(type) x = {.words = {0}};                                                                   \
+        x.value = value;                                                                                 \
+        for (int k = 0; k < WORDS(type); k++)                                                            \
+            __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x.words[k]) : "r"(lane));    \
+        return x.value;                                                                                  \
+    }                                                                                                    \
+    static type type##_scan(type value, int count) {                                                     \
+        for (int distance = 1; distance < 32; distance *= 2) {                                           \
+            type before = type##_from(value, LANE - distance);                                           \
+            if (LANE >= distance) value = MERGE(true, before, LANE - distance + 1 < count, value);       \
+        }                                                                                                \
+        return value;                                                                                    \
+    }
+WARP_FUNCTIONS(S)
+WARP_FUNCTIONS(W)
+
+static long take_tile(local Shared *shared, global State *state) {
+    if (get_num_groups(0) == 1) return 0;
+    if (get_local_id(0) == 0) shared->tile = atomic_inc((global uint *)state);
+    SYNC();
+    return shared->tile;
+}
+
+static int place(int step) { return (WARP * STEPS + step) * 32 + LANE; }
+
+static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
+    S total = identity;
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) {
+        // A rotation gives each lane what precedes it, and the first lane the total.
+        S rotated = S_from(S_scan(part[step], 32), LANE - 1);
+        part[step] = LANE > 0 ? MERGE(step > 0, total, true, rotated) : total;
+        S all = S_from(rotated, 0);
+        total = MERGE(step > 0, total, true, all);
+    }
+    if (LANE == 0) shared->warps[WARP] = total;
+    SYNC();
+    S before = total = identity;
+#pragma unroll
+    for (int warp = 0; warp < WARPS; warp++) {
+        if (warp == WARP) before = total;
+        total = MERGE(warp > 0, total, true, shared->warps[warp]);
+    }
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) part[step] = MERGE(WARP > 0, before, step > 0 || LANE > 0, part[step]);
+    return total;
+}
+
+static global State *slot(global State *state, int level, uint index) {
+    for (uint count = get_num_groups(0); level > 0; level--, count /= 32) index += (count + 31) & ~31;
+    return state + 32 + (ulong)index * WORDS(W);
+}
+
+static void publish(global State *slot, W total) {
+    BITS(W) x = {.words = {0}};
+    x.value = total;
+    for (int k = 0; k < WORDS(W); k++)
+        __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"(READY | x.words[k]));
+}
+
+static W await(global State *slot) {
+    BITS(W) x;
+    for (ulong ready = 0; !ready;) {
+        ready = READY;
+        for (int k = 0; k < WORDS(W); k++) {
+            ulong word;
+            __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(slot + k));
+            ready &= word;
+            x.words[k] = word;
+        }
+        if (!ready) __asm__ volatile("nanosleep.u32 100;");
+    }
+    return x.value;
+}
+
+// Combines the earlier siblings of the tile's ancestor on a level. A whole warp calls it.
+static W window(global State *state, uint tile, int level, W identity) {
+    uint node = tile >> 5 * level, digit = node % 32;
+    if (digit == 0) return identity;
+    W total = LANE < digit ? await(slot(state, level, node - digit + LANE)) : identity;
+    return W_from(W_scan(total, digit), 31);
+}
+
+static bool share_total(global State *state, int recording, uint tile, W total) {
+    if (get_local_id(0) == 0) publish(slot(state, 0, tile), total);
+    return true;
+}
+
+static W find_carry(local Shared *shared, global State *state, uint tile, W total, W identity) {
+    for (int level = WARP; level < LEVELS; level += WARPS) {
+        // The last tile under a node publishes that node's total, which needs the lower windows too.
+        bool last = (tile + 1) % (32u << 5 * level) == 0;
+        W siblings, node = total;
+        for (int lower = last ? 0 : level; lower <= level; lower++) {
+            siblings = window(state, tile, lower, identity);
+            // Every window under a last tile is full, and no other tile's node is used.
+            node = COMBINE(siblings, node);
+        }
+        if (LANE == 0) {
+            if (last) publish(slot(state, level + 1, tile >> 5 * (level + 1)), node);
+            shared->levels[level] = siblings;
+        }
+    }
+    SYNC();
+    W carry = identity;
+#pragma unroll
+    for (int level = LEVELS - 1; level >= 0; level--) {
+        uint node = tile >> 5 * level;
+        carry = MERGE(node >= 32, carry, node % 32 > 0, shared->levels[level]);
+    }
+    return carry;
+}

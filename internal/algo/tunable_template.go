@@ -1,0 +1,46 @@
+package algo
+
+import (
+	"slices"
+
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/codegen"
+	"github.com/clkit/clkit/internal/tune"
+)
+
+// A TunableTemplate tunes the tiling of all templates of one file that have 32-bit
+// elements, whatever their expressions, by timing one plain template among them.
+// Its macros only record the choice, which reaches the kernels in the prelude.
+type TunableTemplate struct {
+	Tunable
+	untunedTiling Tiling
+}
+
+// Tunable makes r's tiling tunable, with the given numbers of steps beside its own.
+func (r Template) Tunable(name string, operands []codegen.Operand, steps ...int) TunableTemplate {
+	// No group is larger than the default, since a caller's expression may need more registers.
+	params := []tune.Param{Param("TUNED_STEPS", r.Steps, steps...), Param("TUNED_GROUP", r.Group, max(r.Group/2, 1))}
+	return TunableTemplate{Tunable{name, r.Program(operands), params}, r.Tiling}
+}
+
+type tunableTemplateKey struct {
+	device uintptr
+	path   Path
+	file   string
+}
+
+// TunedTemplate returns r with the tiling that won for its file, if one did. A CPU's tiles follow from its caches, and are not tuned.
+func (c *Call) TunedTemplate(r Template, operands []codegen.Operand, describe func(Target) TunableTemplate) Template {
+	if c.Path == CPUPath || r.Scalar.Size != 4 || slices.ContainsFunc(operands, func(o codegen.Operand) bool { return o.Kind == codegen.BufferOperand && o.Size != 4 }) {
+		return r
+	}
+	// An error here comes again from the launch.
+	t, err := compute.Once(c.ctx, c.context, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (TunableTemplate, error) {
+		return describe(c.Target), nil
+	})
+	if err == nil && r.Tiling == t.untunedTiling {
+		_, choice := c.Tuned(t.Tunable)
+		r.Group, r.Steps = choice["TUNED_GROUP"], choice["TUNED_STEPS"]
+	}
+	return r
+}
