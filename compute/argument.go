@@ -56,7 +56,7 @@ type slot struct {
 func (k *kernelInstance) bind(c *stream.Command, args []any) error {
 	cmd := cl.NewCommand(0)
 	defer cmd.Free()
-	localRoom := k.device.limits.LocalMemory - k.limits.LocalMemory
+	localRoom := k.device.Limits.LocalMemory - k.limits.LocalMemory
 	for i, arg := range args {
 		s, t := &k.slots[i], reflect.TypeOf(arg)
 		var err error

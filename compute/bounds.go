@@ -8,14 +8,14 @@ func (r *Range) fitBounds(k *kernelInstance, items int) error {
 	b, d := k.bounds(), k.device
 	switch {
 	case b.Local > b.LocalRoom:
-		return errs.Invalid("it declares %d bytes of local memory, and %v has %d; use less, or a global buffer", b.Local, d, d.limits.LocalMemory)
+		return errs.Invalid("it declares %d bytes of local memory, and %v has %d; use less, or a global buffer", b.Local, d, d.Limits.LocalMemory)
 	case b.Items == 0:
 		return errs.Invalid("a work-item needs about %d bytes of private memory, more than %v can give it; use less, or a global buffer", b.Private, d)
 	case r.local.dims == 0 && items <= b.Groups && min(items, k.limits.MaxWorkGroup) <= b.DefaultItems:
 		return nil // whatever the driver chooses is safe
 	case r.local.dims == 0:
-		perUnit := max(items/max(d.limits.ComputeUnits, 1), 1)
-		r.chooseGroup(min(b.DefaultItems, k.limits.MaxWorkGroup, perUnit), d.limits.MaxWorkItems)
+		perUnit := max(items/max(d.Limits.ComputeUnits, 1), 1)
+		r.chooseGroup(min(b.DefaultItems, k.limits.MaxWorkGroup, perUnit), d.Limits.MaxWorkItems)
 	}
 	group := r.local.sizes[0] * r.local.sizes[1] * r.local.sizes[2]
 	if group > b.Items {

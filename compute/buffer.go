@@ -191,20 +191,19 @@ func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource
 	if err != nil {
 		return nil, 0, err
 	}
-	m, all := v.memory, v.memory.context.core.devices
-	d := all[c.Device().Index]
+	m, d := v.memory, c.Device()
 	if p.Const && m.access == WriteOnly {
 		return nil, 0, errs.Invalid("the kernel only reads it, but the buffer is write-only")
 	}
-	if p.Space == signature.Constant && int64(v.size) > d.limits.ConstantMemory {
-		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.limits.ConstantMemory)
+	if p.Space == signature.Constant && int64(v.size) > d.Limits.ConstantMemory {
+		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.Limits.ConstantMemory)
 	}
 	// A slice that starts where its buffer does needs no sub-buffer, unless another device may be writing the rest.
-	if v.size == 0 || v.size == m.Size || v.offset == 0 && len(all) == 1 && p.Space != signature.Constant {
+	if v.size == 0 || v.size == m.Size || v.offset == 0 && len(m.context.queues) == 1 && p.Space != signature.Constant {
 		return m.Life, m.Handle, nil
 	}
-	if offset := m.RootOffset + v.offset; offset%d.limits.Alignment != 0 {
-		return nil, 0, errs.Invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.limits.Alignment)
+	if offset := m.RootOffset + v.offset; offset%d.Limits.Alignment != 0 {
+		return nil, 0, errs.Invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.Limits.Alignment)
 	}
 	return m.SubBuffer(c, v.offset, v.size)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/clkit/clkit/internal/build"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Build returns the program for src on every device, from memory, the cache or
@@ -59,11 +60,11 @@ func (c *Context) LoadBinaries(ctx context.Context, binaries [][]byte) (*Program
 	for _, binary := range binaries {
 		copies = append(copies, bytes.Clone(binary))
 	}
-	return c.adopt(ctx, "(binary)", func(d *device) (cl.Program, error) {
-		if len(copies) != len(c.core.devices) || len(copies[d.position]) == 0 {
-			return 0, errs.Invalid("want a binary that is not empty for each of the %d devices", len(c.core.devices))
+	return c.adopt(ctx, "(binary)", func(d *stream.Device) (cl.Program, error) {
+		if len(copies) != len(c.core.streams.Devices) || len(copies[d.Index]) == 0 {
+			return 0, errs.Invalid("want a binary that is not empty for each of the %d devices", len(c.core.streams.Devices))
 		}
-		handle, err := c.core.handle.LoadProgram(d.id, copies[d.position], "")
+		handle, err := c.core.handle.LoadProgram(d.ID, copies[d.Index], "")
 		if err != nil {
 			return 0, fmt.Errorf("loading a binary on %v: %w", d, err)
 		}
@@ -72,9 +73,9 @@ func (c *Context) LoadBinaries(ctx context.Context, binaries [][]byte) (*Program
 }
 
 // adopt makes a Program of built driver programs, and takes over a reference to each.
-func (c *Context) adopt(ctx context.Context, label string, get func(*device) (cl.Program, error)) (*Program, error) {
+func (c *Context) adopt(ctx context.Context, label string, get func(*stream.Device) (cl.Program, error)) (*Program, error) {
 	return c.newProgram(func(b *build.Builder) ([]build.Result, error) {
-		return b.Adopt(ctx, label, func(i int) (cl.Program, error) { return get(c.core.devices[i]) })
+		return b.Adopt(ctx, label, func(i int) (cl.Program, error) { return get(c.core.streams.Devices[i]) })
 	})
 }
 

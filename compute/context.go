@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime"
 	"slices"
 	"sync"
@@ -33,28 +32,14 @@ type Context struct {
 // not point to the Context, so the collector can notice when that is dropped.
 type core struct {
 	*life.Resource
-	handle  cl.Context
-	devices []*device
-	traits  driver.Traits
-	cache   *cache.Cache
-	logger  *slog.Logger
-	owner   *life.Owner
-
+	handle    cl.Context
+	cache     *cache.Cache
 	builder   *build.Builder
-	streams   *stream.Set
+	streams   *stream.Set // also lists the devices
 	allocator *alloc.Allocator
 
-	lifetime context.Context // ends when closing starts
-	cancel   context.CancelFunc
-	closing  sync.Mutex
-}
-
-// device is one device's share of a context.
-type device struct {
-	*devices.Device
-	id       cl.Device
-	position int
-	limits   devices.Limits
+	cancel  context.CancelFunc // tells builder and streams that closing has started
+	closing sync.Mutex
 }
 
 // NewContext opens the best device with the default cache, unless options say otherwise.
@@ -121,28 +106,24 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	if err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
-	co := &core{
-		handle: handle, cache: store, logger: cfg.logger,
-		traits: driver.For(cfg.devices[0].Platform().Name()),
-	}
-	if co.traits.SingleThreaded {
+	traits := driver.For(cfg.devices[0].Platform().Name())
+	if traits.SingleThreaded {
 		cl.Serialize()
 	}
-	co.owner = &life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}
-	co.Resource = co.owner.Open("context", 0, co.free)
-	co.lifetime, co.cancel = context.WithCancel(context.Background())
+	lifetime, cancel := context.WithCancel(context.Background())
+	co := &core{handle: handle, cache: store, cancel: cancel}
+	co.Resource = (&life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}).Open("context", 0, co.free)
 	co.builder = build.New(build.Config{
-		Context: handle, Traits: co.traits, Cache: store, Logger: cfg.logger, Parent: co.Resource, Lifetime: co.lifetime,
+		Context: handle, Traits: traits, Cache: store, Logger: cfg.logger, Parent: co.Resource, Lifetime: lifetime,
 	}, cfg.devices)
-	co.streams = stream.NewSet(co.Resource, handle, co.traits, co.lifetime.Done(), cfg.profiling)
+	co.streams = stream.NewSet(co.Resource, handle, traits, lifetime.Done(), cfg.profiling)
 	c := &Context{core: co}
-	for i, description := range cfg.devices {
-		q, err := co.streams.AddDevice(description)
+	for _, d := range cfg.devices {
+		q, err := co.streams.AddDevice(d)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("opening %v: %w", description, err), co.shutDown())
+			return nil, errors.Join(fmt.Errorf("opening %v: %w", d, err), co.shutDown())
 		}
-		d := &device{Device: description, id: cl.Device(description.Handle()), position: i, limits: description.Limits()}
-		co.devices, c.queues = append(co.devices, d), append(c.queues, &Queue{context: c, queue: q})
+		c.queues = append(c.queues, &Queue{context: c, queue: q})
 	}
 	co.allocator = alloc.New(co.streams, cfg.poolLimit)
 	c.cleanup = life.CloseWhenDropped(c, co.Resource, co.shutDown)
@@ -194,9 +175,9 @@ func (c *Context) leave() {
 	runtime.KeepAlive(c)
 }
 
-// find returns the context's share of d.
-func (c *core) find(d *devices.Device) (*device, error) {
-	for _, own := range c.devices {
+// find returns the context's own record of d.
+func (c *core) find(d *devices.Device) (*stream.Device, error) {
+	for _, own := range c.streams.Devices {
 		if d != nil && own.Handle() == d.Handle() {
 			return own, nil
 		}
@@ -205,12 +186,12 @@ func (c *core) find(d *devices.Device) (*device, error) {
 }
 
 // Device returns the first device, where commands run unless told otherwise.
-func (c *Context) Device() *devices.Device { return c.core.devices[0].Device }
+func (c *Context) Device() *devices.Device { return c.core.streams.Devices[0].Device }
 
 // Devices lists the context's devices.
 func (c *Context) Devices() []*devices.Device {
-	list := make([]*devices.Device, len(c.core.devices))
-	for i, d := range c.core.devices {
+	list := make([]*devices.Device, len(c.core.streams.Devices))
+	for i, d := range c.core.streams.Devices {
 		list[i] = d.Device
 	}
 	return list
@@ -219,7 +200,7 @@ func (c *Context) Devices() []*devices.Device {
 // Extensions lists the extensions that all the devices have, sorted.
 func (c *Context) Extensions() []string {
 	common := c.Device().Extensions()
-	for _, d := range c.core.devices[1:] {
+	for _, d := range c.core.streams.Devices[1:] {
 		common = slices.DeleteFunc(common, func(name string) bool { return !d.HasExtension(name) })
 	}
 	return common
@@ -229,7 +210,7 @@ func (c *Context) Extensions() []string {
 // Transfers copy bytes and never swap them.
 func (c *Context) ByteOrder() binary.ByteOrder {
 	order := c.Device().ByteOrder()
-	if slices.ContainsFunc(c.core.devices, func(d *device) bool { return d.ByteOrder() != order }) {
+	if slices.ContainsFunc(c.core.streams.Devices, func(d *stream.Device) bool { return d.ByteOrder() != order }) {
 		return nil
 	}
 	return order

@@ -58,7 +58,7 @@ func (r Range) After(events ...*Event) Range {
 
 // fit checks the range for a kernel on a device and completes it. It reports whether there is any work.
 func (r *Range) fit(k *kernelInstance) (bool, error) {
-	dims, limits := r.global.dims, &k.device.limits
+	dims, limits := r.global.dims, &k.device.Limits
 	if dims < 1 || dims > 3 {
 		return false, errs.Invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
 	}
@@ -86,7 +86,7 @@ func (r *Range) fit(k *kernelInstance) (bool, error) {
 }
 
 func (r *Range) fitGroup(k *kernelInstance) error {
-	dims, limits, required := r.global.dims, &k.device.limits, k.signature.RequiredGroup
+	dims, limits, required := r.global.dims, &k.device.Limits, k.signature.RequiredGroup
 	if r.local.dims == 0 {
 		if required[0] == 0 {
 			return nil

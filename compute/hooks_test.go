@@ -15,7 +15,7 @@ func (c *Context) PretendCapacity(bytes int64) { c.core.allocator.Capacity = byt
 
 // PretendNoImages takes away the first device's images.
 func (c *Context) PretendNoImages() {
-	limits := &c.core.devices[0].limits
+	limits := &c.core.streams.Devices[0].Limits
 	limits.MaxImage2D, limits.MaxImage3D = [2]int{}, [3]int{}
 }
 

@@ -119,10 +119,10 @@ func (s *surface) checkSupport(c *core, cfg memoryConfig, sample reflect.Type) e
 	if s.format.Order == 0 {
 		return errs.Invalid("%q is none of R, RG, RGBA and BGRA", s.channels)
 	}
-	for _, d := range c.devices {
-		limit := d.limits.MaxImage3D
+	for _, d := range c.streams.Devices {
+		limit := d.Limits.MaxImage3D
 		if s.kind == cl.MemImage2D {
-			limit = [3]int{d.limits.MaxImage2D[0], d.limits.MaxImage2D[1], 1}
+			limit = [3]int{d.Limits.MaxImage2D[0], d.Limits.MaxImage2D[1], 1}
 		}
 		if limit[0] == 0 {
 			return errs.Unsupported(d, "images")
@@ -138,7 +138,7 @@ func (s *surface) checkSupport(c *core, cfg memoryConfig, sample reflect.Type) e
 	}
 	formats, err := c.handle.ImageFormats(cfg.access.describe().memoryFlags, s.kind)
 	if err == nil && !slices.Contains(formats, s.format) {
-		return errs.Unsupported(c.devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
+		return errs.Unsupported(c.streams.Devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Kernel is one function of a program. Arguments belong to a launch, not to the
@@ -39,7 +41,7 @@ type Kernel struct {
 // kernelInstance is a kernel on one device.
 type kernelInstance struct {
 	program   *build.Program
-	device    *device
+	device    *stream.Device
 	handle    cl.Kernel
 	signature *signature.Kernel
 	limits    KernelLimits // as the driver reports them
@@ -78,20 +80,18 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		}
 		return err
 	}
-	found := false
 	for i, r := range p.results {
 		sig, ok := r.Signatures.Kernel(name)
 		if !ok {
 			continue
 		}
 		var err error
-		d := p.context.core.devices[i]
+		d := p.context.core.streams.Devices[i]
 		if instances[i], err = newKernelInstance(r.Program, d, sig); err != nil {
 			return nil, errors.Join(fmt.Errorf("making kernel %s on %v: %w", name, d, err), release())
 		}
-		found = true
 	}
-	if !found {
+	if cmp.Or(instances...) == nil {
 		return nil, fmt.Errorf("kernel %q is %w in %s, which has [%s]", name, ErrNotFound, p.results[0].Label(), strings.Join(p.KernelNames(), " "))
 	}
 	k := &Kernel{program: p, name: name, instances: instances, life: p.life.NewChild("kernel", 0, release)}
@@ -100,12 +100,12 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	return k, nil
 }
 
-func newKernelInstance(p *build.Program, on *device, sig *signature.Kernel) (*kernelInstance, error) {
+func newKernelInstance(p *build.Program, on *stream.Device, sig *signature.Kernel) (*kernelInstance, error) {
 	handle, err := p.Handle.NewKernel(sig.Name)
 	if err != nil {
 		return nil, err
 	}
-	d := on.id
+	d := on.ID
 	if sig, err = sig.Completed(d, handle); err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
@@ -137,19 +137,17 @@ func (k *Kernel) Name() string { return k.name }
 
 // Params describes the kernel's parameters.
 func (k *Kernel) Params() []Param {
-	for _, instance := range k.instances {
-		if instance == nil {
-			continue
-		}
-		params := make([]Param, len(instance.signature.Params))
-		for i, p := range instance.signature.Params {
-			if instance.signature.Known {
-				params[i] = Param{p.Name, p.String()}
-			}
-		}
-		return params
+	instance := cmp.Or(k.instances...)
+	if instance == nil {
+		return nil
 	}
-	return nil
+	params := make([]Param, len(instance.signature.Params))
+	for i, p := range instance.signature.Params {
+		if instance.signature.Known {
+			params[i] = Param{p.Name, p.String()}
+		}
+	}
+	return params
 }
 
 // Limits returns what the kernel can do on one of its context's devices.
@@ -173,8 +171,8 @@ func (k *Kernel) Limits(d *devices.Device) (KernelLimits, error) {
 	return limits, nil
 }
 
-func (k *Kernel) on(d *device) (*kernelInstance, error) {
-	if instance := k.instances[d.position]; instance != nil {
+func (k *Kernel) on(d *stream.Device) (*kernelInstance, error) {
+	if instance := k.instances[d.Index]; instance != nil {
 		return instance, nil
 	}
 	return nil, fmt.Errorf("kernel %s is %w on %v", k.name, ErrNotFound, d)

@@ -58,11 +58,9 @@ func (q *Queue) launch(k *Kernel, grid *Range, args []any, mode stream.Mode) (*s
 		return nil, errs.Closed("kernel")
 	}
 	// The collector must not close any of these before the command has retained it.
-	defer func() {
-		runtime.KeepAlive(q)
-		runtime.KeepAlive(k)
-		runtime.KeepAlive(args)
-	}()
+	defer runtime.KeepAlive(q)
+	defer runtime.KeepAlive(k)
+	defer runtime.KeepAlive(args)
 	if len(grid.after) > 0 {
 		mode = stream.WithEvent // which reports a failure of those events
 	}
@@ -114,7 +112,7 @@ func (k *Kernel) prepare(c *stream.Command, grid *Range, arguments int) (instanc
 	if err := c.Retain(k.life); err != nil {
 		return nil, false, err
 	}
-	if instance, err = k.on(k.program.context.core.devices[c.Device().Index]); err != nil {
+	if instance, err = k.on(c.Device()); err != nil {
 		return nil, false, err
 	}
 	if arguments != len(instance.slots) {

@@ -87,7 +87,7 @@ func (p *Program) work(ctx context.Context, verb string, call func(build.Result)
 		defer p.life.Release()
 		for i, r := range p.results {
 			if err := call(r); err != nil {
-				return fmt.Errorf("%s %s for %v: %w", verb, r.Label(), p.context.core.devices[i], err)
+				return fmt.Errorf("%s %s for %v: %w", verb, r.Label(), p.context.core.streams.Devices[i], err)
 			}
 		}
 		return nil
@@ -155,7 +155,7 @@ type BuildInfo struct {
 func (p *Program) Builds() []BuildInfo {
 	list := make([]BuildInfo, len(p.results))
 	for i, r := range p.results {
-		list[i] = BuildInfo{Device: p.context.core.devices[i].Device, Origin: Origin(r.Origin), Key: r.Key(), Log: r.Log()}
+		list[i] = BuildInfo{Device: p.context.core.streams.Devices[i].Device, Origin: Origin(r.Origin), Key: r.Key(), Log: r.Log()}
 	}
 	return list
 }

@@ -62,10 +62,10 @@ func (c *Context) NewQueue(opts ...QueueOption) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	if offered, _ := cl.Value[uint64](d.id.Info(cl.DeviceQueueProperties)); cfg.properties&cl.QueueOutOfOrder&^offered != 0 {
+	if offered, _ := cl.Value[uint64](d.ID.Info(cl.DeviceQueueProperties)); cfg.properties&cl.QueueOutOfOrder&^offered != 0 {
 		return nil, errs.Unsupported(d, "out-of-order queues")
 	}
-	q, err := co.streams.Devices[d.position].NewQueue(cfg.properties)
+	q, err := d.NewQueue(cfg.properties)
 	if err != nil {
 		return nil, fmt.Errorf("making a queue for %v: %w", d, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // WrapContext makes a Context around a cl_context of other code, on all its
@@ -93,7 +94,7 @@ func WrapQueue(c *Context, handle uintptr) (*Queue, error) {
 	defer c.leave()
 	id := cl.Gather[cl.Device](raw.Info(cl.QueueDevice), &err)
 	properties := cl.Gather[uint64](raw.Info(cl.QueueProperties), &err)
-	i := slices.IndexFunc(co.devices, func(d *device) bool { return d.id == id })
+	i := slices.IndexFunc(co.streams.Devices, func(d *stream.Device) bool { return d.ID == id })
 	if err == nil && i < 0 {
 		err = errs.Invalid("the queue's device is not one of the context's")
 	}
@@ -178,8 +179,8 @@ func WrapProgram(c *Context, handle uintptr) (*Program, error) {
 		return nil, err
 	}
 	defer c.leave()
-	return c.adopt(context.Background(), "(wrapped)", func(d *device) (cl.Program, error) {
-		if status, err := cl.Value[int32](raw.BuildInfo(d.id, cl.ProgramBuildStatus)); err != nil || status != 0 {
+	return c.adopt(context.Background(), "(wrapped)", func(d *stream.Device) (cl.Program, error) {
+		if status, err := cl.Value[int32](raw.BuildInfo(d.ID, cl.ProgramBuildStatus)); err != nil || status != 0 {
 			return 0, errors.Join(errs.Invalid("the program is not built for %v", d), err)
 		}
 		return raw, raw.Retain()
@@ -196,7 +197,7 @@ func (p *Program) Handle(d *devices.Device) uintptr {
 	if err != nil {
 		return 0
 	}
-	return uintptr(p.results[own.position].Handle)
+	return uintptr(p.results[own.Index].Handle)
 }
 
 // WrapEvent makes an Event around a cl_event of c, with a reference of its own

@@ -47,8 +47,8 @@ func NewSampler(c *Context, s Sampling) (*Sampler, error) {
 		return nil, err
 	}
 	defer c.leave()
-	for _, d := range co.devices {
-		if d.limits.MaxImage2D[0] == 0 {
+	for _, d := range co.streams.Devices {
+		if d.Limits.MaxImage2D[0] == 0 {
 			return nil, errs.Unsupported(d, "images")
 		}
 	}

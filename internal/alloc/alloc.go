@@ -45,7 +45,7 @@ func New(streams *stream.Set, poolLimit int64) *Allocator {
 	a := &Allocator{Capacity: math.MaxInt64, streams: streams, pool: pool{limit: poolLimit, maxBlock: math.MaxInt64}}
 	a.mappings.ranges, streams.Reclaim = map[*addressRange]*life.Resource{}, a.Reclaim
 	for _, d := range streams.Devices {
-		a.Capacity, a.pool.maxBlock = min(a.Capacity, d.Limits().GlobalMemory), min(a.pool.maxBlock, d.Limits().MaxBuffer)
+		a.Capacity, a.pool.maxBlock = min(a.Capacity, d.Limits.GlobalMemory), min(a.pool.maxBlock, d.Limits.MaxBuffer)
 	}
 	if poolLimit < 0 {
 		a.pool.limit = a.Capacity / 4
@@ -57,11 +57,10 @@ func New(streams *stream.Set, poolLimit int64) *Allocator {
 }
 
 // Close frees what the allocator keeps for reuse. Call it when nothing retains the context.
-func (a *Allocator) Close() error {
+func (a *Allocator) Close() (err error) {
 	if a == nil {
 		return nil
 	}
-	var err error
 	for _, pair := range a.staging.chunks {
 		err = errors.Join(err, pair[0].Free(), pair[1].Free())
 	}
@@ -74,7 +73,7 @@ func (a *Allocator) CheckSize(n, elementSize int) error {
 		return errs.Invalid("the length is %d", n)
 	}
 	for _, d := range a.streams.Devices {
-		if limit := d.Limits().MaxBuffer; int64(n) > limit/int64(elementSize) {
+		if limit := d.Limits.MaxBuffer; int64(n) > limit/int64(elementSize) {
 			return fmt.Errorf("%w: %d elements of %d bytes are more than the %d bytes that %v allocates at once",
 				errs.ErrOutOfMemory, n, elementSize, limit, d)
 		}

@@ -68,7 +68,7 @@ func (a *Allocator) NewBuffer(flags uint64, size int, pooled bool) (*Memory, err
 // NewShared makes an uninitialised buffer in shared virtual memory.
 func (a *Allocator) NewShared(flags uint64, size int) (*Memory, error) {
 	for _, d := range a.streams.Devices {
-		if offered, _ := cl.Value[uint64](cl.Device(d.Handle()).Info(cl.DeviceSVMCapabilities)); offered&cl.SVMCoarseGrain == 0 {
+		if offered, _ := cl.Value[uint64](d.ID.Info(cl.DeviceSVMCapabilities)); offered&cl.SVMCoarseGrain == 0 {
 			return nil, errs.Unsupported(d, "shared virtual memory")
 		}
 	}

@@ -29,7 +29,7 @@ func (d *Device) openQueue(properties uint64) (cl.Queue, error) {
 	if d.set.profiler != nil {
 		properties |= cl.QueueProfiling
 	}
-	return d.set.Handle.NewQueue(cl.Device(d.Handle()), properties)
+	return d.set.Handle.NewQueue(d.ID, properties)
 }
 
 // NewQueue makes a queue that closes with the context, which the caller has retained.

@@ -73,7 +73,9 @@ func NewSet(context *life.Resource, handle cl.Context, traits driver.Traits, clo
 // A Device is one of a Set's devices.
 type Device struct {
 	*devices.Device
-	Index int // in Set.Devices
+	ID     cl.Device
+	Index  int            // in Set.Devices
+	Limits devices.Limits // a copy, which a launch reads in place
 	// Service is a queue for short commands that their caller waits for. It never
 	// has a kernel, and it outlives all else, since freeing memory may need it.
 	Service *Queue
@@ -83,7 +85,7 @@ type Device struct {
 
 // AddDevice opens a device's service queue, and returns an in-order queue for its work.
 func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
-	d := &Device{Device: description, Index: len(s.Devices), set: s}
+	d := &Device{Device: description, ID: cl.Device(description.Handle()), Index: len(s.Devices), Limits: description.Limits(), set: s}
 	handle, err := d.openQueue(0)
 	if err != nil {
 		return nil, err

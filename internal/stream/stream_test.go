@@ -94,7 +94,11 @@ func TestCommandsReleaseWhatTheyRetainOnceSeenToEnd(t *testing.T) {
 			if freed != 0 || r.Idle() {
 				t.Fatalf("%d were released before anything looked", freed)
 			}
-			check(t, r.Finish(context.Background()))
+			if mode == stream.NoEvent && sticky { // as Kernel.Run does on a GPU
+				check(t, r.Block("fill"))
+			} else {
+				check(t, r.Finish(context.Background()))
+			}
 			if freed != 40 || !r.Idle() {
 				t.Fatalf("mode %d: %d of 40 were released", mode, freed)
 			}

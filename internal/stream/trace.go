@@ -20,17 +20,19 @@ type span struct {
 
 // traceEvent is one record of the Trace Event format. Times are in microseconds.
 type traceEvent struct {
-	Name     string   `json:"name"`
-	Category Category `json:"cat,omitempty"`
-	Phase    string   `json:"ph"`
-	Start    float64  `json:"ts"`
-	Duration float64  `json:"dur"`
-	Process  int      `json:"pid"`
-	Thread   uint64   `json:"tid"`
-	Args     struct {
-		Name  string `json:"name,omitempty"`
-		Bytes int    `json:"bytes,omitempty"`
-	} `json:"args"`
+	Name     string    `json:"name"`
+	Category Category  `json:"cat,omitempty"`
+	Phase    string    `json:"ph"`
+	Start    float64   `json:"ts"`
+	Duration float64   `json:"dur"`
+	Process  int       `json:"pid"`
+	Thread   uint64    `json:"tid"`
+	Args     traceArgs `json:"args"`
+}
+
+type traceArgs struct {
+	Name  string `json:"name,omitempty"`
+	Bytes int    `json:"bytes,omitempty"`
 }
 
 // WriteJSON writes the Trace Event format, with a process for each device and a thread for each queue.
@@ -49,25 +51,18 @@ func (t Trace) WriteJSON(w io.Writer) error {
 		_ = json.NewEncoder(out).Encode(e)
 		separator = ","
 	}
-	label := func(q *Queue, what, name string) {
-		e := traceEvent{Name: what, Phase: "M"}
-		e.Args.Name = name
-		write(q, e)
-	}
 	_, _ = out.WriteString(`{"traceEvents":[` + "\n")
 	labelled := map[*Queue]bool{}
 	for _, s := range t {
 		if !labelled[s.queue] {
 			labelled[s.queue] = true
-			label(s.queue, "process_name", s.queue.Device.String())
-			label(s.queue, "thread_name", s.queue.Life.Kind())
+			write(s.queue, traceEvent{Name: "process_name", Phase: "M", Args: traceArgs{Name: s.queue.Device.String()}})
+			write(s.queue, traceEvent{Name: "thread_name", Phase: "M", Args: traceArgs{Name: s.queue.Life.Kind()}})
 		}
-		e := traceEvent{
-			Name: s.name, Category: s.category, Phase: "X",
+		write(s.queue, traceEvent{
+			Name: s.name, Category: s.category, Phase: "X", Args: traceArgs{Bytes: s.bytes},
 			Start: float64(s.Start-starts[s.queue.Device]) / 1e3, Duration: float64(s.End-s.Start) / 1e3,
-		}
-		e.Args.Bytes = s.bytes
-		write(s.queue, e)
+		})
 	}
 	_, _ = out.WriteString("]}\n")
 	return out.Flush()
