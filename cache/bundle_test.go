@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"embed"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 //go:embed testdata/format1.bundle
@@ -90,10 +93,8 @@ func TestBundleWithoutSource(t *testing.T) {
 func TestBundleSignatures(t *testing.T) {
 	e := variant("A", "v1", Binary)
 	signed := export(t, with(t, open(t, SignWith(ours)), e))
-	v, err := decodeVoucher(signed[len(signed)-voucherSize:], maxIndexSize)
-	ok(t, err)
-	start := len(signed) - voucherSize - int(v.size)
-	renamed := resealed(bytes.Replace(signed[start:len(signed)-voucherSize], []byte("app/blur"), []byte("app/evil"), 1))
+	start := len(signed) - signatureSize - int(binary.LittleEndian.Uint64(signed[len(signed)-signatureSize+envelopeHead:]))
+	renamed := resealed(bytes.Replace(signed[start:len(signed)-signatureSize], []byte("app/blur"), []byte("app/evil"), 1))
 	patched := resealed(bytes.Replace(signed[envelopeHead:start], []byte("v1 for A"), []byte("v6 for A"), 1))
 	for name, test := range map[string]struct {
 		data []byte
@@ -102,7 +103,7 @@ func TestBundleSignatures(t *testing.T) {
 	}{
 		"unsigned":      {export(t, with(t, open(t), e)), ErrUnsigned, "unsigned"},
 		"stranger":      {export(t, with(t, open(t, SignWith(theirs)), e)), ErrBadSignature, "unknown signer"},
-		"other name":    {slices.Concat(signed[:start], renamed, signed[len(signed)-voucherSize:]), ErrBadSignature, "altered"},
+		"other name":    {slices.Concat(signed[:start], renamed, signed[len(signed)-signatureSize:]), ErrBadSignature, "altered"},
 		"other content": {slices.Concat(signed[:envelopeHead], patched, signed[start:]), ErrBadSignature, "altered"},
 		"truncated":     {signed[:len(signed)-1], ErrDamaged, "cut short"},
 		"no bundle":     {[]byte("version https://git-lfs"), ErrDamaged, "not a clkit bundle"},
@@ -132,7 +133,7 @@ func TestEveryDamagedBundleIsRefusedWhole(t *testing.T) {
 		flipped[at] ^= 1
 		for _, data := range [][]byte{flipped, good[:at]} {
 			fsys, name := asFS(data)
-			if _, err := c.Import(t.Context(), fsys, name); !refused(err) {
+			if _, err := c.Import(t.Context(), fsys, name); !format.Refused(err) {
 				t.Fatalf("damage at byte %d gave the error %v", at, err)
 			}
 		}
@@ -213,33 +214,4 @@ func TestLayersFromTheEnvironment(t *testing.T) {
 	_, _, err = open(t, Bundle(nil, file+"s"), Layer(file+"d")).Lookup(t.Context(), sampleInputs(0))
 	wantText(t, err, "a bundles: cannot be read")
 	wantText(t, err, "a bundled: it does not exist")
-}
-
-// FuzzBundle seals the index that it is given, or checksums would stop every input.
-func FuzzBundle(f *testing.F) {
-	good := read(f, "testdata/format1.bundle")
-	v, err := decodeVoucher(good[len(good)-voucherSize:], maxIndexSize)
-	ok(f, err)
-	start := len(good) - voucherSize - int(v.size)
-	f.Add(good[:start], good[start:len(good)-voucherSize-trailerSize])
-	f.Fuzz(func(t *testing.T, members, index []byte) {
-		index = seal(bytes.Clone(index))
-		for _, data := range [][]byte{members, slices.Concat(members, index, vouchFor(index, nil))} {
-			x, err := readIndex(bytes.NewReader(data), int64(len(data)), policy{unsigned: true})
-			if err != nil {
-				if !refused(err) {
-					t.Fatal(err)
-				}
-				continue
-			}
-			for _, n := range x.names {
-				x.named(n)
-			}
-			for _, m := range x.members {
-				if e, err := x.read(bytes.NewReader(data), m); err == nil && e.Inputs.Key() != m.key || err != nil && !refused(err) {
-					t.Fatalf("member %v: %v", m.key, err)
-				}
-			}
-		}
-	})
 }

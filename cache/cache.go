@@ -18,8 +18,13 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
-	"time"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/entries"
+	"github.com/clkit/clkit/cache/internal/format"
+	"github.com/clkit/clkit/cache/internal/names"
+	"github.com/clkit/clkit/cache/internal/remote"
+	"github.com/clkit/clkit/cache/internal/warn"
 )
 
 var (
@@ -27,40 +32,42 @@ var (
 	// also wraps the reason.
 	ErrMiss = errors.New("cache miss")
 	// ErrDamaged means that a file is not what was written under its name.
-	ErrDamaged = errors.New("damaged")
+	ErrDamaged = format.ErrDamaged
 	// ErrNewerFormat means that a file is intact but needs a later clkit.
-	ErrNewerFormat = errors.New("written in a newer format")
+	ErrNewerFormat = format.ErrNewerFormat
 	// ErrUntrusted means that another user could have written a file or the
 	// directory. See [AllowShared].
-	ErrUntrusted = errors.New("not trusted")
+	ErrUntrusted = disk.ErrUntrusted
+	// ErrUnsigned means that something needs a signature and has none.
+	ErrUnsigned = format.ErrUnsigned
+	// ErrBadSignature means that something was altered after it was signed, or
+	// that its signer is not trusted. The message says which.
+	ErrBadSignature = format.ErrBadSignature
+
+	errOff = errors.New("the cache is off")
 )
 
 // A Cache is a handle on a cache directory.
 type Cache struct {
 	config
-	now   func() time.Time
-	locks lockTimes
+	log     warn.Log
+	disk    *disk.Dir
+	names   *names.Table
+	entries *entries.Store
+	remote  *remote.Client // or nil
+	uploads remote.Uploads
 
-	layers  []layer // after the directory, in order
-	namers  []layer // in the order in which they decide a name; in mode Off too
-	bundles []*bundleLayer
-	remote  *remoteLayer // or nil
-	uploads uploads
+	own        *tier   // the directory
+	entryOrder []*tier // the tiers that the mode lets a lookup ask for an entry, own first
+	nameOrder  []*tier // every tier, in the order in which they decide a name
 
-	warned   sync.Map // each warning that has been logged
-	counts   counts
-	ledgerMu sync.Mutex
-	namesMu  sync.Mutex
+	askedRemote sync.Map // the builds that warnIfShadowed has asked about
 
 	closing sync.Mutex // so that no Close ends the store under another's uploads
 
-	upkeepMu     sync.Mutex
-	upkeepQueued atomic.Bool
-
-	mu         sync.Mutex // guards the fields below
-	closed     bool
-	flushTimer *time.Timer
-	work       sync.WaitGroup
+	mu     sync.Mutex // guards the fields below
+	closed bool
+	work   sync.WaitGroup
 }
 
 // Open returns a handle on the cache. Its settings come from CLKIT_CACHE_DIR,
@@ -79,11 +86,18 @@ func Open(opts ...Option) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{config: cfg, now: time.Now, locks: defaultLockTimes}
-	if err := c.addLayers(); err != nil {
+	c := &Cache{config: cfg, log: warn.Log{Logger: cfg.logger}}
+	c.entries = c.openDir(c.dir, c.mode)
+	c.disk, c.names = c.entries.Dir, c.entries.Names
+	if err := c.addTiers(); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Cache) openDir(path string, mode Mode) *entries.Store {
+	dir := disk.New(path, c.shared, !mode.writes(), &c.log)
+	return &entries.Store{Dir: dir, Names: &names.Table{Dir: dir}, MaxSize: c.maxSize, Background: c.background}
 }
 
 // Dir returns the absolute path of the directory, which need not exist. It is
@@ -95,7 +109,17 @@ func (c *Cache) Mode() Mode { return c.mode }
 
 // Path returns the file that holds, or would hold, the entry for k. It is empty
 // if [Cache.Dir] is.
-func (c *Cache) Path(k Key) string { return c.path(entryFolder, Digest(k)) }
+func (c *Cache) Path(k Key) string { return c.disk.Path(disk.Entries, k) }
+
+// Check reports why the directory cannot serve the cache's mode, and the fix:
+// it must be trusted and, unless read-only, be writable or possible to create.
+// Check leaves nothing behind.
+func (c *Cache) Check() error {
+	if c.mode == Off {
+		return nil
+	}
+	return c.disk.Probe()
+}
 
 // Close waits for eviction, and for uploads within [RemoteTimeout], and writes
 // the counters. None of that is worth failing a program for, so the error is
@@ -110,18 +134,19 @@ func (c *Cache) Close() error {
 	defer c.closing.Unlock()
 	c.mu.Lock()
 	c.closed = true
-	if c.flushTimer != nil {
-		c.flushTimer.Stop()
-	}
 	c.mu.Unlock()
-	c.awaitUploads()
+	c.uploads.Wait()
 	c.work.Wait()
-	c.flushCounts()
-	c.closeLayers()
+	c.entries.Close()
+	for _, t := range c.nameOrder {
+		if open, ok := t.source.(interface{ Close() }); ok {
+			open.Close()
+		}
+	}
 	return nil
 }
 
-// background runs f off the caller's path, or on it once nobody would wait.
+// background runs f in a goroutine that Close waits for. After Close, it runs f at once.
 func (c *Cache) background(f func()) {
 	c.mu.Lock()
 	closed := c.closed
@@ -135,8 +160,6 @@ func (c *Cache) background(f func()) {
 }
 
 func miss(reason error) error { return fmt.Errorf("%w: %w", ErrMiss, reason) }
-
-func damaged(why string) error { return fmt.Errorf("%w: %s", ErrDamaged, why) }
 
 // hostname is empty if the system will not say.
 var hostname = sync.OnceValue(func() string {

@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
+
+	"github.com/clkit/clkit/cache/internal/diff"
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 // An Explanation says why a lookup misses.
@@ -37,10 +40,10 @@ func (c *Cache) Explain(ctx context.Context, label string, in Inputs) (Explanati
 		return Explanation{}, err
 	}
 	k := in.Key()
-	e, err := c.lookup(k)
+	e, err := c.peek(k)
 	switch {
-	case errors.Is(err, errNoDir):
-		return explanation(Key{}, errNoDir.Error()), nil
+	case errors.Is(err, disk.ErrNoDir):
+		return explanation(Key{}, disk.ErrNoDir.Error()), nil
 	case errors.Is(err, fs.ErrNotExist):
 		return c.explainAbsence(ctx, label, in)
 	case errors.Is(err, ErrDamaged), errors.Is(err, ErrNewerFormat):
@@ -49,34 +52,31 @@ func (c *Cache) Explain(ctx context.Context, label string, in Inputs) (Explanati
 		return explanation(Key{}, err.Error()), nil
 	case c.mode == Refresh:
 		return explanation(k, "the cache is in refresh mode"), nil
-	case e.State == Pending:
+	case e.State == format.Pending:
 		return explanation(k, "the entry is pending: it has no binary yet"), nil
 	}
 	return explanation(k), nil
 }
 
 func (c *Cache) explainAbsence(ctx context.Context, label string, in Inputs) (Explanation, error) {
-	var (
-		nearest  Key
-		least    *difference
-		lastUsed time.Time
-	)
-	for item, err := range c.scanNamed(ctx, "") {
-		if err != nil {
-			return Explanation{}, err
+	var nearest Info
+	var least *diff.Difference
+	err := c.scan(ctx, "", func(info Info, unreadable error) error {
+		if unreadable == nil && info.related(label, in) {
+			d := diff.Inputs(info.Inputs.stored(), in.stored())
+			if least == nil || d.Distance < least.Distance || d.Distance == least.Distance && info.LastUsed.After(nearest.LastUsed) {
+				nearest, least = info, d
+			}
 		}
-		if item.err != nil || !item.related(label, in) {
-			continue
-		}
-		d := compareInputs(item.Inputs, in)
-		if least == nil || d.distance < least.distance || d.distance == least.distance && item.LastUsed.After(lastUsed) {
-			nearest, least, lastUsed = item.Key, d, item.LastUsed
-		}
-	}
-	if least == nil {
+		return nil
+	})
+	switch {
+	case err != nil:
+		return Explanation{}, err
+	case least == nil:
 		return explanation(Key{}, "no entry of this program: it was never built here, or was removed"), nil
 	}
-	return explanation(nearest, least.reasons...), nil
+	return explanation(nearest.Key, least.Reasons...), nil
 }
 
 func (i Info) related(label string, in Inputs) bool {
@@ -87,11 +87,7 @@ func (i Info) related(label string, in Inputs) bool {
 }
 
 func explanation(nearest Key, reasons ...string) Explanation {
-	e := Explanation{Nearest: nearest}
-	for _, reason := range reasons {
-		e.Reasons = append(e.Reasons, printable(reason))
-	}
-	return e
+	return Explanation{nearest, convert(reasons, printable)}
 }
 
 // printable escapes whatever a terminal might act on.

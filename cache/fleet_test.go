@@ -14,14 +14,17 @@ import (
 	"testing"
 	"testing/fstest"
 	"time"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/remote"
 )
 
 var (
-	ours     = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
-	theirs   = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{2}, ed25519.SeedSize))
-	trustUs  = Trust(publicHalf(ours))
-	unhasty  = RemoteTimeout(time.Minute) // which a busy machine does not reach
-	blurName = sampleRef(0)
+	ours        = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
+	theirs      = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{2}, ed25519.SeedSize))
+	trustUs     = Trust(publicHalf(ours))
+	longTimeout = RemoteTimeout(time.Minute) // which a busy machine does not reach
+	blurName    = sampleRef(0)
 )
 
 // variant is the program blurName with the given source, built for a device.
@@ -133,5 +136,5 @@ func storeOf(t *testing.T, entries ...*Entry) *memoryStore {
 }
 
 func objectOf(e *Entry) string {
-	return remoteName(e.Inputs.Fingerprint.Digest(), entryFolder, Digest(e.Inputs.Key()))
+	return remote.ObjectName(e.Inputs.Fingerprint.Digest(), disk.Entries, Digest(e.Inputs.Key()))
 }

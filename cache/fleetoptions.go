@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 const (
@@ -29,7 +31,7 @@ const (
 	maxKeyFileSize = 1 << 20
 )
 
-// fleetConfig is the part of config that reaches beyond the cache's directory.
+// fleetConfig is the part of config for the other tiers and for signatures.
 type fleetConfig struct {
 	places        []place
 	openStore     func() (Store, error)
@@ -112,6 +114,40 @@ func SignWith(key ed25519.PrivateKey) Option {
 // Entries are code: whoever can write the remote can then run code in this process.
 func AllowUnsigned() Option { return optionFunc(func(c *config) { c.allowUnsigned = true }) }
 
+// maySend reports whether the settings allow writing to a remote.
+func (c *fleetConfig) maySend() bool { return c.signingKey != nil || c.allowUnsigned }
+
+// signers returns the trusted keys, and this cache's own.
+func (c *fleetConfig) signers() []ed25519.PublicKey {
+	if c.signingKey == nil {
+		return c.trusted
+	}
+	return append(slices.Clip(c.trusted), publicHalf(c.signingKey))
+}
+
+func publicHalf(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed25519.PublicKey) }
+
+// acceptPolicy checks no signature if there is no trusted key and unsigned is set.
+func (c *fleetConfig) acceptPolicy(unsigned bool) format.Policy {
+	if len(c.trusted) == 0 && unsigned {
+		return format.Policy{Unsigned: true}
+	}
+	return format.Policy{Keys: c.signers(), Unsigned: c.allowUnsigned}
+}
+
+func (c *fleetConfig) remotePolicy() format.Policy { return c.acceptPolicy(c.allowUnsigned) }
+func (c *fleetConfig) bundlePolicy() format.Policy { return c.acceptPolicy(true) }
+
+// keepPolicy says which of the remote's objects a push leaves in place. Without a
+// signing key that is all of them, so that a push never removes a signature. With
+// one, it replaces those that are unsigned or not trusted.
+func (c *fleetConfig) keepPolicy() format.Policy {
+	if c.signingKey == nil {
+		return format.Policy{Unsigned: true}
+	}
+	return format.Policy{Keys: c.signers()}
+}
+
 // finish checks what the options set, and puts the environment's lists behind theirs.
 func (c *fleetConfig) finish() (err error) {
 	if c.timeout <= 0 {
@@ -192,7 +228,7 @@ func readKeyFile[T any](variable, path string, parse func([]byte) (T, error)) (k
 	defer func() { _ = f.Close() }()
 	data, err := io.ReadAll(io.LimitReader(f, maxKeyFileSize+1))
 	if len(data) > maxKeyFileSize {
-		err = overLimit("its size", maxKeyFileSize)
+		err = format.OverLimit("its size", maxKeyFileSize)
 	}
 	if err == nil {
 		keys, err = parse(data)

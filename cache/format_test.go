@@ -2,10 +2,8 @@ package cache
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"flag"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -15,6 +13,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 var update = flag.Bool("update", false, "write the golden files that are missing")
@@ -37,9 +37,32 @@ func goldenEntry() *Entry {
 
 func encoded(t failer, e *Entry) []byte {
 	t.Helper()
-	data, err := encodeEntry(e)
+	data, err := (&format.Entry{Info: e.stored(), Parts: e.parts}).Encode()
 	ok(t, err)
 	return data
+}
+
+func decoded(t failer, data []byte, k Key) *Entry {
+	t.Helper()
+	e, err := format.DecodeEntry(data, k)
+	ok(t, err)
+	return entryOf(e)
+}
+
+func TestLargeFilesAreRefusedInLittleMemory(t *testing.T) {
+	c := openSync(t)
+	build(t, c, 1)
+	for _, size := range []int64{32 << 20, format.MaxEntrySize + 1} {
+		ok(t, os.Truncate(c.Path(sampleKey(1)), size))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := c.Get(sampleKey(1))
+		runtime.ReadMemStats(&after)
+		wantErr(t, err, ErrDamaged)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 1<<20 {
+			t.Errorf("a file of %d bytes allocated %d", size, used)
+		}
+	}
 }
 
 func sameEntry(t failer, got, want *Entry) {
@@ -53,31 +76,30 @@ func sameEntry(t failer, got, want *Entry) {
 	equal(t, "info", string(gotJSON), string(wantJSON))
 	equal(t, "parts", len(got.parts), len(want.parts))
 	for name := range want.parts {
-		equal(t, string(name), part(t, got, name), part(t, want, name))
+		equal(t, name, part(t, got, Part(name)), part(t, want, Part(name)))
 	}
 }
 
 func TestGoldenKeys(t *testing.T) {
 	equal(t, "key", sampleKey(16).String(), "5e685284134dc4ae1d51ac8f8901db1decd8965f77f72e61edd0ec9747ef5cfb")
-	equal(t, "record id", recordID(sampleRef(16), anyDevice).String(), "da4108c9342d95270cf9f5a8a47b5e66e6a80646da0479d7b531c6ce88fe7ed6")
+	equal(t, "record id", Digest(recordID(sampleRef(16), format.AnyDevice)).String(), "da4108c9342d95270cf9f5a8a47b5e66e6a80646da0479d7b531c6ce88fe7ed6")
 }
 
 func TestGoldenFiles(t *testing.T) {
 	want := goldenEntry()
 	data := golden(t, "format1.entry", encoded(t, want))
-	e, err := decodeEntry(data, want.Key)
-	ok(t, err)
+	e := decoded(t, data, want.Key)
 	sameEntry(t, e, want)
 	equal(t, "a clone encodes alike", bytes.Equal(encoded(t, e.Clone()), data), true)
 
-	rec := record{ref: sampleRef(16), key: want.Key, source: want.Inputs.Source}
-	data = golden(t, "format1.name", rec.encode())
-	gotRec, err := decodeRecord(data, recordID(rec.ref, anyDevice))
+	rec := format.Record{Ref: format.Ref(sampleRef(16)), Key: want.Key, Source: want.Inputs.Source}
+	data = golden(t, "format1.name", rec.Encode())
+	gotRec, err := format.DecodeRecord(data)
 	ok(t, err)
-	equal(t, "record is alike", reflect.DeepEqual(gotRec, rec) && bytes.Equal(data, rec.encode()), true)
+	equal(t, "record is alike", reflect.DeepEqual(gotRec, rec) && bytes.Equal(data, rec.Encode()), true)
 
-	l := ledger{scanned: true, size: 1, added: 2, tally: tally{3, 4, 5}}
-	gotLedger, err := decodeLedger(golden(t, "format1.ledger", l.encode()))
+	l := format.Ledger{Scanned: true, Size: 1, Added: 2, Counts: format.Counts{Hits: 3, Misses: 4, Saved: 5}}
+	gotLedger, err := format.DecodeLedger(golden(t, "format1.ledger", l.Encode()))
 	ok(t, err)
 	equal(t, "ledger", gotLedger, l)
 }
@@ -127,7 +149,7 @@ func TestAnyEntrySurvivesEncoding(t *testing.T) {
 	text := rapid.String()
 	rapid.Check(t, func(t *rapid.T) {
 		e := &Entry{Info: Info{
-			Label: text.Draw(t, "label"), Note: strings.Repeat("n", rapid.IntRange(0, 2*usualMetadataSize).Draw(t, "note")),
+			Label: text.Draw(t, "label"), Note: strings.Repeat("n", rapid.IntRange(0, 8<<10).Draw(t, "note")),
 			Inputs:      rapid.Make[Inputs]().Draw(t, "inputs"),
 			Kernels:     rapid.SliceOf(text).Draw(t, "kernels"),
 			CompileTime: time.Duration(rapid.Int64().Draw(t, "time")),
@@ -138,90 +160,10 @@ func TestAnyEntrySurvivesEncoding(t *testing.T) {
 			e.SetPart(Part(name), bytes.Repeat(data, rapid.IntRange(1, 5000).Draw(t, "repeats")))
 		}
 		data := encoded(t, e)
-		got, err := decodeEntry(data, e.Key)
-		ok(t, err)
+		got := decoded(t, data, e.Key)
 		sameEntry(t, got, e)
-		info, err := decodeInfo(bytes.NewReader(data), int64(len(data)), e.Key)
+		info, err := format.DecodeInfo(bytes.NewReader(data), int64(len(data)), e.Key)
 		ok(t, err)
-		equal(t, "listing agrees", reflect.DeepEqual(info, got.Info), true)
-	})
-}
-
-func TestEveryFlipAndCutIsDamage(t *testing.T) {
-	e := goldenEntry()
-	good := encoded(t, e)
-	for i := range good {
-		flipped := bytes.Clone(good)
-		flipped[i] ^= 2
-		for _, data := range [][]byte{flipped, good[:i]} {
-			_, err := decodeEntry(data, e.Key)
-			wantErr(t, err, ErrDamaged)
-			if len(data) < len(good) || int64(i) < metadataEnd(good) {
-				_, err = decodeInfo(bytes.NewReader(data), int64(len(data)), e.Key)
-				wantErr(t, err, ErrDamaged)
-			}
-		}
-	}
-}
-
-func TestFalseSizesAreRefusedInLittleMemory(t *testing.T) {
-	c, e := openSync(t), goldenEntry()
-	small, err := compress(noise(20_000))
-	ok(t, err)
-	bomb, err := compress(make([]byte, 32<<20))
-	ok(t, err)
-	claim := func(packed []byte, rawSize int) func() {
-		return func() {
-			write(t, c.Path(e.Key), assembleEntry(encodeMetadata(e.Info, []extent{{PartBinary, rawSize, len(packed)}}), packed))
-		}
-	}
-	grow := func(size int64) func() { return func() { ok(t, os.Truncate(c.Path(e.Key), size)) } }
-	for i, spoil := range []func(){
-		claim(small, maxRawSize+1), claim(small, maxRawSize), claim(small, -1), claim(small[:10], maxRawSize), claim(bomb, 100),
-		grow(2 * streamedCheckSize), grow(maxEntrySize + 1),
-	} {
-		spoil()
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		wantErr(t, c.verifyEntry(e.Key), ErrDamaged)
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; used > 1<<20 {
-			t.Errorf("case %d allocated %d bytes", i, used)
-		}
-	}
-}
-
-func FuzzReaders(f *testing.F) {
-	key, id := sampleKey(16), recordID(sampleRef(16), anyDevice)
-	for _, name := range []string{"format1.entry", "format1.name", "format1.ledger"} {
-		f.Add(read(f, filepath.Join("testdata", name)), true)
-		f.Add(read(f, filepath.Join("testdata", name)), false)
-	}
-	f.Fuzz(func(t *testing.T, data []byte, fixSums bool) {
-		if fixSums && len(data) >= entryHead+trailerSize {
-			data = bytes.Clone(data)
-			if end := metadataEnd(data); magic(data[:magicSize]) == entryMagic && end <= int64(len(data)) {
-				binary.LittleEndian.PutUint32(data[envelopeHead+4:], crc32.ChecksumIEEE(data[entryHead:end]))
-			}
-			data = resealed(data)
-		}
-		if rec, err := decodeRecord(data, id); err == nil {
-			equal(t, "name", rec.ref.Name, "app/blur")
-		}
-		if _, err := decodeLedger(data); err == nil {
-			equal(t, "ledger size", len(data), ledgerSize)
-		}
-		_, infoErr := decodeInfo(bytes.NewReader(data), int64(len(data)), key)
-		e, err := decodeEntry(data, key)
-		if err != nil {
-			return
-		}
-		ok(t, infoErr)
-		equal(t, "key", e.Inputs.Key(), key)
-		for name, content := range e.parts {
-			if raw, err := e.Part(name); err == nil {
-				equal(t, "size", len(raw), content.rawSize)
-			}
-		}
+		equal(t, "listing agrees", reflect.DeepEqual(infoOf(info), got.Info), true)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/clkit/clkit/cache/internal/names"
 	"github.com/clkit/clkit/internal/sharedfile"
 )
 
@@ -83,7 +84,7 @@ func TestARecordInUseNeverLeadsToOlderCode(t *testing.T) {
 			} else {
 				wantErr(t, err, sharedfile.ErrInUse)
 				_, _, err = later.LookupName(t.Context(), sampleRef(1), sampleInputs(1).Fingerprint)
-				wantErr(t, err, ErrMiss, errVoid)
+				wantErr(t, err, ErrMiss, names.ErrOutdated)
 				ok(t, c.Record(sampleRef(1), edition(2)))
 				wantEdition(t, later, 2)
 			}
@@ -95,7 +96,7 @@ func TestAnEntryInUseIsNotBlamedOnPermissions(t *testing.T) {
 	t.Parallel()
 	c := openSync(t)
 	build(t, c, 1)
-	p := scan(t, c, readAndWrite, c.Path(sampleKey(1)), c.ledgerPath())
+	p := scan(t, c, readAndWrite, c.Path(sampleKey(1)), c.disk.LedgerPath())
 	wantText(t, c.Put(sample(1, Ready)), "another program keeps the file open; close that program")
 	_, err := c.Purge(t.Context(), all)
 	wantErr(t, err, sharedfile.ErrInUse)

@@ -1,17 +1,11 @@
 package cache
 
 import (
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-)
+	"slices"
 
-// Each kind of hash starts with its own scheme, so that no two kinds meet.
-// Changing one orphans what is stored; a new file format does not need to.
-const (
-	keyScheme         = "clkit key 1"
-	fingerprintScheme = "clkit fingerprint 1"
-	recordScheme      = "clkit name 1"
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 // A Digest is a SHA-256 sum. Its text form is hexadecimal.
@@ -64,12 +58,7 @@ type Fingerprint struct {
 }
 
 // Digest returns a hash of every field. Nil and empty maps are alike.
-func (f Fingerprint) Digest() Digest {
-	var w writer
-	w.string(fingerprintScheme)
-	w.fingerprint(f)
-	return sha256.Sum256(w.buf)
-}
+func (f Fingerprint) Digest() Digest { return format.Fingerprint(f).Digest() }
 
 // A File is one of the files that a source was put together from.
 type File struct {
@@ -90,12 +79,30 @@ type Inputs struct {
 }
 
 // Key returns a hash of every field but Files.
-func (in Inputs) Key() Key {
-	var w writer
-	w.string(keyScheme)
-	w.string(in.Version)
-	w.digest(in.Source)
-	w.strings(in.Options)
-	w.digest(in.Fingerprint.Digest())
-	return sha256.Sum256(w.buf)
+func (in Inputs) Key() Key { return in.hashed().Key() }
+
+// hashed converts the fields that the key covers.
+func (in Inputs) hashed() format.Inputs {
+	return format.Inputs{Version: in.Version, Source: in.Source, Options: in.Options, Fingerprint: format.Fingerprint(in.Fingerprint)}
+}
+
+// stored converts every field.
+func (in Inputs) stored() format.Inputs {
+	out := in.hashed()
+	out.Files = convert(in.Files, func(f File) format.File { return format.File{Name: f.Name, Digest: f.Digest} })
+	return out
+}
+
+func inputsOf(in format.Inputs) Inputs {
+	files := convert(in.Files, func(f format.File) File { return File{f.Name, f.Digest} })
+	return Inputs{in.Version, in.Source, in.Options, Fingerprint(in.Fingerprint), files}
+}
+
+// convert applies f to each item. An empty list becomes nil.
+func convert[A, B any](from []A, f func(A) B) []B {
+	to := slices.Grow([]B(nil), len(from))
+	for _, item := range from {
+		to = append(to, f(item))
+	}
+	return to
 }

@@ -6,56 +6,24 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"os"
 	"strings"
+	"time"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
-// A listed entry carries its own error, apart from one that ends the scan.
-type listed struct {
-	Info
-	err error
-}
-
-// scan reads the metadata of each entry whose id starts with prefix.
-func (c *Cache) scan(ctx context.Context, prefix string) iter.Seq2[listed, error] {
-	return func(yield func(listed, error) bool) {
-		for id, err := range c.walk(ctx, entryFolder, prefix) {
-			if err != nil {
-				yield(listed{}, err)
-				return
-			}
-			info, err := c.readInfo(Key(id), anyOwner)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			}
-			if err != nil {
-				info = Info{Key: Key(id)}
-				if stat, err := os.Lstat(c.Path(info.Key)); err == nil {
-					info.Size, info.LastUsed = stat.Size(), stat.ModTime()
-				}
-			}
-			if !yield(listed{info, err}, nil) {
-				return
-			}
-		}
+// scan is [entries.Store.Scan] with each entry's Names filled in.
+func (c *Cache) scan(ctx context.Context, prefix string, visit func(info Info, unreadable error) error) error {
+	refs, err := c.names.ByKey(ctx)
+	if err != nil {
+		return err
 	}
-}
-
-// scanNamed is scan with Names filled in.
-func (c *Cache) scanNamed(ctx context.Context, prefix string) iter.Seq2[listed, error] {
-	return func(yield func(listed, error) bool) {
-		names, err := c.namesByKey(ctx)
-		if err != nil {
-			yield(listed{}, err)
-			return
-		}
-		for item, err := range c.scan(ctx, prefix) {
-			item.Names = names[item.Key]
-			if !yield(item, err) {
-				return
-			}
-		}
-	}
+	return c.entries.Scan(ctx, prefix, func(stored format.Info, unreadable error) error {
+		info := infoOf(stored)
+		info.Names = convert(refs[stored.Key], func(r format.Ref) Ref { return Ref(r) })
+		return visit(info, unreadable)
+	})
 }
 
 // List yields every entry in the order of the keys. It works in every mode. It
@@ -66,13 +34,14 @@ func (c *Cache) scanNamed(ctx context.Context, prefix string) iter.Seq2[listed, 
 // a zero Key, such as that of ctx, ends it.
 func (c *Cache) List(ctx context.Context) iter.Seq2[Info, error] {
 	return func(yield func(Info, error) bool) {
-		for item, err := range c.scanNamed(ctx, "") {
-			if err == nil {
-				err = item.err
+		err := c.scan(ctx, "", func(info Info, unreadable error) error {
+			if !yield(info, unreadable) {
+				return fs.SkipAll
 			}
-			if !yield(item.Info, err) {
-				return
-			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, fs.SkipAll) {
+			yield(Info{}, err)
 		}
 	}
 }
@@ -80,23 +49,52 @@ func (c *Cache) List(ctx context.Context) iter.Seq2[Info, error] {
 // Find returns, as [Cache.List] would yield it, the one entry whose key starts
 // with idPrefix in hexadecimal. If there is none, the error wraps [ErrMiss].
 func (c *Cache) Find(ctx context.Context, idPrefix string) (Info, error) {
-	none := miss(fmt.Errorf("no entry has the id %q", idPrefix))
+	var match Info
+	found, matchErr := false, miss(fmt.Errorf("no entry has the id %q", idPrefix))
 	prefix := strings.ToLower(idPrefix)
-	if prefix == "" || !isHex(prefix) {
-		return Info{}, none
+	if prefix == "" || !disk.IsHex(prefix) {
+		return match, matchErr
 	}
-	var found *listed
-	for item, err := range c.scanNamed(ctx, prefix) {
-		if err != nil {
-			return Info{}, err
+	err := c.scan(ctx, prefix, func(info Info, unreadable error) error {
+		if found {
+			return fmt.Errorf("the id %q is ambiguous: both %v and %v start with it; give more digits", idPrefix, match.Key, info.Key)
 		}
-		if found != nil {
-			return Info{}, fmt.Errorf("the id %q is ambiguous: both %v and %v start with it; give more digits", idPrefix, found.Key, item.Key)
+		found, match, matchErr = true, info, unreadable
+		return nil
+	})
+	if err != nil {
+		return Info{}, err
+	}
+	return match, matchErr
+}
+
+// Stats sums up a cache directory.
+type Stats struct {
+	Entries int           `json:"entries"` // damaged and newer ones too
+	Pending int           `json:"pending"`
+	Size    int64         `json:"size"`     // of the entries' files
+	RawSize int64         `json:"raw_size"` // of their parts, decompressed
+	MaxSize int64         `json:"max_size"`
+	Hits    int64         `json:"hits"`
+	Misses  int64         `json:"misses"`
+	Saved   time.Duration `json:"saved"` // compile time that hits avoided
+}
+
+// Stats reads every entry's metadata and the counters. It works in every mode.
+func (c *Cache) Stats(ctx context.Context) (Stats, error) {
+	counts := c.entries.Counts()
+	s := Stats{MaxSize: c.maxSize, Hits: counts.Hits, Misses: counts.Misses, Saved: counts.Saved}
+	err := c.entries.Scan(ctx, "", func(info format.Info, unreadable error) error {
+		s.Entries++
+		s.Size += info.Size
+		s.RawSize += info.RawSize
+		if unreadable == nil && info.State == format.Pending {
+			s.Pending++
 		}
-		found = &item
+		return nil
+	})
+	if err != nil {
+		return Stats{}, err
 	}
-	if found == nil {
-		return Info{}, none
-	}
-	return found.Info, found.err
+	return s, nil
 }

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/clkit/clkit/cache/internal/disk"
 )
 
 func TestLockExcludesACrowd(t *testing.T) {
@@ -34,27 +36,27 @@ func TestLockExcludesACrowd(t *testing.T) {
 func TestLiveHolderIsWaitedForUpToTheLimit(t *testing.T) {
 	t.Parallel()
 	c := open(t)
-	c.locks = lockTimes{heartbeat: 20 * time.Millisecond, stuck: time.Second, total: time.Minute}
+	c.disk.Timeouts = disk.LockTimeouts{Heartbeat: 20 * time.Millisecond, Stuck: time.Second, Total: time.Minute}
 	unlock, err := c.Lock(t.Context(), Key{1})
 	ok(t, err)
 	defer unlock()
 
-	ctx, cancel := context.WithTimeout(t.Context(), 3*c.locks.stuck/2)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*c.disk.Timeouts.Stuck/2)
 	defer cancel()
 	_, err = c.Lock(ctx, Key{1})
 	wantErr(t, err, context.DeadlineExceeded)
 
-	impatient := open(t, Dir(c.Dir()))
-	impatient.locks.total = 50 * time.Millisecond
-	noop, err := impatient.Lock(t.Context(), Key{1})
+	hurried := open(t, Dir(c.Dir()))
+	hurried.disk.Timeouts.Total = 50 * time.Millisecond
+	noop, err := hurried.Lock(t.Context(), Key{1})
 	ok(t, err)
 	noop()
-	equal(t, "the holder keeps its file", exists(c.path(lockFolder, Digest{1})), true)
+	equal(t, "the holder keeps its file", exists(c.disk.Path(disk.Locks, Digest{1})), true)
 }
 
 func TestLockGoesOnWhereItCannotLock(t *testing.T) {
 	c := open(t)
-	write(t, filepath.Join(c.Dir(), lockFolder.name), nil)
+	write(t, filepath.Join(c.Dir(), disk.Locks.Name), nil)
 	for range 2 {
 		_, err := c.Lock(t.Context(), Key{1})
 		ok(t, err)
@@ -65,9 +67,9 @@ func TestLockGoesOnWhereItCannotLock(t *testing.T) {
 
 func TestPutGoesOnPastAStuckLedger(t *testing.T) {
 	c := openSync(t)
-	_, unlock := open(t, Dir(c.Dir())).lockLedger()
+	unlock := c.disk.LockBriefly(new(sync.Mutex), disk.LedgerLock)
 	defer unlock()
-	c.locks.ledger = 10 * time.Millisecond
+	c.disk.Timeouts.Brief = 10 * time.Millisecond
 	build(t, c, 1)
 	checkLedger(t, c)
 }

@@ -17,6 +17,9 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 // envRole turns the test binary into one of the child processes in roles.
@@ -81,7 +84,7 @@ func equal[T comparable](t failer, what string, got, want T) {
 	}
 }
 
-// open returns a silent cache in a directory that does not exist yet.
+// open returns a cache that logs nothing, in a directory that does not exist yet.
 func open(t testing.TB, opts ...Option) *Cache {
 	t.Helper()
 	defaults := []Option{Dir(filepath.Join(t.TempDir(), "the cãche õ")), Logger(slog.New(slog.DiscardHandler))}
@@ -182,13 +185,38 @@ func exists(path string) bool {
 func filesUnder(t failer, dir ...string) []string {
 	t.Helper()
 	var files []string
-	ok(t, ignoreMissing(filepath.WalkDir(filepath.Join(dir...), func(path string, d fs.DirEntry, err error) error {
+	ok(t, disk.IgnoreMissing(filepath.WalkDir(filepath.Join(dir...), func(path string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {
 			files = append(files, path)
 		}
 		return err
 	})))
 	return files
+}
+
+// The layout of files, as docs/cache.md gives it.
+const (
+	formatVersion   = 1
+	magicSize       = 8
+	envelopeHead    = 12
+	trailerSize     = 32
+	signatureSize   = 148
+	maxMetadataSize = 4 << 20
+)
+
+func seal(data []byte) []byte {
+	sum := sha256.Sum256(data)
+	return append(data, sum[:]...)
+}
+
+func recordID(r Ref, device Digest) format.Digest { return format.Ref(r).ID(device) }
+
+func readLedger(c *Cache) (format.Ledger, error) {
+	data, err := os.ReadFile(c.disk.LedgerPath())
+	if err != nil {
+		return format.Ledger{}, err
+	}
+	return format.DecodeLedger(data)
 }
 
 func resealed(data []byte) []byte { return seal(bytes.Clone(data[:len(data)-trailerSize])) }

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/names"
 )
 
 // A nameModel builds ever newer versions of blurName over a layer and a remote
@@ -31,7 +34,7 @@ var modelDevices = []string{"A", "B"}
 // run returns what work logged.
 func (m *nameModel) run(rt *rapid.T, work func(*Cache), opts ...Option) string {
 	var log logBuffer
-	c, err := Open(slices.Concat([]Option{Dir(m.dir), log.option(), SignWith(ours), unhasty, m.upload}, m.tiers, opts)...)
+	c, err := Open(slices.Concat([]Option{Dir(m.dir), log.option(), SignWith(ours), longTimeout, m.upload}, m.tiers, opts)...)
 	ok(rt, err)
 	work(c)
 	ok(rt, c.Close())
@@ -44,7 +47,7 @@ func (m *nameModel) build(rt *rapid.T) {
 	fault := rapid.SampledFrom([]string{"none", "none", "none", "uncached", "over the cap", "unwritable", "readonly", "off"}).Draw(rt, "fault")
 	e := variant(device, strconv.Itoa(m.version), Binary)
 	if fault == "unwritable" {
-		temp := filepath.Join(m.dir, tempFolder.name)
+		temp := filepath.Join(m.dir, disk.Temp.Name)
 		ok(rt, os.RemoveAll(temp))
 		write(rt, temp, nil)
 		defer func() { ok(rt, os.Remove(temp)) }()
@@ -114,15 +117,15 @@ func (m *nameModel) steps() map[string]func(*rapid.T) {
 		},
 		"purge": func(rt *rapid.T) {
 			m.run(rt, func(c *Cache) {
-				now := c.now().Add(2 * abandonedAfter)
-				c.now = func() time.Time { return now }
+				now := c.disk.Now().Add(2 * disk.AbandonedAfter)
+				c.disk.Now = func() time.Time { return now }
 				spared := rapid.SampledFrom(append(modelDevices, "")).Draw(rt, "spared")
 				_, err := c.Purge(m.Context(), func(i Info) bool { return i.Inputs.Fingerprint.Device != spared })
 				ok(rt, err)
 			})
 		},
 		"damage": func(rt *rapid.T) {
-			files := append(filesUnder(rt, m.dir, entryFolder.name), filesUnder(rt, m.dir, recordFolder.name)...)
+			files := append(filesUnder(rt, m.dir, disk.Entries.Name), filesUnder(rt, m.dir, disk.Records.Name)...)
 			if len(files) > 0 {
 				write(rt, rapid.SampledFrom(files).Draw(rt, "file"), []byte("junk"))
 			}
@@ -140,7 +143,7 @@ func (m *nameModel) steps() map[string]func(*rapid.T) {
 			e := m.stored[rapid.IntRange(0, len(m.stored)-1).Draw(rt, "build")]
 			m.run(rt, func(c *Cache) {
 				if err := errors.Join(c.Put(e), c.Restore(blurName, e.Inputs)); err != nil {
-					wantErr(rt, err, errLost)
+					wantErr(rt, err, names.ErrLost)
 				}
 			})
 		},

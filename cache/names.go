@@ -1,14 +1,21 @@
 package cache
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
+
+	"github.com/clkit/clkit/cache/internal/format"
+	"github.com/clkit/clkit/cache/internal/names"
 )
+
+// A Ref asks for a program by name, without its source. Options are compared as
+// they are: compute spells each definition -DNAME=VALUE and leaves out -I.
+type Ref struct {
+	Name    string   `json:"name"`
+	Version string   `json:"version"`
+	Options []string `json:"options,omitempty"`
+}
 
 // Record makes r lead to the entry for in. Call it after every successful build,
 // hits included: it writes only what has changed. Record a build that is not
@@ -16,19 +23,19 @@ import (
 // change is uploaded once its entry is finished.
 //
 // Record writes nothing in modes Off and ReadOnly, or for a Ref with no name. A
-// record that it cannot update it tries to spoil, which makes lookups fail. It
+// record that it cannot update it tries to invalidate, which makes lookups fail. It
 // logs a warning if r still leads to another source, as it does when a [Bundle]
 // has one.
 func (c *Cache) Record(r Ref, in Inputs) error {
 	if r.Name == "" {
 		return nil
 	}
-	rec := recordOf(r, in, built)
-	changed, err := c.updateName(rec, func(_, _ standing) []record { return []record{rec, rec.asLatest()} })
+	rec := format.NewRecord(format.Ref(r), in.hashed(), format.Built)
+	changed, err := c.names.Record(rec)
 	if changed {
-		c.queueUpload(rec.key, false)
+		c.queueUpload(rec.Key, false)
 	}
-	c.warnIfOutranked(rec, err == nil && c.mode.writes())
+	c.warnIfShadowed(rec, err == nil && c.mode.writes())
 	return err
 }
 
@@ -39,78 +46,11 @@ func (c *Cache) Restore(r Ref, in Inputs) error {
 	if r.Name == "" {
 		return nil
 	}
-	rec := recordOf(r, in, built)
-	var lost error
-	changed, err := c.updateName(rec, func(own, latest standing) (records []record) {
-		isOwn, isLatest := own.leadsTo(in.Source), latest.leadsTo(in.Source)
-		switch {
-		case own.absent() && latest.absent():
-			return []record{rec, rec.asLatest()}
-		case isOwn:
-			records = append(records, rec.like(own))
-		case isLatest && (!own.known() || own.origin == followed || !c.hasEntry(own.key)):
-			records = append(records, recordOf(r, in, followed))
-		case !own.known() && !latest.known():
-			lost = cmp.Or(own.lost(), latest.lost())
-		}
-		if isLatest {
-			records = append(records, rec.asLatest().like(latest))
-		}
-		return records
-	})
+	changed, err := c.names.Restore(format.NewRecord(format.Ref(r), in.hashed(), format.Built))
 	if changed {
-		c.queueUpload(rec.key, false)
+		c.queueUpload(in.Key(), false)
 	}
-	return cmp.Or(err, lost)
-}
-
-// updateName writes what plan makes of the standing of rec's name on its device
-// and on any. It reports whether the device's record leads to another key.
-func (c *Cache) updateName(rec record, plan func(own, latest standing) []record) (changed bool, err error) {
-	if !c.mode.writes() {
-		return false, nil
-	}
-	if len(rec.ref.Options) > maxItems || len(rec.encode()) > maxRecordSize {
-		err := fmt.Errorf("cannot record the name %.80q: %w", rec.ref.Name, errLongName)
-		c.warn(err)
-		return false, err
-	}
-	if err := c.prepareDir(); err != nil && !vanished(err) { // the write makes it again
-		return false, c.writeFailed(err)
-	}
-	var own, latest standing
-	due := func() []record {
-		own, latest = c.standings(rec.ref, rec.device)
-		return slices.DeleteFunc(plan(own, latest), func(next record) bool {
-			if next.device != anyDevice {
-				return own.is(next)
-			}
-			// Any entry with the same source serves as the latest. Otherwise two devices
-			// would take the record from each other on every hit.
-			return latest.is(next) || latest.leadsTo(next.source) && latest.origin <= next.origin && c.hasEntry(latest.key)
-		})
-	}
-	if len(due()) == 0 {
-		return false, nil // a hit takes no lock
-	}
-	defer c.lockNames()()
-	for _, next := range due() {
-		old := latest
-		if next.device != anyDevice {
-			old = own
-		}
-		failure := c.writeRecord(next, old)
-		changed = changed || failure == nil && next.device != anyDevice && next.key != own.key
-		err = cmp.Or(err, failure)
-	}
-	return changed, err
-}
-
-func (c *Cache) lockNames() (unlock func()) { return c.lockBriefly(&c.namesMu, namesLock) }
-
-func (c *Cache) hasEntry(k Key) bool {
-	_, err := os.Lstat(c.Path(k))
-	return !errors.Is(err, fs.ErrNotExist)
+	return err
 }
 
 // Resolve returns the key that r was last recorded with on f. Failing that, or
@@ -120,15 +60,11 @@ func (c *Cache) Resolve(r Ref, f Fingerprint) (Key, error) {
 	if _, err := c.trustForReading(); err != nil {
 		return Key{}, miss(err)
 	}
-	own, latest := c.standings(r, f.Digest())
-	own = own.under(latest)
-	switch {
-	case own.hasKey() && (c.hasEntry(own.key) || !latest.hasKey() || !c.hasEntry(latest.key)):
-		return own.key, nil
-	case latest.hasKey():
-		return latest.key, nil
+	k, err := c.names.Resolve(format.Ref(r), f.Digest())
+	if err != nil {
+		return Key{}, miss(err)
 	}
-	return Key{}, miss(fmt.Errorf("no record of %q: %w", r.Name, cmp.Or(own.lost(), latest.lost(), fs.ErrNotExist)))
+	return k, nil
 }
 
 // RecordedSource returns the source of r's last build on f or, failing that, on
@@ -139,31 +75,53 @@ func (c *Cache) RecordedSource(r Ref, f Fingerprint) (source Digest, ok bool) {
 	if c.mode == Off {
 		return Digest{}, false
 	}
-	own, latest := c.standings(r, f.Digest())
-	for _, s := range []standing{own, latest} {
-		if s.known() && s.origin != followed {
-			return s.source, true
-		}
-	}
-	return Digest{}, cmp.Or(own.lost(), latest.lost()) != nil
+	return c.names.Source(format.Ref(r), f.Digest())
 }
 
-// namesByKey reads every record. It skips the bad ones, which Verify reports.
-func (c *Cache) namesByKey(ctx context.Context) (map[Key][]Ref, error) {
-	names := map[Key][]Ref{}
-	for id, err := range c.walk(ctx, recordFolder, "") {
-		if err != nil {
-			return nil, err
+// warnIfShadowed warns if a lookup of a new build's name would find another source
+// first. If the build was recorded, only the tiers before the directory can do that.
+func (c *Cache) warnIfShadowed(rec format.Record, recorded bool) {
+	for _, t := range c.nameOrder {
+		if t == c.own {
+			if recorded {
+				return
+			}
+			t = &tier{source: directory{c.entries}} // which answers in mode Off too
 		}
-		// Most entries have one name, in two records.
-		rec, err := c.readRecord(id, anyOwner)
-		if list := names[rec.key]; err == nil && (list == nil || compareRefs(list[0], rec.ref) != 0) {
-			names[rec.key] = append(list, rec.ref)
+		switch {
+		case !t.remote:
+			if c.warnIfOther(t, rec) {
+				return
+			}
+		case c.mode == Off:
+			c.log.Once("clkit: Load may give older code than was built here, since the cache is off", "", "from", t.String())
+		default: // once for each name and source, and off the path of the build
+			if _, repeated := c.askedRemote.LoadOrStore([2]Digest{rec.Ref.ID(rec.Device), rec.Source}, true); !repeated {
+				c.background(func() { c.warnIfOther(t, rec) })
+			}
 		}
 	}
-	for key, list := range names {
-		slices.SortFunc(list, compareRefs)
-		names[key] = slices.CompactFunc(list, func(a, b Ref) bool { return compareRefs(a, b) == 0 })
+}
+
+// warnIfOther warns if t has rec's name with another source, and reports whether
+// t knows the name. It leaves it to lookups to warn of t's errors.
+func (c *Cache) warnIfOther(t *tier, rec format.Record) (known bool) {
+	for _, device := range []format.Digest{rec.Device, format.AnyDevice} {
+		records, err := t.Records(context.Background(), rec.Ref, device)
+		known = known || errors.Is(err, names.ErrLost)
+		if len(records) == 0 {
+			continue
+		}
+		if records[0].Source != rec.Source {
+			why := "this build could not be recorded"
+			if t.pinned {
+				why = "bundles are asked first"
+			} else if !c.mode.writes() {
+				why = fmt.Sprintf("the cache's mode is %v", c.mode)
+			}
+			c.names.Warn("clkit: Load will give other code than was just built; give this build a new version", rec, "from", t.String(), "why", why)
+		}
+		return true
 	}
-	return names, nil
+	return known
 }

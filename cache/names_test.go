@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/clkit/clkit/cache/internal/disk"
 )
 
 func TestRecordsFollowBuilds(t *testing.T) {
@@ -47,7 +49,7 @@ func TestUnchangedRecordIsNotWritten(t *testing.T) {
 	c := openSync(t)
 	build(t, c, 1)
 	// With a file in place of the temporary folder, any write would fail.
-	temp := c.Dir() + "/" + tempFolder.name
+	temp := c.Dir() + "/" + disk.Temp.Name
 	ok(t, os.Remove(temp))
 	write(t, temp, nil)
 	ok(t, c.Record(sampleRef(1), sampleInputs(1)))
@@ -76,7 +78,7 @@ func purged(t *testing.T, c *Cache) *Cache {
 func TestRetiredNames(t *testing.T) {
 	v1, v2 := variant("A", "v1", Binary), variant("A", "v2", Binary)
 	retired := func(opts ...Option) *Cache {
-		return open(t, append(opts, Dir(purged(t, with(t, openSync(t), v2)).Dir()), trustUs, unhasty)...)
+		return open(t, append(opts, Dir(purged(t, with(t, openSync(t), v2)).Dir()), trustUs, longTimeout)...)
 	}
 	wantNoName(t, retired(layerOf(t, v1)), "A", "another source")
 	wantNoName(t, retired(layerOf(t, v1)), "B", "another source")
@@ -86,7 +88,7 @@ func TestRetiredNames(t *testing.T) {
 	wantName(t, with(t, retired(), v1), "A", "v1 for A", TierDisk)
 
 	c := retired()
-	equal(t, "records", len(filesUnder(t, c.Dir(), recordFolder.name)), 0)
+	equal(t, "records", len(filesUnder(t, c.Dir(), disk.Records.Name)), 0)
 	for _, e := range []*Entry{v1, v2} {
 		ok(t, c.Put(e))
 		ok(t, c.Restore(blurName, e.Inputs))
@@ -99,7 +101,7 @@ func TestRetiredNames(t *testing.T) {
 func TestDamagedListOfRetiredNames(t *testing.T) {
 	var log logBuffer
 	c := purged(t, with(t, openSync(t, layerOf(t, variant("A", "v1", Binary)), log.option()), variant("A", "v2", Binary)))
-	lists := filesUnder(t, c.Dir(), retiredFolder.name)
+	lists := filesUnder(t, c.Dir(), disk.Retired.Name)
 	for _, path := range lists {
 		write(t, path, read(t, path)[1:])
 	}
@@ -113,9 +115,9 @@ func TestDamagedListOfRetiredNames(t *testing.T) {
 
 func TestANameFromTheRemoteIsAskedForAgainOnceRemoved(t *testing.T) {
 	s := storeOf(t, variant("A", "v1", Binary))
-	c := openSync(t, Remote(s), SignWith(ours), unhasty)
+	c := openSync(t, Remote(s), SignWith(ours), longTimeout)
 	wantName(t, c, "A", "v1 for A", TierRemote)
-	with(t, openSync(t, Remote(s), SignWith(ours), unhasty), variant("A", "v2", Binary))
+	with(t, openSync(t, Remote(s), SignWith(ours), longTimeout), variant("A", "v2", Binary))
 	ok(t, c.Put(variant("A", "v1", Ready))) // an upload, which must leave the name alone
 	wantName(t, purged(t, c), "A", "v2 for A", TierRemote)
 }
@@ -123,7 +125,7 @@ func TestANameFromTheRemoteIsAskedForAgainOnceRemoved(t *testing.T) {
 func TestPullKeepsTheLatestSource(t *testing.T) {
 	s := storeOf(t, variant("A", "v1", Binary), variant("B", "v2", Binary))
 	for _, order := range [][]string{{"A", "B"}, {"B", "A"}} {
-		c := open(t, Remote(s), trustUs, unhasty)
+		c := open(t, Remote(s), trustUs, longTimeout)
 		for _, device := range order {
 			_, err := c.Pull(t.Context(), []Fingerprint{deviceNamed(device)})
 			ok(t, err)
@@ -135,12 +137,12 @@ func TestPullKeepsTheLatestSource(t *testing.T) {
 
 func TestARetiredLatestSourceIsNotPassedOver(t *testing.T) {
 	s := storeOf(t, variant("B", "v2", Binary))
-	c := with(t, open(t, Remote(s), SignWith(ours), NoUpload(), unhasty), variant("A", "v1", Binary), variant("B", "v2", Binary))
+	c := with(t, open(t, Remote(s), SignWith(ours), NoUpload(), longTimeout), variant("A", "v1", Binary), variant("B", "v2", Binary))
 	_, err := c.Purge(t.Context(), func(i Info) bool { return i.Inputs.Fingerprint.Device == "B" })
 	ok(t, err)
 	_, err = c.Push(t.Context(), nil)
 	ok(t, err)
-	wantName(t, open(t, Remote(s), trustUs, unhasty), "C", "v2", TierRemote)
+	wantName(t, open(t, Remote(s), trustUs, longTimeout), "C", "v2", TierRemote)
 }
 
 func TestWarningsOfOtherCode(t *testing.T) {
@@ -153,7 +155,7 @@ func TestWarningsOfOtherCode(t *testing.T) {
 		"directory":         {holdsV1(), ReadOnly},
 		"layer":             {layerOf(t, v1), ReadOnly},
 		"layer, off":        {layerOf(t, v1), Off},
-		"remote":            {Remote(storeOf(t, v1)), trustUs, unhasty, ReadOnly},
+		"remote":            {Remote(storeOf(t, v1)), trustUs, longTimeout, ReadOnly},
 		"another's, bundle": {bundleOf(t, variant("B", "v1", Binary))},
 	} {
 		for e, want := range map[*Entry]int{v1: 0, v2: 1} {
@@ -180,13 +182,13 @@ func TestWarningsOfOtherCode(t *testing.T) {
 func TestAFailedRecordSparesALinkedLayer(t *testing.T) {
 	layer, c := with(t, openSync(t), variant("A", "v1", Binary)), openSync(t)
 	before := map[string][]byte{}
-	for _, path := range filesUnder(t, layer.Dir(), recordFolder.name) {
+	for _, path := range filesUnder(t, layer.Dir(), disk.Records.Name) {
 		link := c.Dir() + strings.TrimPrefix(path, layer.Dir())
 		write(t, link, nil)
 		ok(t, errors.Join(os.Remove(link), os.Link(path, link)))
 		before[path] = read(t, path)
 	}
-	write(t, c.Dir()+"/"+tempFolder.name, nil)
+	write(t, c.Dir()+"/"+disk.Temp.Name, nil)
 	wantText(t, c.Record(blurName, variant("A", "v2", Binary).Inputs), "cannot write")
 	wantNoName(t, open(t, Dir(c.Dir()), Layer(layer.Dir())), "A", "record is lost")
 	for path, data := range before {

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -22,11 +21,6 @@ const (
 
 	// defaultMaxSize holds thousands of large programs and is small on any disk.
 	defaultMaxSize = 2 << 30
-)
-
-var (
-	errNoDir = errors.New("there is no cache directory; set " + envDir + ", XDG_CACHE_HOME or HOME")
-	errOff   = errors.New("the cache is off")
 )
 
 type config struct {

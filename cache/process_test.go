@@ -113,7 +113,7 @@ func TestStampedeCompilesOnce(t *testing.T) {
 
 func TestDeadHolderFreesTheLock(t *testing.T) {
 	c := open(t)
-	c.locks.stuck = time.Hour
+	c.disk.Timeouts.Stuck = time.Hour
 	holder := start(t, "hold", c)
 	equal(t, "holder", holder.line(), "held")
 	time.AfterFunc(50*time.Millisecond, func() { _ = holder.Process.Kill() })
@@ -140,8 +140,8 @@ func TestKilledWritersLeaveAValidCache(t *testing.T) {
 		equal(t, "problems", len(problems), 0)
 		s, err := c.Stats(t.Context())
 		ok(t, err)
-		l, err := c.readLedger()
+		l, err := readLedger(c)
 		ok(t, err)
-		equal(t, "the ledger counts too little", l.size < s.Size, false)
+		equal(t, "the ledger counts too little", l.Size < s.Size, false)
 	}
 }

@@ -24,7 +24,7 @@ func init() {
 func TestStoppedHolderIsPassed(t *testing.T) {
 	t.Parallel()
 	c := open(t)
-	c.locks.stuck = 3 * c.locks.heartbeat / 2
+	c.disk.Timeouts.Stuck = 3 * c.disk.Timeouts.Heartbeat / 2
 	holder := start(t, "hold", c)
 	equal(t, "holder", holder.line(), "held")
 	ok(t, holder.Process.Signal(syscall.SIGSTOP))

@@ -1,14 +1,15 @@
 package cache
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
-	"time"
+	"sync"
+
+	"github.com/clkit/clkit/cache/internal/remote"
 )
 
 // A Store holds the objects of a [Remote]. It need not be trusted, since what it
@@ -30,145 +31,68 @@ type Store interface {
 	List(ctx context.Context, prefix string) iter.Seq2[string, error]
 }
 
-// remoteRoot lets a later layout share a bucket with this one.
-const remoteRoot = "v1/"
+var errNoRemote = errors.New("there is no remote; set CLKIT_REMOTE, or use cache.Remote")
 
-// remotePrefix puts the device first, so that a pull lists only its own.
-func remotePrefix(device Digest, f folder) string {
-	if device == anyDevice {
-		return remoteRoot + "latest/" + f.name + "/"
+// openRemote sets c.remote, if the options give a store.
+func (c *Cache) openRemote() error {
+	if c.openStore == nil {
+		return nil
 	}
-	return remoteRoot + device.String() + "/" + f.name + "/"
-}
-
-func remoteName(device Digest, f folder, id Digest) string {
-	return remotePrefix(device, f) + id.String() + f.suffix
-}
-
-// A remoteLayer is a Store whose objects are a voucher and then a file.
-type remoteLayer struct {
-	c        *Cache
-	name     string
-	handle   storeHandle
-	patience *patience
-}
-
-func newRemoteLayer(c *Cache, store Store) *remoteLayer {
-	r := &remoteLayer{c: c, name: "remote", handle: storeHandle{store: store}, patience: patienceWith(store)}
-	if named, ok := store.(fmt.Stringer); ok {
-		r.name += " " + named.String()
-	}
-	if c.ownsStore {
-		r.handle.open = c.openStore
-	}
-	return r
-}
-
-func (r *remoteLayer) tier() Tier     { return TierRemote }
-func (r *remoteLayer) String() string { return r.name }
-
-func (r *remoteLayer) entry(ctx context.Context, device Digest, k Key) (*Entry, error) {
-	if device == anyDevice {
-		return nil, fs.ErrNotExist // a local record that does not say where to look
-	}
-	e, err := await(ctx, r, func(ctx context.Context) (*Entry, time.Duration, error) {
-		e, err := r.getEntry(ctx, device, k, r.c.remotePolicy())
-		if err != nil {
-			return nil, 0, err
-		}
-		return e, e.CompileTime, nil
-	})
-	if err == nil && r.c.mode.writes() {
-		_ = r.c.adopt(e) // it warns
-	}
-	return e, err
-}
-
-func (r *remoteLayer) records(ctx context.Context, ref Ref, device Digest) ([]record, error) {
-	return one(await(ctx, r, func(ctx context.Context) (record, time.Duration, error) {
-		rec, err := r.getRecord(ctx, device, recordID(ref, device), r.c.remotePolicy())
-		return rec, 0, err
-	}))
-}
-
-func (r *remoteLayer) getEntry(ctx context.Context, device Digest, k Key, p policy) (*Entry, error) {
-	file, v, err := r.get(ctx, remoteName(device, entryFolder, Digest(k)), maxEntrySize, p)
-	if err != nil {
-		return nil, err
-	}
-	e, err := decodeEntry(file, k)
-	if err != nil {
-		return nil, v.blame(err)
-	}
-	if e.State == Pending || e.Inputs.Fingerprint.Digest() != device {
-		return nil, damaged("it does not belong where it is")
-	}
-	return e, nil
-}
-
-// getRecord differs from a read on disk in that the record of a latest build is
-// a copy of its device's own, which says where the entry is.
-func (r *remoteLayer) getRecord(ctx context.Context, device, id Digest, p policy) (record, error) {
-	file, v, err := r.get(ctx, remoteName(device, recordFolder, id), maxRecordSize, p)
-	if err != nil {
-		return record{}, err
-	}
-	rec, err := parseRecord(file)
-	if err != nil {
-		return record{}, v.blame(err)
-	}
-	if recordID(rec.ref, device) != id || device != anyDevice && rec.device != device {
-		return record{}, errOtherName
-	}
-	return rec, nil
-}
-
-// isLatest reports whether the remote has no later source for rec's name.
-func (r *remoteLayer) isLatest(ctx context.Context, rec record, p policy) (bool, error) {
-	latest, err := r.getRecord(ctx, anyDevice, recordID(rec.ref, anyDevice), p)
-	if errors.Is(err, fs.ErrNotExist) || refused(err) {
-		return true, nil
-	}
-	return latest.source == rec.source, err
-}
-
-func (r *remoteLayer) get(ctx context.Context, name string, limit uint64, p policy) (file []byte, v voucher, err error) {
-	store, err := r.handle.get()
-	if err != nil {
-		return nil, v, err
-	}
-	body, err := store.Get(ctx, name)
-	if err != nil {
-		return nil, v, err
-	}
-	defer func() { _ = body.Close() }()
-	head, err := readUpTo(body, voucherSize)
-	if err != nil {
-		return nil, v, err
-	}
-	if len(head) >= magicSize && (magic(head[:magicSize]) == entryMagic || magic(head[:magicSize]) == recordMagic) {
-		return nil, v, fmt.Errorf("it is %w: it was copied from a cache directory; use clcache push", ErrUnsigned)
-	}
-	if v, err = decodeVoucher(head, limit); err != nil {
-		return nil, v, err
-	}
-	if file, err = readUpTo(body, int64(v.size)+1); err != nil {
-		return nil, v, err
-	}
-	return file, v, p.check(v, file)
-}
-
-// readUpTo, unlike [io.ReadFull], tells a short object from a broken connection.
-func readUpTo(r io.Reader, size int64) ([]byte, error) {
-	buf := bytes.NewBuffer(newBuffer(int(min(size, streamedCheckSize)) + bytes.MinRead)[:0])
-	_, err := buf.ReadFrom(io.LimitReader(r, size))
-	return buf.Bytes(), err
-}
-
-func (r *remoteLayer) put(ctx context.Context, name string, file []byte) error {
-	store, err := r.handle.get()
-	if err != nil {
+	store, err := c.openStore()
+	if err != nil || store == nil {
 		return err
 	}
-	return store.Put(ctx, name, append(vouchFor(file, r.c.signingKey), file...))
+	config := remote.Config{Timeout: c.timeout, Key: c.signingKey, Accept: c.remotePolicy(), Keep: c.keepPolicy(), Log: &c.log}
+	if c.ownsStore {
+		config.Reopen = func() (remote.Store, error) { return c.openStore() }
+	}
+	c.remote = remote.New(store, config)
+	c.uploads = remote.Uploads{Client: c.remote, Send: c.sendQueued}
+	return nil
+}
+
+// Transferred says what an export, import, push or pull did.
+type Transferred struct {
+	Entries int   `json:"entries"` // copied
+	Names   int   `json:"names"`   // copied; a name counts once for each device
+	Bytes   int64 `json:"bytes"`   // of the entries copied
+	Present int   `json:"present"` // entries that were already there
+	Pending int   `json:"pending"` // entries left out because they have no binary yet
+	Refused int   `json:"refused"` // entries and names that failed a check
+}
+
+func (t *Transferred) copied(size int64) {
+	t.Entries++
+	t.Bytes += size
+}
+
+// A batch is a push, a pull or a round of uploads, with its counts.
+type batch struct {
+	remote.Batch
+	c *Cache
+
+	mu   sync.Mutex
+	done Transferred
+}
+
+func (c *Cache) newBatch() *batch { return &batch{Batch: remote.Batch{Client: c.remote}, c: c} }
+
+func (b *batch) count(change func(*Transferred)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change(&b.done)
+}
+
+// finish counts the refusals. It returns err, or else the first refusal.
+func (b *batch) finish(err error) (refusal error) {
+	b.done.Refused, refusal = b.Refused()
+	return cmp.Or(err, refusal)
+}
+
+// during says what was being done when err happened. It keeps nil.
+func during(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", what, err)
 }

@@ -61,8 +61,8 @@ func TestAnotherUsersHitKeepsAnEntry(t *testing.T) {
 			s, err := c.Stats(t.Context())
 			ok(t, err)
 			build(t, openSync(t, Dir(dir), MaxSize(s.Size+s.Size/6)), 4)
-			equal(t, "the entry that was hit stays", c.hasEntry(sampleKey(1)), test.kept)
-			equal(t, "the next oldest stays", c.hasEntry(sampleKey(2)), !test.kept)
+			equal(t, "the entry that was hit stays", c.disk.HasEntry(sampleKey(1)), test.kept)
+			equal(t, "the next oldest stays", c.disk.HasEntry(sampleKey(2)), !test.kept)
 			checkLedger(t, c)
 		})
 	}

@@ -1,8 +1,16 @@
 package cache
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"time"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 // Get returns the directory's entry for k with its checksum verified. It takes no
@@ -11,53 +19,44 @@ import (
 // Every error wraps [ErrMiss] and the reason, such as [io/fs.ErrNotExist],
 // [ErrDamaged], [ErrNewerFormat] or [ErrUntrusted]. In mode Off it always misses.
 func (c *Cache) Get(k Key) (*Entry, error) {
-	e, err := c.use(k)
+	e, err := c.get(k)
 	if err != nil {
 		return nil, miss(err)
 	}
-	return e, nil
+	return entryOf(e), nil
 }
 
-// use is Get with the bare reason for an error.
-func (c *Cache) use(k Key) (*Entry, error) {
-	e, err := c.lookup(k)
-	if err != nil {
-		return nil, err
+// get reads the directory's entry for k, and counts that as a use.
+func (c *Cache) get(k Key) (*format.Entry, error) {
+	e, err := c.peek(k)
+	if err == nil {
+		c.entries.NoteHit(k, e.LastUsed)
 	}
-	c.noteHit(k, e.LastUsed)
-	return e, nil
+	return e, err
 }
 
-// lookup is Get without counting as a use.
-func (c *Cache) lookup(k Key) (*Entry, error) {
+// peek is get without counting as a use.
+func (c *Cache) peek(k Key) (*format.Entry, error) {
 	check, err := c.trustForReading()
 	if err != nil {
 		return nil, err
 	}
-	return c.readEntry(k, check)
+	return c.entries.Read(k, check)
 }
 
-func (c *Cache) readEntry(k Key, check fileCheck) (*Entry, error) {
-	return readStored(c.Path(k), maxEntrySize, check, func(f storedFile) (*Entry, error) {
-		data, err := f.readAll()
-		if err != nil {
-			return nil, err
-		}
-		e, err := decodeEntry(data, k)
-		if err != nil {
-			return nil, err
-		}
-		e.LastUsed = f.stat.ModTime()
-		return e, nil
-	})
-}
-
-func (c *Cache) readInfo(k Key, check fileCheck) (Info, error) {
-	return readStored(c.Path(k), maxEntrySize, check, func(f storedFile) (Info, error) {
-		info, err := decodeInfo(f, f.stat.Size(), k)
-		info.LastUsed = f.stat.ModTime()
-		return info, err
-	})
+// trustForReading checks the mode and the directory for a lookup, whose errors are misses.
+func (c *Cache) trustForReading() (disk.Check, error) {
+	if c.mode == Off {
+		return nil, errOff
+	}
+	check, err := c.disk.Trust()
+	switch {
+	case errors.Is(err, disk.ErrNoDir):
+		err = fmt.Errorf("%w: %w", fs.ErrNotExist, err)
+	case errors.Is(err, ErrUntrusted):
+		c.disk.Warn(err)
+	}
+	return check, err
 }
 
 // Put stores e under the key of its Inputs, with Host and Created filled in if
@@ -82,92 +81,46 @@ func (c *Cache) store(e *Entry, keepHigher bool) error {
 	if e == nil {
 		return errors.New("cannot store a nil entry")
 	}
-	e = c.stamped(e)
-	if err := c.write(e, keepHigher); err != nil {
-		return err
+	stored := format.Entry{Info: e.stored(), Parts: e.parts}
+	stored.Host = cmp.Or(e.Host, hostname())
+	err := c.put(stored, keepHigher)
+	if err == nil && e.State != Pending {
+		c.queueUpload(stored.Key, true)
 	}
-	if e.State != Pending {
-		c.queueUpload(e.Key, true)
-	}
-	return nil
+	return err
 }
 
-// write warns of whatever keeps e from being found again.
-func (c *Cache) write(e *Entry, keepHigher bool) error {
-	data, err := encodeEntry(e)
-	if e.Size = int64(len(data)); e.Size > c.maxSize {
-		err = fmt.Errorf("%w; raise %s", overLimit("its size", uint64(c.maxSize)), envMax)
-	}
-	if err != nil {
-		err = fmt.Errorf("cannot store entry %q: %w", e.Label, err)
-		c.warn(err)
-		return err
-	}
-	var after ledger
-	err = c.publish(data, func(temp string) (err error) {
-		after, err = c.commit(temp, e.Info, keepHigher)
-		return err
-	})
-	if err != nil {
-		return c.writeFailed(err)
-	}
-	if c.needsUpkeep(after) {
-		c.queueUpkeep()
-	}
-	return nil
-}
-
-// stamped returns the copy of e that goes to disk.
-func (c *Cache) stamped(e *Entry) *Entry {
-	e = e.Clone()
-	e.Key = e.Inputs.Key()
-	if e.Host == "" {
-		e.Host = hostname()
-	}
+// put writes e to the directory, with Created filled in and [OmitSource] applied.
+func (c *Cache) put(e format.Entry, keepHigher bool) error {
 	if e.Created.IsZero() {
-		e.Created = c.now()
+		e.Created = c.disk.Now()
 	}
 	if c.omitSrc {
-		e.SetPart(PartSource, nil)
+		e.Parts = maps.Clone(e.Parts)
+		delete(e.Parts, format.PartSource)
 	}
-	return e
+	return c.entries.Put(&e, keepHigher)
 }
 
-// commit moves temp into place and returns the ledger as it leaves it.
-func (c *Cache) commit(temp string, info Info, keepHigher bool) (ledger, error) {
-	l, unlock := c.lockLedger()
-	defer unlock()
-	check, err := c.trustDir()
-	if err != nil {
-		return l, err
+// Lock waits until no other goroutine or process is building k. Call unlock
+// once the entry is stored; calling it again does nothing.
+//
+// The lock only saves work, so the sole error is that of ctx. Lock returns
+// without the lock in modes Off and ReadOnly, where it cannot create or lock a
+// file, when the holder has shown no sign of life for 5 seconds, and after 2
+// minutes in any case. A holder that dies frees the lock at once.
+func (c *Cache) Lock(ctx context.Context, k Key) (unlock func(), err error) {
+	if err := ctx.Err(); err != nil || !c.mode.writes() || c.disk.Prepare() != nil {
+		return func() {}, err
 	}
-	// A file system may give a new file an owner or a mode that lookups refuse.
-	if _, err := readStored(temp, maxEntrySize, check, func(storedFile) (bool, error) { return true, nil }); err != nil {
-		return l, err
-	}
-	old, err := c.readInfo(info.Key, check)
-	if errors.Is(err, ErrNewerFormat) {
-		return l, err
-	}
-	if err == nil && keepHigher && old.State > info.State {
-		if _, err := c.readEntry(info.Key, check); err == nil {
-			return l, nil
-		}
-	}
-
-	// Add before the rename and subtract after it, so that a kill in between
-	// counts too much, which only brings the next scan forward. A damaged file
-	// has no Size here and stays counted: it may have grown since it was added.
-	l.size += info.Size
-	l.added += info.Size
-	c.writeLedger(l)
-	freed := old.Size
-	if err = c.renameEntry(temp, info.Key); err != nil {
-		freed = info.Size
-	}
-	if freed > 0 {
-		l.size -= freed
-		c.writeLedger(l)
-	}
-	return l, err
+	return c.disk.Lock(ctx, k)
 }
+
+// CountHit notes a hit that avoided the given compile time. Counts reach the
+// disk in the background and on [Cache.Close], unless the mode forbids writing.
+func (c *Cache) CountHit(saved time.Duration) {
+	c.entries.Count(format.Counts{Hits: 1, Saved: max(saved, 0)})
+}
+
+// CountMiss notes a miss, as [Cache.CountHit] notes a hit.
+func (c *Cache) CountMiss() { c.entries.Count(format.Counts{Misses: 1}) }

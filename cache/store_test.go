@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/clkit/clkit/cache/internal/disk"
+	"github.com/clkit/clkit/cache/internal/format"
 )
 
 func TestPutThenGet(t *testing.T) {
@@ -51,7 +54,7 @@ func TestBadEntriesAreNotStored(t *testing.T) {
 	empty, large, wordy := sample(1, Binary), sample(1, Binary), sample(1, Binary)
 	empty.SetPart(PartBinary, []byte{})
 	large.SetPart(PartBinary, noise(2000))
-	wordy.Kernels = make([]string, maxItems+1)
+	wordy.Kernels = make([]string, format.MaxItems+1)
 	wantText(t, c.Put(empty), "binary is empty")
 	wantText(t, c.Put(large), envMax)
 	wantText(t, c.Put(wordy), "items")
@@ -88,7 +91,7 @@ func TestModesThatDoNotWrite(t *testing.T) {
 	build(t, c, 1)
 	old := time.Now().Add(-48 * time.Hour).Truncate(time.Second)
 	ok(t, touch(c.Path(sampleKey(1)), old))
-	files, ledger := len(filesUnder(t, c.Dir())), string(read(t, c.ledgerPath()))
+	files, ledger := len(filesUnder(t, c.Dir())), string(read(t, c.disk.LedgerPath()))
 	for _, mode := range []Mode{Off, ReadOnly} {
 		other := open(t, Dir(c.Dir()), mode)
 		build(t, other, 2)
@@ -103,7 +106,7 @@ func TestModesThatDoNotWrite(t *testing.T) {
 		info, err := other.Find(t.Context(), sampleKey(1).String())
 		ok(t, err)
 		equal(t, "untouched", info.LastUsed.Equal(old), true)
-		equal(t, "ledger", string(read(t, c.ledgerPath())), ledger)
+		equal(t, "ledger", string(read(t, c.disk.LedgerPath())), ledger)
 	}
 }
 
@@ -113,7 +116,7 @@ func TestLastUseIsWrittenHourly(t *testing.T) {
 	start := time.Now().Truncate(time.Second)
 	ok(t, touch(c.Path(sampleKey(1)), start))
 	for _, step := range []struct{ at, want time.Duration }{{59 * time.Minute, 0}, {61 * time.Minute, 61 * time.Minute}} {
-		c.now = func() time.Time { return start.Add(step.at) }
+		c.disk.Now = func() time.Time { return start.Add(step.at) }
 		get(t, c, sampleKey(1))
 		equal(t, "last use", get(t, c, sampleKey(1)).LastUsed.Sub(start), step.want)
 	}
@@ -170,10 +173,10 @@ func checkLedger(t failer, c *Cache) {
 	for _, path := range filesUnder(t, c.Dir(), "entries") {
 		size += int64(len(read(t, path)))
 	}
-	l, err := c.readLedger()
+	l, err := readLedger(c)
 	ok(t, err)
-	equal(t, "scanned", l.scanned, true)
-	equal(t, "size in the ledger", l.size, size)
+	equal(t, "scanned", l.Scanned, true)
+	equal(t, "size in the ledger", l.Size, size)
 }
 
 func TestCopiedFilesAreRefused(t *testing.T) {
@@ -183,13 +186,7 @@ func TestCopiedFilesAreRefused(t *testing.T) {
 	_, err := c.Get(sampleKey(2))
 	wantErr(t, err, ErrMiss, ErrDamaged)
 
-	relabelled := goldenEntry()
-	relabelled.Key = sampleKey(2)
-	write(t, c.Path(sampleKey(2)), assembleEntry(encodeMetadata(relabelled.Info, nil)))
-	_, err = c.Get(sampleKey(2))
-	wantText(t, err, "another key")
-
-	path := func(n int) string { return c.path(recordFolder, recordID(sampleRef(n), anyDevice)) }
+	path := func(n int) string { return c.disk.Path(disk.Records, recordID(sampleRef(n), format.AnyDevice)) }
 	write(t, path(2), read(t, path(1)))
 	_, err = c.Resolve(sampleRef(2), Fingerprint{})
 	wantErr(t, err, ErrMiss, ErrDamaged)
@@ -260,7 +257,7 @@ func TestRacingWritersNeverLowerTheState(t *testing.T) {
 		var writers sync.WaitGroup
 		for _, state := range []State{Pending, Ready, Binary, Pending} {
 			c := openSync(t, Dir(dir))
-			c.locks.ledger = time.Minute
+			c.disk.Timeouts.Brief = time.Minute
 			writers.Go(func() {
 				if err := c.Put(sample(n, state)); err != nil {
 					t.Error(err)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/clkit/clkit/cache/internal/disk"
 )
 
 const nobody = 65534
@@ -106,8 +108,8 @@ func TestPipesAndLinksInPlaceOfFilesHeal(t *testing.T) {
 	} {
 		c := openSync(t)
 		build(t, c, 1)
-		for _, path := range append(filesUnder(t, c.Dir()), c.path(lockFolder, Digest(sampleKey(1)))) {
-			ok(t, remove(path))
+		for _, path := range append(filesUnder(t, c.Dir()), c.disk.Path(disk.Locks, Digest(sampleKey(1)))) {
+			ok(t, disk.Remove(path))
 			ok(t, plant(path))
 		}
 		_, err := c.Get(sampleKey(1))

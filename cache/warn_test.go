@@ -52,7 +52,7 @@ func TestAFailedUploadDoesNotHideAnOutage(t *testing.T) {
 	var log logBuffer
 	s := newStore()
 	s.hook = func(context.Context) error { return errors.New("down") }
-	c := openSync(t, Remote(s), AllowUnsigned(), unhasty, log.option())
+	c := openSync(t, Remote(s), AllowUnsigned(), longTimeout, log.option())
 	ok(t, c.Put(sample(1, Binary)))
 	equal(t, "warnings", log.warnings(), 1)
 	_, _, err := c.Lookup(t.Context(), sampleInputs(2))
