@@ -104,8 +104,6 @@ func (p Program) KernelNames() ([]string, error) {
 	}
 	list, err := p.Info(programKernelNames).Text()
 	names := strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ' ' })
-	// NVIDIA's machine code may also list the library routines that its kernels call.
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "__cuda_") })
 	slices.Sort(names)
 	return slices.Compact(names), err
 }

@@ -101,10 +101,6 @@ func (nvidiaExporter) Assemble(p Program, ptx []byte) (code []byte, err error) {
 	return code, errors.Join(sameKernels(p.Device, p.Handle, assembled), assembled.Release())
 }
 
-// localMemorySlack is what a source build may count beyond the kernel's own
-// local memory: one byte, rounded up to the widest alignment.
-const localMemorySlack = 128
-
 func sameKernels(d cl.Device, original, assembled cl.Program) error {
 	names, err := original.KernelNames()
 	if err != nil {
@@ -115,9 +111,6 @@ func sameKernels(d cl.Device, original, assembled cl.Program) error {
 		got, gotErr := shapeOf(d, assembled, name)
 		if err := errors.Join(wantErr, gotErr); err != nil {
 			return fmt.Errorf("kernel %s: %w", name, err)
-		}
-		if want.localMemory-got.localMemory <= localMemorySlack {
-			got.localMemory = want.localMemory
 		}
 		if got != want {
 			return fmt.Errorf("kernel %s is %+v as machine code, not %+v", name, got, want)
