@@ -191,7 +191,7 @@ func TestUncheckedStructsWarn(t *testing.T) {
 	for _, origin := range []compute.Origin{compute.Compiled, compute.FromDisk} {
 		var log transcript
 		p := must(testenv.Context(t, dir, log.at(slog.LevelWarn)).Build(t.Context(), compute.Source{Code: code}))(t)
-		if text := log.String(); p.Origin() != origin || !strings.Contains(text, "count=1 ") || !strings.Contains(text, "tagged_t is checked only by its size") {
+		if text := log.String(); p.Origin() != origin || !strings.Contains(text, "count=1 ") || strings.Count(text, "tagged_t is checked only by its size") != 1 {
 			t.Errorf("the program is %v, want %v with one warning, of tagged_t:\n%s", p.Origin(), origin, text)
 		}
 		refusesEach(t, must(p.Kernel("k"))(t), []any{[8]byte{}, [8]byte{}, [4]byte{}},

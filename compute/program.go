@@ -155,7 +155,7 @@ type BuildInfo struct {
 func (p *Program) Builds() []BuildInfo {
 	list := make([]BuildInfo, len(p.results))
 	for i, r := range p.results {
-		list[i] = BuildInfo{Device: p.context.core.streams.Devices[i].Device, Origin: Origin(r.Origin), Key: r.Key(), Log: r.Log()}
+		list[i] = BuildInfo{Device: p.context.core.streams.Devices[i].Device, Origin: Origin(r.Origin), Key: r.Key, Log: r.Log()}
 	}
 	return list
 }

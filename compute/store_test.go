@@ -118,7 +118,7 @@ func TestStoreRestoresAPurgedEntry(t *testing.T) {
 
 func TestCloseLeavesALockedEntryToItsHolder(t *testing.T) {
 	if testing.Short() {
-		t.Skip("waits for Close to lose patience")
+		t.Skip("waits for the timeout of Close on the lock")
 	}
 	onlyOnPlatform(t, testenv.PoCL)
 	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "1")}

@@ -18,7 +18,7 @@ const (
 // rank sorts devices as [Select] describes. Throughput cannot choose between two
 // drivers of one card: ROCm counts a recent Radeon's compute units in pairs, and Mesa singly.
 func rank(list []*Device, cardOf func(*Device) driver.Card) {
-	groups := map[*Device]int{}
+	groups := map[*Device]int{} // directGPU for a device that is not in it
 	for _, d := range list {
 		moreDirect := func(other *Device) bool {
 			return other.kind == GPU && other.route() < d.route() && cardOf(other).MayBe(cardOf(d))
@@ -30,8 +30,6 @@ func rank(list []*Device, cardOf func(*Device) driver.Card) {
 			groups[d] = notGPU
 		case slices.ContainsFunc(list, moreDirect):
 			groups[d] = indirectGPU
-		default:
-			groups[d] = directGPU
 		}
 	}
 	slices.SortStableFunc(list, func(a, b *Device) int {

@@ -52,10 +52,6 @@ type Device struct {
 
 func describeDevice(p *Platform, handle cl.Device, index string) (*Device, error) {
 	var err error
-	text := func(param uint32) string {
-		value, _ := handle.Info(param).Text()
-		return value
-	}
 	count := func(param uint32) int { return int(cl.Gather[uint32](handle.Info(param), &err)) }
 	size := func(param uint32) int { return int(cl.Gather[uintptr](handle.Info(param), &err)) }
 	long := func(param uint32) int64 { return cl.Gather[int64](handle.Info(param), &err) }
@@ -63,13 +59,14 @@ func describeDevice(p *Platform, handle cl.Device, index string) (*Device, error
 	unified, _ := cl.Value[uint32](handle.Info(cl.DeviceHostUnifiedMemory))
 	d := &Device{
 		handle: handle, platform: p, index: index,
-		name: text(cl.DeviceName), vendor: text(cl.DeviceVendor),
-		version: text(cl.DeviceVersion), driverVersion: text(cl.DriverVersion), languageVersion: text(cl.DeviceOpenCLCVersion),
-		kind:         typeOf(long(cl.DeviceType)),
-		extensions:   sortedWords(text(cl.DeviceExtensions)),
-		littleEndian: count(cl.DeviceEndianLittle) != 0,
-		available:    count(cl.DeviceAvailable) != 0,
-		lanes:        max(count(cl.DeviceNativeWidthFloat), 1),
+		name: text(handle.Info(cl.DeviceName)), vendor: text(handle.Info(cl.DeviceVendor)),
+		version: text(handle.Info(cl.DeviceVersion)), driverVersion: text(handle.Info(cl.DriverVersion)),
+		languageVersion: text(handle.Info(cl.DeviceOpenCLCVersion)),
+		kind:            typeOf(long(cl.DeviceType)),
+		extensions:      sortedWords(text(handle.Info(cl.DeviceExtensions))),
+		littleEndian:    count(cl.DeviceEndianLittle) != 0,
+		available:       count(cl.DeviceAvailable) != 0,
+		lanes:           max(count(cl.DeviceNativeWidthFloat), 1),
 		limits: Limits{
 			ComputeUnits:   count(cl.DeviceMaxComputeUnits),
 			ClockMHz:       count(cl.DeviceMaxClockFrequency),
@@ -101,15 +98,8 @@ func describeDevice(p *Platform, handle cl.Device, index string) (*Device, error
 }
 
 func typeOf(bits int64) Type {
-	switch bits & (cl.TypeCPU | cl.TypeGPU | cl.TypeAccelerator) {
-	case cl.TypeGPU:
-		return GPU
-	case cl.TypeCPU:
-		return CPU
-	case cl.TypeAccelerator:
-		return Accelerator
-	}
-	return Other
+	types := map[int64]Type{cl.TypeGPU: GPU, cl.TypeCPU: CPU, cl.TypeAccelerator: Accelerator}
+	return cmp.Or(types[bits&(cl.TypeCPU|cl.TypeGPU|cl.TypeAccelerator)], Other)
 }
 
 // FromHandle describes the device behind a cl_device_id that other code owns.

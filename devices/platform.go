@@ -54,14 +54,11 @@ func Library() string { return cl.LibraryName() }
 func Platforms() ([]*Platform, error) {
 	known.Lock()
 	defer known.Unlock()
+	var err error
 	if known.platforms == nil {
-		platforms, err := discover()
-		if err != nil {
-			return nil, err
-		}
-		known.platforms = platforms
+		known.platforms, err = discover()
 	}
-	return slices.Clone(known.platforms), nil
+	return slices.Clone(known.platforms), err
 }
 
 // Refresh makes the next call ask the drivers again. Values returned earlier
@@ -93,16 +90,12 @@ func discover() ([]*Platform, error) {
 
 // describePlatform keeps failures to itself, so that one broken driver does not hide the others.
 func describePlatform(handle cl.Platform, index int) *Platform {
-	text := func(param uint32) string {
-		value, _ := handle.Info(param).Text()
-		return value
-	}
 	p := &Platform{
 		handle:     handle,
-		name:       text(cl.PlatformName),
-		vendor:     text(cl.PlatformVendor),
-		version:    text(cl.PlatformVersion),
-		extensions: sortedWords(text(cl.PlatformExtensions)),
+		name:       text(handle.Info(cl.PlatformName)),
+		vendor:     text(handle.Info(cl.PlatformVendor)),
+		version:    text(handle.Info(cl.PlatformVersion)),
+		extensions: sortedWords(text(handle.Info(cl.PlatformExtensions))),
 	}
 	var handles []cl.Device
 	handles, p.failure = handle.Devices()
@@ -115,6 +108,12 @@ func describePlatform(handle cl.Platform, index int) *Platform {
 		p.devices = append(p.devices, d)
 	}
 	return p
+}
+
+// text returns "" where the driver has no answer.
+func text(q cl.Query) string {
+	value, _ := q.Text()
+	return value
 }
 
 func sortedWords(s string) []string { return slices.Compact(slices.Sorted(strings.FieldsSeq(s))) }

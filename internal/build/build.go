@@ -43,13 +43,13 @@ type Config struct {
 type Builder struct {
 	Config
 	devices    []*device
+	names      sync.Map // from nameID to unrecorded
 	flights    singleflight.Group
 	background sync.WaitGroup // work on entries, which Close waits for
 
 	mu       sync.Mutex
 	programs map[programID]*Program // the memory tier; nil once closed
 	clock    uint64                 // counts the uses of programs, to find the oldest
-	names    map[nameID]unrecorded
 	logs     []string
 }
 
@@ -62,7 +62,7 @@ type device struct {
 
 // New returns a Builder for the context's devices. Results come in their order.
 func New(config Config, list []*devices.Device) *Builder {
-	b := &Builder{Config: config, programs: map[programID]*Program{}, names: map[nameID]unrecorded{}}
+	b := &Builder{Config: config, programs: map[programID]*Program{}}
 	for i, d := range list {
 		b.devices = append(b.devices, &device{d, cl.Device(d.Handle()), i, fingerprint.All(d)})
 	}
@@ -98,7 +98,7 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 	key, uncacheable := b.keyOf(d, src)
 	if uncacheable != "" {
 		b.Logger.Debug("clkit: building without the cache", "program", src.label, "device", d, "why", uncacheable)
-		return b.unshared(ctx, src, Compiled, func() (*Program, error) { return b.compile(d, src, nil, uncacheable) })
+		return b.unshared(ctx, src, Compiled, func() (*Program, error) { return b.compile(d, src, key, uncacheable, nil) })
 	}
 
 	// Memory. If the program is not there, one goroutine does the rest for all who ask.
@@ -135,7 +135,7 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 
 		// Compile.
 		b.noteMiss(d, src, key, rejection)
-		p, err := b.compile(d, src, entry, "")
+		p, err := b.compile(d, src, key, "", entry)
 
 		// Store.
 		if err == nil && b.Lifetime.Err() == nil {
@@ -146,11 +146,10 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 }
 
 // onEachDevice returns a result for every device, or for none.
-func (b *Builder) onEachDevice(ctx context.Context, get func(*device) (Result, error)) ([]Result, error) {
+func (b *Builder) onEachDevice(ctx context.Context, get func(*device) (Result, error)) (_ []Result, err error) {
 	results := make([]Result, len(b.devices))
 	for i, d := range b.devices {
-		err := ctx.Err()
-		if err == nil {
+		if err = ctx.Err(); err == nil {
 			results[i], err = get(d)
 		}
 		if err != nil {

@@ -15,15 +15,11 @@ import (
 	"github.com/clkit/clkit/internal/spirv"
 )
 
-// compile builds src from its text. If the cache has a pending entry, its
-// signatures are used, which saves reading them from the driver.
-func (b *Builder) compile(d *device, src *resolved, found *cache.Entry, uncacheable string) (*Program, error) {
-	unit, err := src.read()
-	if err != nil {
-		return nil, err
-	}
+// compile builds src from its text; key and uncacheable are from keyOf. found is
+// the cache's pending entry or nil. Its signatures save asking the driver for them.
+func (b *Builder) compile(d *device, src *resolved, key cache.Key, uncacheable string, found *cache.Entry) (*Program, error) {
 	start := time.Now()
-	handle, log, err := b.runCompiler(d, src, unit)
+	out, err := b.runCompiler(d, src)
 	if err != nil {
 		return nil, err
 	}
@@ -33,45 +29,51 @@ func (b *Builder) compile(d *device, src *resolved, found *cache.Entry, uncachea
 		signatures, _ = decodeSignatures(found)
 	}
 	if signatures == nil {
-		var code, flags string
-		if !spirv.Is(unit.Text) {
-			code, flags = unit.ForDriver()
+		if signatures, err = signature.Read(b.Context, d.id, out.handle, out.code, out.flags); err != nil {
+			return nil, errors.Join(fmt.Errorf("reading the kernels of %s: %w", src.label, err), out.handle.Release())
 		}
-		if signatures, err = signature.Read(b.Context, d.id, handle, code, flags); err != nil {
-			return nil, errors.Join(fmt.Errorf("reading the kernels of %s: %w", src.label, err), handle.Release())
-		}
-		inputs := src.inputsFor(d)
-		entry = &cache.Entry{Info: cache.Info{Key: inputs.Key(), Label: src.label, Inputs: inputs, Kernels: signatures.Names(), CompileTime: time.Since(start)}}
-		entry.SetPart(cache.PartSource, []byte(unit.Text))
-		entry.SetPart(cache.PartLog, []byte(log))
+		entry = &cache.Entry{Info: cache.Info{Key: key, Label: src.label, Inputs: src.inputsFor(d), Kernels: signatures.Names(), CompileTime: time.Since(start)}}
+		entry.SetPart(cache.PartSource, []byte(out.text))
+		entry.SetPart(cache.PartLog, []byte(out.log))
 		entry.SetPart(cache.PartSignatures, signatures.Encode())
 	}
 	return b.open(&Program{
-		Handle: handle, Signatures: signatures, device: d, source: src, log: log, uncacheable: uncacheable, progress: begin(entry, found != nil),
+		Handle: out.handle, Signatures: signatures, Key: key, device: d, source: src, log: out.log,
+		uncacheable: uncacheable, progress: begin(entry, found != nil),
 	}), nil
 }
 
-// runCompiler returns a built program and its log, which has neutral file names.
-func (b *Builder) runCompiler(d *device, src *resolved, unit *source.Unit) (handle cl.Program, log string, err error) {
-	isText := !spirv.Is(unit.Text)
-	if isText {
-		code, flags := unit.ForDriver()
-		handle, log, err = driver.Compile(b.Context, d.id, code, flags)
-		log = source.NeutralLog(log, code)
+// compiled is a built program and what went into it.
+type compiled struct {
+	handle      cl.Program
+	log         string // with neutral file names
+	text        string // self-contained, or a SPIR-V module
+	code, flags string // what the driver got for the text; empty for a module
+}
+
+func (b *Builder) runCompiler(d *device, src *resolved) (out compiled, err error) {
+	unit, err := src.read()
+	if err != nil {
+		return out, err
+	}
+	if out.text = unit.Text; !spirv.Is(out.text) {
+		out.code, out.flags = unit.ForDriver()
+		out.handle, out.log, err = driver.Compile(b.Context, d.id, out.code, out.flags)
+		out.log = source.NeutralLog(out.log, out.code)
 	} else if !d.takesSPIRV() {
-		return 0, "", errs.Unsupported(d, "SPIR-V")
+		return out, errs.Unsupported(d, "SPIR-V")
 	} else {
-		handle, log, err = driver.CompileSPIRV(b.Context, d.id, []byte(unit.Text), src.flags())
+		out.handle, out.log, err = driver.Compile(b.Context, d.id, out.text, src.flags())
 	}
 	if err == nil {
-		return handle, log, nil
+		return out, nil
 	}
-	if refused := driver.RefusedFlags(b.Context, d.id, src.flags(), isText, log, err); refused != "" {
+	if refused := driver.RefusedFlags(b.Context, d.id, src.flags(), out.code != "", out.log, err); refused != "" {
 		err = fmt.Errorf("options %q: %w", refused, err)
 	}
-	failure := src.newError(d.Device, log, err)
+	failure := src.newError(d.Device, out.log, err)
 	b.addToLog(d, src, failure.Log)
-	return 0, "", failure
+	return out, failure
 }
 
 // takesSPIRV leaves out cl_khr_il_program before OpenCL 2.1, which answers the same query but has another call.
@@ -108,8 +110,9 @@ func (s *resolved) ownError(err error) error {
 	return err
 }
 
-// unsealed returns the source to build instead, without the cache, if err shows
-// that its own reads something that the key does not cover. Otherwise it returns nil.
+// unsealed is for a failed build whose log shows that the source reads something
+// that its key does not cover. It returns the source to build instead, without the
+// cache. For any other err it returns nil.
 func unsealed(err error) *resolved {
 	if e, ok := errors.AsType[*Error](err); ok {
 		if unit := e.source.unit.Unsealed(e.Log); unit != nil {

@@ -20,7 +20,7 @@ func (b *Builder) load(d *device, src *resolved, entry *cache.Entry, origin Orig
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Signatures: signatures, device: d, source: src, log: string(log), exported: true, progress: begin(entry, true)}
+	p := &Program{Signatures: signatures, Key: entry.Key, device: d, source: src, log: string(log), exported: true, progress: begin(entry, true)}
 	if entry.Has(cache.PartMachineCode) {
 		if p.Handle, err = b.loadPart(p, cache.PartMachineCode); err != nil {
 			p.onMachineCodeFailed(err)
@@ -37,9 +37,7 @@ func (b *Builder) load(d *device, src *resolved, entry *cache.Entry, origin Orig
 			return nil, errors.Join(errors.New("the entry lacks the names of its kernels"), p.Handle.Release())
 		}
 	}
-	if origin == FromBundle {
-		p.onLoadedFromBundle(b.Traits.Exporter)
-	}
+	p.onLoaded(origin, b.Traits.Exporter)
 	return b.open(p), nil
 }
 

@@ -18,8 +18,7 @@ type programID struct {
 }
 
 // Lookup returns the request's program for each device if all are in memory.
-func (b *Builder) Lookup(request Request) ([]Result, error) {
-	ctx := context.Background()
+func (b *Builder) Lookup(ctx context.Context, request Request) ([]Result, error) {
 	src, err := request.resolve(ctx)
 	if err != nil {
 		return nil, err
@@ -106,7 +105,7 @@ func (b *Builder) handOut(ctx context.Context, r Result) (Result, error) {
 		entry := r.entry
 		r.mu.Unlock()
 		if entry.State == cache.Pending {
-			return b.compile(r.device, r.asked, entry, "")
+			return b.compile(r.device, r.asked, r.Key, "", entry)
 		}
 		return b.load(r.device, r.asked, entry, r.Origin)
 	})
@@ -119,21 +118,17 @@ func (b *Builder) handOut(ctx context.Context, r Result) (Result, error) {
 // Await runs work, which cannot be interrupted, and waits until it or ctx ends.
 // If work succeeds after the wait has ended, undo runs.
 func Await(ctx context.Context, work func() error, undo func()) error {
-	result := make(chan error)
-	go func() {
-		err := work()
-		select {
-		case result <- err:
-		case <-ctx.Done():
-			if err == nil {
-				undo()
-			}
-		}
-	}()
+	result := make(chan error, 1)
+	go func() { result <- work() }()
 	select {
 	case err := <-result:
 		return err
 	case <-ctx.Done():
+		go func() {
+			if <-result == nil {
+				undo()
+			}
+		}()
 		return ctx.Err()
 	}
 }
@@ -182,14 +177,13 @@ func (b *Builder) keep(id programID, p *Program) {
 // evictOne retires the program that has been unused for longest. The caller holds b.mu.
 func (b *Builder) evictOne() bool {
 	var oldest *Program
-	var oldestID programID
-	for id, p := range b.programs {
+	for _, p := range b.programs {
 		if p.Unused() && (oldest == nil || p.lastUsed < oldest.lastUsed) {
-			oldest, oldestID = p, id
+			oldest = p
 		}
 	}
 	if oldest != nil {
-		delete(b.programs, oldestID)
+		delete(b.programs, programID{oldest.device, oldest.Key})
 		b.background.Go(oldest.retire)
 	}
 	return oldest != nil

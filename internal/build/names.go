@@ -61,12 +61,8 @@ func (b *Builder) obtainRecorded(ctx context.Context, d *device, names []cache.R
 	return r, nil
 }
 
-type nameID struct {
-	device *device
-	ref    string
-}
-
-func idOf(ref cache.Ref, d *device) nameID { return nameID{d, fmt.Sprintf("%q", ref)} }
+// nameID is the key of Builder.names.
+func nameID(ref cache.Ref, d *device) string { return fmt.Sprintf("%d %q", d.position, ref) }
 
 // unrecorded is a build whose name the cache could not record, so that only this Builder knows it.
 type unrecorded struct {
@@ -95,23 +91,21 @@ func (b *Builder) record(ref cache.Ref, p *Program) {
 	if p.source.uncacheable != "" { // its text does not determine it, so no entry of that text may serve
 		inputs.Source = sha256.Sum256(inputs.Source[:])
 	}
-	var own unrecorded
-	if b.Cache.Record(ref, inputs) != nil || !b.writable() || p.uncacheable != "" {
-		own = unrecorded{p.source, b.recordOf(ref, p.device)}
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if own.source == nil {
-		delete(b.names, idOf(ref, p.device))
+	if b.Cache.Record(ref, inputs) == nil && b.writable() && p.uncacheable == "" {
+		b.names.Delete(nameID(ref, p.device))
 	} else {
-		b.names[idOf(ref, p.device)] = own
+		b.names.Store(nameID(ref, p.device), unrecorded{p.source, b.recordOf(ref, p.device)})
 	}
 }
 
 // recall returns the source that ref leads to on d.
 func (b *Builder) recall(ctx context.Context, ref cache.Ref, d *device) (*resolved, error) {
-	if src := b.recallUnrecorded(ref, d); src != nil {
-		return src, nil
+	if found, ok := b.names.Load(nameID(ref, d)); ok {
+		own, now := found.(unrecorded), b.recordOf(ref, d)
+		if !now.exists || now.source == own.source.inputs.Source || now == own.displaced {
+			return own.source, nil
+		}
+		b.names.CompareAndDelete(nameID(ref, d), own) // others have built other code under the name since
 	}
 	entry, tier, err := b.Cache.LookupName(ctx, ref, d.fingerprints[0])
 	if err == nil {
@@ -125,24 +119,4 @@ func (b *Builder) recall(ctx context.Context, ref cache.Ref, d *device) (*resolv
 		}
 	}
 	return nil, err
-}
-
-// recallUnrecorded returns what only this Builder knows as ref, unless others have built other code under it since.
-func (b *Builder) recallUnrecorded(ref cache.Ref, d *device) *resolved {
-	id := idOf(ref, d)
-	b.mu.Lock()
-	own, ok := b.names[id]
-	b.mu.Unlock()
-	if !ok {
-		return nil
-	}
-	if now := b.recordOf(ref, d); !now.exists || now.source == own.source.inputs.Source || now == own.displaced {
-		return own.source
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.names[id].source == own.source {
-		delete(b.names, id)
-	}
-	return nil
 }

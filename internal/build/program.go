@@ -14,18 +14,12 @@ import (
 	"github.com/clkit/clkit/internal/source"
 )
 
-const (
-	// maxLogs keeps a search over -D values from growing Builder.Log for ever.
-	maxLogs = 256
-	// maxTypeWarnings keeps a generated source from filling the log.
-	maxTypeWarnings = 10
-)
-
 // A Program is a driver's program on one device. Callers with the same key share it.
 type Program struct {
 	*life.Resource
 	Handle     cl.Program
 	Signatures *signature.Set
+	Key        cache.Key // zero if the program cannot be cached
 	// Launched is set by whoever launches a kernel, which may compile a work-group variant.
 	Launched atomic.Bool
 
@@ -45,6 +39,9 @@ type Program struct {
 	progress
 	exported bool // Handle has given its binary, or was made from one
 }
+
+// maxTypeWarnings keeps a generated source from filling the log.
+const maxTypeWarnings = 10
 
 // open gives a new program its lifetime, and returns it retained for the caller.
 func (b *Builder) open(p *Program) *Program {
@@ -101,13 +98,8 @@ func (r Result) Label() string { return r.asked.label }
 // Log returns the compiler's output, in terms of the caller's files.
 func (r Result) Log() string { return source.MapLog(r.log, r.asked.paths) }
 
-// Key is zero if the program cannot be cached.
-func (r Result) Key() (key cache.Key) {
-	if r.uncacheable == "" {
-		key = r.asked.inputsFor(r.device).Key()
-	}
-	return key
-}
+// maxLogs keeps a search over -D values from growing Builder.Log for ever.
+const maxLogs = 256
 
 func (b *Builder) addToLog(d *device, src *resolved, log string) {
 	if log == "" {

@@ -60,10 +60,9 @@ func (r Request) resolve(ctx context.Context) (*resolved, error) {
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("reading %s: %w", label, err))
 	}
-	var files []cache.File
-	var paths []string
-	for _, f := range unit.Files {
-		files, paths = append(files, cache.File{Name: f.Name, Digest: f.Digest}), append(paths, f.Path)
+	files, paths := make([]cache.File, len(unit.Files)), make([]string, len(unit.Files))
+	for i, f := range unit.Files {
+		files[i], paths[i] = cache.File{Name: f.Name, Digest: f.Digest}, f.Path
 	}
 	return &resolved{
 		label: label, ref: cache.Ref{Name: r.Name, Version: r.Version, Options: options.Identity()},

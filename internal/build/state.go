@@ -51,18 +51,18 @@ func begin(e *cache.Entry, stored bool) progress {
 	return progress{unstored, e}
 }
 
-// onLoadedFromBundle leaves the entry to the bundle, whose promise is that nothing
+// onLoaded leaves a bundle's entry to the bundle, whose promise is that nothing
 // compiles. Only missing machine code is made, and goes to the directory.
-func (g *progress) onLoadedFromBundle(exporter driver.Exporter) {
-	if !g.awaitsAssembly(exporter) {
+func (g *progress) onLoaded(from Origin, exporter driver.Exporter) {
+	if from == FromBundle && !g.awaitsAssembly(exporter) {
 		g.state = unstored
 	}
 }
 
-// onRejected follows a compile that takes the place of an entry. If a pending
+// onCompiled notes whether the compile takes the place of an entry. If a pending
 // entry was found as well, the bad one was a bundle's and needs no replacing.
-func (g *progress) onRejected() {
-	if g.state == unstored {
+func (g *progress) onCompiled(replace bool) {
+	if replace && g.state == unstored {
 		g.state = rejected
 	}
 }

@@ -19,9 +19,7 @@ const lockTimeout = 6 * time.Second
 // result. It needs no lock, since nobody else has the program yet.
 func (p *Program) storeFirst(replace bool) {
 	b, slow := p.builder, p.builder.Traits.Exporter.ExportCost() > 0
-	if replace {
-		p.onRejected()
-	}
+	p.onCompiled(replace)
 	if !b.writable() || slow && p.state == pending {
 		return
 	}
@@ -152,14 +150,12 @@ func (p *Program) write() error {
 func (p *Program) export() ([]byte, error) {
 	b, subject := p.builder, p.forDriver()
 	if p.exported && p.hasNewVariants() { // the handle would repeat its first binary
-		unit, err := p.source.read()
-		if err == nil {
-			subject.Handle, _, err = b.runCompiler(p.device, p.source, unit)
-		}
+		again, err := b.runCompiler(p.device, p.source)
 		if err != nil {
 			return nil, err
 		}
-		defer func() { b.report(subject.Handle.Release()) }()
+		subject.Handle = again.handle
+		defer func() { b.report(again.handle.Release()) }()
 	}
 	p.exported = true
 	return b.Traits.Exporter.Export(subject)

@@ -37,20 +37,15 @@ type Bounds struct {
 // Bounds works out a kernel's bounds, which on PoCL takes a millisecond or so.
 func (t Traits) Bounds(k Kernel) Bounds {
 	b := Bounds{Groups: math.MaxInt, Items: math.MaxInt, DefaultItems: math.MaxInt}
-	if t.bounds != nil && k.deviceInfo(cl.DeviceType)&cl.TypeCPU != 0 {
-		b.Local, b.LocalRoom = k.Local, k.deviceInfo(cl.DeviceLocalMemSize)
+	if t.bounds != nil && number(k.Device.Info(cl.DeviceType))&cl.TypeCPU != 0 {
+		b.Local, b.LocalRoom = k.Local, number(k.Device.Info(cl.DeviceLocalMemSize))
 		t.bounds(&b, k)
 	}
 	return b
 }
 
-// info and deviceInfo ask for a 64-bit answer that every driver has.
-func (k Kernel) info(param uint32) int64 {
-	value, _ := cl.Value[int64](k.Handle.WorkGroupInfo(k.Device, param))
-	return value
-}
-
-func (k Kernel) deviceInfo(param uint32) int64 {
-	value, _ := cl.Value[int64](k.Device.Info(param))
+// number returns a 64-bit answer that every driver has.
+func number(q cl.Query) int64 {
+	value, _ := cl.Value[int64](q)
 	return value
 }

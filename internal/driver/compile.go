@@ -8,17 +8,24 @@ import (
 
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/dl"
+	"github.com/clkit/clkit/internal/spirv"
 )
 
-// Compile builds OpenCL C for one device, with its parameters described. It returns the log either way.
-func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string, error) {
-	p, err := c.ProgramFromSource(code)
+// Compile builds OpenCL C, with its parameters described, or a SPIR-V module, for
+// one device. It returns the log either way.
+func Compile(c cl.Context, d cl.Device, code, flags string) (p cl.Program, log string, err error) {
+	allFlags := flags
+	if spirv.Is(code) {
+		p, err = c.ProgramFromIL([]byte(code))
+	} else {
+		p, err = c.ProgramFromSource(code)
+		allFlags = strings.TrimSpace(flags + " -cl-kernel-arg-info")
+	}
 	if err != nil {
 		return 0, "", err
 	}
-	log, err := p.Build(d, strings.TrimSpace(flags+" -cl-kernel-arg-info"))
-	if err == nil {
-		return withKernelNames(c, d, p, flags+" -cl-kernel-arg-info"), log, nil
+	if log, err = p.Build(d, allFlags); err == nil {
+		return withKernelNames(c, d, p, allFlags), log, nil
 	}
 	if mend := Of(d).mend; mend != nil {
 		p, log, err = mend(c, d, p, flags, log, err)
@@ -27,19 +34,6 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (cl.Program, string,
 		return 0, log, errors.Join(err, p.Release())
 	}
 	return p, log, nil
-}
-
-// CompileSPIRV is Compile for a SPIR-V module.
-func CompileSPIRV(c cl.Context, d cl.Device, module []byte, flags string) (cl.Program, string, error) {
-	p, err := c.ProgramFromIL(module)
-	if err != nil {
-		return 0, "", err
-	}
-	log, err := p.Build(d, flags)
-	if err != nil {
-		return 0, log, errors.Join(err, p.Release())
-	}
-	return withKernelNames(c, d, p, flags), log, nil
 }
 
 // RefusedFlags returns those of a failed build's flags that are to blame, if any.

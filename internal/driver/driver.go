@@ -4,11 +4,12 @@
 // is a field of Traits that says what differs, set in that vendor's file; one in
 // how binaries are exported is a method of the vendor's [Exporter]. Other
 // packages test the field, and never a vendor's name. A new vendor is a new file
-// and a case in [For].
+// and an element of vendors.
 package driver
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
@@ -36,6 +37,8 @@ type Traits struct {
 	// NoDeviceHint says what to try when the platform shows no device.
 	NoDeviceHint string
 
+	// platform has the words that are all in the name of the driver's platform.
+	platform []string
 	// features finds what a device offers beyond OpenCL 1.2.
 	features func(cl.Device) Features
 	// mend gets a second try at a valid program that the driver has failed to
@@ -55,27 +58,14 @@ type Traits struct {
 	upgrade string
 }
 
+// vendors lists the known drivers. The first whose platform matches is the one.
+var vendors = []Traits{pocl, nvidia, intelGPU, intel, amd, oclgrind, rusticl, clover, apple}
+
 // For returns the traits of the driver with the given platform name.
 func For(platform string) (t Traits) {
-	switch has := func(word string) bool { return strings.Contains(platform, word) }; {
-	case has(poclPlatform):
-		t = pocl
-	case has("NVIDIA"):
-		t = nvidia
-	case has("Intel") && has("Graphics"):
-		t = intelGPU
-	case has("Intel"):
-		t = intel
-	case has("AMD"):
-		t = amd
-	case has("Oclgrind"):
-		t = oclgrind
-	case has("rusticl"):
-		t = rusticl
-	case has("Clover"):
-		t = clover
-	case platform == applePlatform:
-		t = apple
+	lacks := func(word string) bool { return !strings.Contains(platform, word) }
+	if i := slices.IndexFunc(vendors, func(v Traits) bool { return !slices.ContainsFunc(v.platform, lacks) }); i >= 0 {
+		t = vendors[i]
 	}
 	t.Exporter = cmp.Or[Exporter](t.Exporter, plainExporter{})
 	return t

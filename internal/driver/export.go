@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/internal/cl"
-	"github.com/clkit/clkit/internal/ptxas"
 )
 
 // Program is a program that is built for Device.
@@ -44,9 +43,6 @@ type Assembler interface {
 	// HasAssembler is false, its error wraps [ErrNoAssembler].
 	Assemble(p Program, binary []byte) ([]byte, error)
 }
-
-// ErrNoAssembler reports a machine without an assembler. Entries hold its text.
-var ErrNoAssembler = ptxas.ErrNoAssembler
 
 // plainExporter is for a driver whose binary is complete and costs nothing.
 type plainExporter struct {

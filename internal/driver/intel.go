@@ -2,18 +2,18 @@ package driver
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
 )
 
-var intel = Traits{bounds: intelBounds, settings: []string{
+var intel = Traits{platform: []string{"Intel"}, bounds: intelBounds, settings: []string{
 	"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 	"InjectApiBuildOptions", "InjectInternalBuildOptions",
 }}
 
 // intelGPU reads every setting under the prefix NEO_ too.
-var intelGPU = Traits{bounds: intelBounds, settings: slices.Concat(intel.settings, []string{"NEO_", "ONEAPI_PVC_SEND_WAR_WA"})}
+var intelGPU = Traits{platform: []string{"Intel", "Graphics"}, bounds: intelBounds,
+	settings: slices.Concat(intel.settings, []string{"NEO_", "ONEAPI_PVC_SEND_WAR_WA"})}
 
 // deviceIPVersionIntel asks for a GPU's generation, which its name does not tell.
 const deviceIPVersionIntel = 0x4250
@@ -24,16 +24,16 @@ func intelBounds(b *Bounds, k Kernel) {
 	const assumedStack = 7<<20 + 512<<10
 	// It reports the sum for a scalar version and one of up to 16 lanes, and may run either.
 	const copies = 17
-	b.Private = k.info(cl.KernelPrivateMemSize)
+	b.Private = number(k.Handle.WorkGroupInfo(k.Device, cl.KernelPrivateMemSize))
 	// It lowers the kernel's limit, without enforcing it, for memory that is kept
 	// across a barrier, which is on the heap, and to 1 for a very large stack.
-	limit, stack := k.info(cl.KernelWorkGroupSize), cl.ThreadStack()
-	lowered := limit < k.deviceInfo(cl.DeviceMaxWorkGroupSize)
+	limit, stack := number(k.Handle.WorkGroupInfo(k.Device, cl.KernelWorkGroupSize)), cl.ThreadStack()
+	lowered := limit < number(k.Device.Info(cl.DeviceMaxWorkGroupSize))
 	switch {
 	case (!lowered || limit == 1) && stack > 0 && stack < assumedStack && b.Private > stack-stackReserve && b.Private <= copies*assumedStack:
 		b.Items = 0
 	case lowered && b.Private > 0: // if it cannot allocate the memory, it reports success and runs nothing
-		b.Items = int(k.deviceInfo(cl.DeviceGlobalMemSize) / b.Private)
+		b.Items = int(number(k.Device.Info(cl.DeviceGlobalMemSize)) / b.Private)
 	}
 }
 
@@ -51,7 +51,7 @@ func withKernelNames(c cl.Context, d cl.Device, p cl.Program, flags string) cl.P
 	if err != nil {
 		return p // it may well have no kernels
 	}
-	own, err := c.LoadProgram(d, binary, strings.TrimSpace(flags))
+	own, err := c.LoadProgram(d, binary, flags)
 	if err != nil {
 		return p
 	}

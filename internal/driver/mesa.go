@@ -3,14 +3,15 @@ package driver
 import "regexp"
 
 var rusticl = Traits{
-	namesLinuxVersion: true, settings: mesaSettings,
+	platform: []string{"rusticl"}, namesLinuxVersion: true, settings: mesaSettings,
 	BinaryNote: "Rusticl's binary is only SPIR-V, which it compiles again on loading, so a hit saves only part of a build",
 	NoDeviceHint: "Rusticl shows a device only if RUSTICL_ENABLE names its driver: " +
 		"set it to radeonsi for AMD, iris for Intel, nouveau for NVIDIA or llvmpipe for the CPU",
 }
 
 var clover = Traits{
-	namesLinuxVersion: true, settings: mesaSettings, upgrade: "use Mesa's Rusticl, with RUSTICL_ENABLE=radeonsi, or AMD's ROCm",
+	platform: []string{"Clover"}, namesLinuxVersion: true, settings: mesaSettings,
+	upgrade:      "use Mesa's Rusticl, with RUSTICL_ENABLE=radeonsi, or AMD's ROCm",
 	NoDeviceHint: "Clover is too old for clkit: use Mesa's Rusticl, which RUSTICL_ENABLE turns on",
 }
 

@@ -12,15 +12,14 @@ import (
 )
 
 var nvidia = Traits{
-	Exporter: nvidiaExporter{}, BlockingIsComplete: true, FailuresStick: true,
+	platform: []string{"NVIDIA"}, Exporter: nvidiaExporter{}, BlockingIsComplete: true, FailuresStick: true,
 	features: nvidiaFeatures, mend: mendEmptyLists, compilerLibrary: "libnvidia-nvvm.so.",
 }
 
 // computeCapability returns the generation of an NVIDIA GPU, such as 9 and 0 for the H100.
 func computeCapability(d cl.Device) (major, minor uint32, err error) {
 	const majorNV, minorNV = 0x4000, 0x4001 // of cl_nv_device_attribute_query
-	major = cl.Gather[uint32](d.Info(majorNV), &err)
-	minor = cl.Gather[uint32](d.Info(minorNV), &err)
+	major, minor = cl.Gather[uint32](d.Info(majorNV), &err), cl.Gather[uint32](d.Info(minorNV), &err)
 	return major, minor, err
 }
 
@@ -46,6 +45,9 @@ func mendEmptyLists(c cl.Context, d cl.Device, p cl.Program, flags, log string, 
 	log, err := p.Build(d, flags)
 	return p, log, err
 }
+
+// ErrNoAssembler reports a machine without an assembler. Entries hold its text.
+var ErrNoAssembler = ptxas.ErrNoAssembler
 
 // nvidiaExporter is an [Assembler]: NVIDIA's binary is PTX.
 type nvidiaExporter struct{ plainExporter }

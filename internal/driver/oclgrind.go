@@ -2,7 +2,8 @@ package driver
 
 import "os"
 
-var oclgrind = Traits{SingleThreaded: true, bounds: oclgrindBounds, settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
+var oclgrind = Traits{platform: []string{"Oclgrind"}, SingleThreaded: true, bounds: oclgrindBounds,
+	settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 
 // oclgrindBounds keeps the simulator's list of all of a launch's groups, at 24 bytes each, under 2 GiB.
 func oclgrindBounds(b *Bounds, _ Kernel) {

@@ -16,7 +16,7 @@ import (
 const poclPlatform = "Portable Computing Language"
 
 var pocl = Traits{
-	Nickname: "PoCL", Exporter: poclExporter{plainExporter{defaultsToOpenCL3: true}},
+	platform: []string{poclPlatform}, Nickname: "PoCL", Exporter: poclExporter{plainExporter{defaultsToOpenCL3: true}},
 	RacySubBuffers: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_",
 	NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
 	settings: []string{
@@ -53,11 +53,11 @@ func poclBounds(b *Bounds, k Kernel) {
 	room := stack - stack/32 - stackReserve // arrays are padded by about 1%
 	if strings.HasPrefix(name, "basic") || strings.HasPrefix(name, "cpu-minimal") {
 		// These run a kernel on the caller's thread, and allocate local memory for each launch.
-		b.LocalRoom = min(k.deviceInfo(cl.DeviceGlobalMemSize), math.MaxUint32)
+		b.LocalRoom = min(number(k.Device.Info(cl.DeviceGlobalMemSize)), math.MaxUint32)
 	} else {
 		// Workers count groups in 32 bits, and their local memory has room to pad every possible argument.
 		b.Groups = min(math.MaxUint32, math.MaxInt)
-		b.LocalRoom += k.deviceInfo(cl.DeviceMaxParameterSize) * poclAlignment
+		b.LocalRoom += number(k.Device.Info(cl.DeviceMaxParameterSize)) * poclAlignment
 		if enlarged := enlargedStack.Load(); enlarged > 0 && !strings.HasPrefix(name, "cpu-tbb") { // TBB makes its own threads
 			room = enlarged / 2 // the rest is for what the estimate misses
 		}

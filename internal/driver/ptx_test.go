@@ -30,7 +30,7 @@ func TestPTXHasVariables(t *testing.T) {
 		".global .align 4 .b8 __cudart_i2opi_f[24] = {65};":                                  false,
 		".param .u64 .ptr .global .align 4 k_param_0,\n.const .align 4 .b8 t[16];":           false,
 	} {
-		if got := PTXHasVariables([]byte(ptx)); got != want {
+		if got := ptxHasVariables([]byte(ptx)); got != want {
 			t.Errorf("%s: got %v", ptx, got)
 		}
 	}

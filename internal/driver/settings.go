@@ -53,11 +53,9 @@ func (t Traits) Uncacheable() string {
 }
 
 // CompileOnlySettings returns variables for a process that launches nothing.
-// None changes the generated code.
-func CompileOnlySettings() []string {
-	// With one hardware queue, NVIDIA makes and ends a context in half the time.
-	return []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"}
-}
+// None changes the generated code. With one hardware queue, NVIDIA makes and ends
+// a context in half the time.
+func CompileOnlySettings() []string { return []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"} }
 
 // NoCacheSettings returns the variables that turn off the drivers' own caches.
 // None changes the generated code.

@@ -6,6 +6,7 @@ package fingerprint
 import (
 	"maps"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,10 +38,7 @@ func All(d *devices.Device) []cache.Fingerprint {
 	current := former
 	current.Device, current.Traits = vendor.StableName(d.Name()), maps.Clone(former.Traits)
 	driver.LaterTraits(current.Traits, id, d.Type() == devices.GPU, d.HasExtension)
-	if current.Digest() == former.Digest() {
-		return []cache.Fingerprint{current}
-	}
-	return []cache.Fingerprint{current, former}
+	return slices.CompactFunc([]cache.Fingerprint{current, former}, func(a, b cache.Fingerprint) bool { return a.Digest() == b.Digest() })
 }
 
 // Of returns the device's part of a cache key.

@@ -32,13 +32,7 @@ func (o Origin) String() string {
 }
 
 func originOf(tier cache.Tier) Origin {
-	switch tier {
-	case cache.TierBundle:
-		return FromBundle
-	case cache.TierRemote:
-		return FromRemote
-	}
-	return FromDisk
+	return cmp.Or(map[cache.Tier]Origin{cache.TierBundle: FromBundle, cache.TierRemote: FromRemote}[tier], FromDisk)
 }
 
 func (b *Builder) refreshing() bool { return b.Cache.Mode() == cache.Refresh }
@@ -126,26 +120,26 @@ func (b *Builder) Keys(request Request) ([]cache.Key, error) {
 }
 
 // Why says for each device whether a new process would find the request in the
-// cache, and if not, why. It calls report once for each.
-func (b *Builder) Why(ctx context.Context, request Request, report func(*devices.Device, cache.Key, cache.Explanation)) error {
+// cache, and if not, why. verdict puts each answer into the caller's type.
+func Why[V any](ctx context.Context, b *Builder, request Request, verdict func(*devices.Device, cache.Key, cache.Explanation) V) ([]V, error) {
 	src, err := request.resolve(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, d := range b.devices {
+	verdicts := make([]V, len(b.devices))
+	for i, d := range b.devices {
+		var why cache.Explanation
 		key, uncacheable := b.keyOf(d, src)
-		why := cache.Explanation{Reasons: []string{"cannot be cached: " + uncacheable}}
-		if uncacheable == "" {
-			if why, err = b.Cache.Explain(ctx, src.label, src.inputsFor(d)); err != nil {
-				return err
-			}
-		}
-		if uncacheable == "" && len(why.Reasons) > 0 { // Explain sees only the directory
+		if uncacheable != "" {
+			why.Reasons = []string{"cannot be cached: " + uncacheable}
+		} else if why, err = b.Cache.Explain(ctx, src.label, src.inputsFor(d)); err != nil {
+			return nil, err
+		} else if len(why.Reasons) > 0 { // Explain sees only the directory
 			if e, _ := b.lookInTiers(ctx, d, src); e != nil && e.State != cache.Pending {
 				why = cache.Explanation{Nearest: e.Key}
 			}
 		}
-		report(d.Device, key, why)
+		verdicts[i] = verdict(d.Device, key, why)
 	}
-	return nil
+	return verdicts, nil
 }
