@@ -24,36 +24,36 @@ func (b *Buffer[T]) Download(ctx context.Context, opts ...TransferOption) ([]T, 
 
 // Read copies the buffer into dst, which has the same length.
 func (b *Buffer[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	return b.planHostCopy(alloc.ToHost, dst, opts).run(ctx)
+	return b.planHostCopy(new(transfer), alloc.ToHost, dst, opts).run(ctx)
 }
 
 // Write copies src, which has the same length, into the buffer.
 func (b *Buffer[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
-	return b.planHostCopy(alloc.ToDevice, src, opts).run(ctx)
+	return b.planHostCopy(new(transfer), alloc.ToDevice, src, opts).run(ctx)
 }
 
 // StartRead is [Buffer.Read] that does not wait. Leave dst alone until the event
 // ends. Only memory from [NewPinned] is sure to overlap with kernels at full speed.
 func (b *Buffer[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
-	return b.planHostCopy(alloc.ToHost, dst, opts).start()
+	return b.planHostCopy(new(transfer), alloc.ToHost, dst, opts).start()
 }
 
 // StartWrite is [Buffer.Write] that does not wait. Do not change src until the
 // event ends. It stays valid for that long even if the caller drops it.
 func (b *Buffer[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
-	return b.planHostCopy(alloc.ToDevice, src, opts).start()
+	return b.planHostCopy(new(transfer), alloc.ToDevice, src, opts).start()
 }
 
-func (b *Buffer[T]) newTransfer(name string, opts []TransferOption) transfer {
-	if err := b.bytes().check(); err != nil {
-		return transfer{err: fmt.Errorf("%s: %w", name, err)}
+// setUpFor is setUp for a buffer, which may be closed.
+func (t *transfer) setUpFor(name string, v *view, opts []TransferOption) bool {
+	if err := v.check(); err != nil {
+		t.err = fmt.Errorf("%s: %w", name, err)
 	}
-	return newTransfer(name, b.view.memory, opts)
+	return t.err == nil && t.setUp(name, v.memory, opts)
 }
 
-func (b *Buffer[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) transfer {
-	t := b.newTransfer(string(dir), opts)
-	if t.err != nil {
+func (b *Buffer[T]) planHostCopy(t *transfer, dir alloc.Direction, data []T, opts []TransferOption) *transfer {
+	if !t.setUpFor(string(dir), b.bytes(), opts) {
 		return t
 	}
 	t.HostCopy = alloc.HostCopy{Direction: dir, Host: cl.Bytes(data), Buffer: b.view.memory.Handle, Offset: b.view.offset}
@@ -70,22 +70,21 @@ func (b *Buffer[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferO
 
 // CopyFrom copies src, which has the same length and does not overlap b, within the device.
 func (b *Buffer[T]) CopyFrom(ctx context.Context, src *Buffer[T], opts ...TransferOption) error {
-	return b.planCopy(src, opts).run(ctx)
+	return b.planCopy(new(transfer), src, opts).run(ctx)
 }
 
 // StartCopyFrom is [Buffer.CopyFrom] that does not wait.
 func (b *Buffer[T]) StartCopyFrom(src *Buffer[T], opts ...TransferOption) (*Event, error) {
-	return b.planCopy(src, opts).start()
+	return b.planCopy(new(transfer), src, opts).start()
 }
 
-func (b *Buffer[T]) planCopy(src *Buffer[T], opts []TransferOption) transfer {
-	t := b.newTransfer("copy", opts)
-	if t.err != nil {
+func (b *Buffer[T]) planCopy(t *transfer, src *Buffer[T], opts []TransferOption) *transfer {
+	if !t.setUpFor("copy", b.bytes(), opts) {
 		return t
 	}
 	to, from := b.bytes(), src.bytes()
 	if err := from.check(); err != nil {
-		return transfer{err: fmt.Errorf("copy: source: %w", err)}
+		return t.refuse(fmt.Errorf("copy: source: %w", err))
 	}
 	t.memories[1] = from.memory
 	switch {
@@ -106,24 +105,23 @@ func (b *Buffer[T]) planCopy(src *Buffer[T], opts []TransferOption) transfer {
 
 // Fill sets every element to value.
 func (b *Buffer[T]) Fill(ctx context.Context, value T, opts ...TransferOption) error {
-	return b.planFill(value, opts).run(ctx)
+	return b.planFill(new(transfer), value, opts).run(ctx)
 }
 
 // StartFill is [Buffer.Fill] that does not wait.
 func (b *Buffer[T]) StartFill(value T, opts ...TransferOption) (*Event, error) {
-	return b.planFill(value, opts).start()
+	return b.planFill(new(transfer), value, opts).start()
 }
 
 // maxPattern is the longest pattern that OpenCL repeats.
 const maxPattern = 128
 
-func (b *Buffer[T]) planFill(value T, opts []TransferOption) transfer {
-	t := b.newTransfer("fill", opts)
-	if t.err != nil {
+func (b *Buffer[T]) planFill(t *transfer, value T, opts []TransferOption) *transfer {
+	if !t.setUpFor("fill", b.bytes(), opts) {
 		return t
 	}
 	if t.rect != nil {
-		return transfer{err: errs.Invalid("fill: a Rect does not apply")}
+		return t.refuse(errs.Invalid("fill: a Rect does not apply"))
 	}
 	v, pattern := b.bytes(), cl.Bytes([]T{value})
 	t.bytes = v.size
@@ -136,18 +134,19 @@ func (b *Buffer[T]) planFill(value T, opts []TransferOption) transfer {
 	return t
 }
 
-// fillByDoubling sets the first element in pieces that OpenCL takes as patterns, then copies what is done.
+// fillByDoubling sets the first element in pieces that OpenCL takes as patterns, and then
+// doubles the filled part by copying it.
 func fillByDoubling(cmd *cl.Command, v *view, pattern []byte) error {
-	handle, done := v.memory.Handle, 0
+	handle, filled := v.memory.Handle, 0
 	return cmd.InSteps(func() (more bool, err error) {
-		at, n := v.offset+done, min(done, v.size-done)
-		if done < len(pattern) {
-			n = 1 << min(bits.Len(uint(len(pattern)-done))-1, bits.TrailingZeros(uint(at|maxPattern)))
-			err = cmd.Fill(handle, at, n, pattern[done:done+n])
+		at, n := v.offset+filled, min(filled, v.size-filled)
+		if filled < len(pattern) {
+			n = 1 << min(bits.Len(uint(len(pattern)-filled))-1, bits.TrailingZeros(uint(at|maxPattern)))
+			err = cmd.Fill(handle, at, n, pattern[filled:filled+n])
 		} else {
 			err = cmd.Copy(handle, at, handle, v.offset, n)
 		}
-		done += n
-		return done < v.size, err
+		filled += n
+		return filled < v.size, err
 	})
 }

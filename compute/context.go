@@ -111,7 +111,7 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 		cl.Serialize()
 	}
 	lifetime, cancel := context.WithCancel(context.Background())
-	co := &core{handle: handle, cache: store, cancel: cancel}
+	co := &core{handle: handle, cache: store, cancel: cancel, allocator: new(alloc.Allocator)} // replaced once the devices are open
 	co.Resource = (&life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}).Open("context", 0, co.free)
 	co.builder = build.New(build.Config{
 		Context: handle, Traits: traits, Cache: store, Logger: cfg.logger, Parent: co.Resource, Lifetime: lifetime,

@@ -13,44 +13,43 @@ import (
 // Read copies the image into dst, which has room for exactly that. With a
 // [Rect], dst holds just the box, so its Position stays zero.
 func (img *Image[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	return img.planHostCopy(alloc.ToHost, dst, opts).run(ctx)
+	return img.planHostCopy(new(transfer), alloc.ToHost, dst, opts).run(ctx)
 }
 
 // Write copies src into the image, under the rules of [Image.Read].
 func (img *Image[T]) Write(ctx context.Context, src []T, opts ...TransferOption) error {
-	return img.planHostCopy(alloc.ToDevice, src, opts).run(ctx)
+	return img.planHostCopy(new(transfer), alloc.ToDevice, src, opts).run(ctx)
 }
 
 // CopyFrom copies an image of the same format and size, or a [Rect] of one of any size.
 func (img *Image[T]) CopyFrom(ctx context.Context, src *Image[T], opts ...TransferOption) error {
-	return img.planCopy(src, opts).run(ctx)
+	return img.planCopy(new(transfer), src, opts).run(ctx)
 }
 
 // StartRead is [Image.Read] that does not wait. Leave dst alone until the event ends.
 func (img *Image[T]) StartRead(dst []T, opts ...TransferOption) (*Event, error) {
-	return img.planHostCopy(alloc.ToHost, dst, opts).start()
+	return img.planHostCopy(new(transfer), alloc.ToHost, dst, opts).start()
 }
 
 // StartWrite is [Image.Write] that does not wait. Do not change src until the event ends.
 func (img *Image[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) {
-	return img.planHostCopy(alloc.ToDevice, src, opts).start()
+	return img.planHostCopy(new(transfer), alloc.ToDevice, src, opts).start()
 }
 
 // StartCopyFrom is [Image.CopyFrom] that does not wait.
 func (img *Image[T]) StartCopyFrom(src *Image[T], opts ...TransferOption) (*Event, error) {
-	return img.planCopy(src, opts).start()
+	return img.planCopy(new(transfer), src, opts).start()
 }
 
-// newTransfer also returns the transfer's Rect, which is the whole image by default, and its size.
-func (s *surface) newTransfer(name string, opts []TransferOption) (t transfer, r *Rect, region [3]int) {
+// setUpForImage is setUp for an image. It returns the transfer's Rect, which is the whole image by default, and its size.
+func (t *transfer) setUpForImage(name string, s *surface, opts []TransferOption) (r *Rect, region [3]int) {
 	if err := s.check(); err != nil {
-		return transfer{err: fmt.Errorf("%s: %w", name, err)}, nil, region
+		t.err = fmt.Errorf("%s: %w", name, err)
+	} else if t.setUp(name, s.memory, opts) {
+		r = cmp.Or(t.rect, &Rect{Width: s.size[0], Height: s.size[1], Depth: s.size[2]})
+		region, t.err = r.size()
 	}
-	t = newTransfer(name, s.memory, opts)
-	r = cmp.Or(t.rect, &Rect{Width: s.size[0], Height: s.size[1], Depth: s.size[2]})
-	region, err := r.size()
-	t.err = cmp.Or(t.err, err)
-	return t, r, region
+	return r, region
 }
 
 // place checks that a box at p lies in the image.
@@ -64,9 +63,9 @@ func (s *surface) place(p Position, region [3]int) ([3]int, error) {
 	return origin, nil
 }
 
-func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []TransferOption) transfer {
+func (img *Image[T]) planHostCopy(t *transfer, dir alloc.Direction, data []T, opts []TransferOption) *transfer {
 	s := img.pixels()
-	t, r, region := s.newTransfer(string(dir)+" image", opts)
+	r, region := t.setUpForImage(string(dir)+" image", s, opts)
 	if t.err != nil {
 		return t
 	}
@@ -76,10 +75,10 @@ func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []Transfer
 	}
 	origin, err := s.place(inImage, region)
 	if err != nil {
-		return transfer{err: err}
+		return t.refuse(err)
 	}
 	if want := s.samples(region); len(data) != want || inHost != (Position{}) {
-		return transfer{err: errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data))}
+		return t.refuse(errs.Invalid("%s: want a slice of %d samples and no position in it, got %d", t.name, want, len(data)))
 	}
 	host := cl.Bytes(data)
 	t.Direction, t.Host, t.bytes = dir, host, len(host)
@@ -92,14 +91,14 @@ func (img *Image[T]) planHostCopy(dir alloc.Direction, data []T, opts []Transfer
 	return t
 }
 
-func (img *Image[T]) planCopy(src *Image[T], opts []TransferOption) transfer {
+func (img *Image[T]) planCopy(t *transfer, src *Image[T], opts []TransferOption) *transfer {
 	to, from := img.pixels(), src.pixels()
-	t, r, region := to.newTransfer("copy image", opts)
+	r, region := t.setUpForImage("copy image", to, opts)
 	if err := cmp.Or(t.err, from.check()); err != nil {
-		return transfer{err: err}
+		return t.refuse(err)
 	}
 	if from.format != to.format || t.rect == nil && from.size != to.size {
-		return transfer{err: errs.Invalid("copy image: the images differ in format or size")}
+		return t.refuse(errs.Invalid("copy image: the images differ in format or size"))
 	}
 	fromOrigin, fromErr := from.place(r.From, region)
 	toOrigin, toErr := to.place(r.To, region)

@@ -26,10 +26,9 @@ func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
 		mode = stream.NoEvent
 	}
 	e, err := q.launch(k, &grid, args, mode)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case e == nil:
+	} else if e == nil {
 		return q.queue.Block(k.name)
 	}
 	return e.Wait(ctx)
@@ -58,9 +57,7 @@ func (q *Queue) launch(k *Kernel, grid *Range, args []any, mode stream.Mode) (*s
 		return nil, errs.Closed("kernel")
 	}
 	// The collector must not close any of these before the command has retained it.
-	defer runtime.KeepAlive(q)
-	defer runtime.KeepAlive(k)
-	defer runtime.KeepAlive(args)
+	defer runtime.KeepAlive([...]any{q, k, args})
 	if len(grid.after) > 0 {
 		mode = stream.WithEvent // which reports a failure of those events
 	}

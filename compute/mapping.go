@@ -27,8 +27,8 @@ type Mapping[T any] struct {
 // GPUs. With [WriteOnly] the old content is not fetched, so write every element.
 // Commands cannot use any of the buffer until the mapping is closed.
 func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOption) (*Mapping[T], error) {
-	t := b.newTransfer("map", opts)
-	if t.err != nil {
+	var t transfer
+	if !t.setUpFor("map", b.bytes(), opts) {
 		return nil, t.err
 	}
 	if t.rect != nil {

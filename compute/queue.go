@@ -96,7 +96,7 @@ func (q *Queue) Context() *Context { return q.context }
 func (q *Queue) Device() *devices.Device { return q.queue.Device.Device }
 
 // InOrder reports whether each command waits for the one before it.
-func (q *Queue) InOrder() bool { return q.queue.InOrder() }
+func (q *Queue) InOrder() bool { return q.queue.InOrder }
 
 // Marker returns an event that ends once all the commands enqueued so far have
 // ended, and the given events too. On an in-order queue later commands wait for it.

@@ -39,8 +39,9 @@ func After(events ...*Event) TransferOption {
 // onServiceQueue is for memory so new that no command can be ahead of the transfer.
 var onServiceQueue = transferOption(func(c *transferConfig) { c.service = true })
 
-// A transfer is the plan for a read, write, copy or fill. It is passed by value
-// and stays off the heap, since an allocation shows in a small one's time.
+// A transfer is the plan for a read, write, copy or fill. The public method
+// makes it and the others fill it in, so that it stays on the stack: an
+// allocation shows in the time of a small one.
 type transfer struct {
 	transferConfig
 	err      error // why it is refused; the other fields then mean nothing
@@ -54,10 +55,16 @@ type transfer struct {
 	enqueue stream.Enqueue
 }
 
-func newTransfer(name string, m *memory, opts []TransferOption) transfer {
-	t := transfer{name: name, on: m.context.Queue().queue, memories: [2]*memory{m}}
+func (t *transfer) refuse(err error) *transfer {
+	t.err = err
+	return t
+}
+
+// setUp starts the plan for m, and reports whether the options are valid.
+func (t *transfer) setUp(name string, m *memory, opts []TransferOption) bool {
+	t.name, t.on, t.memories[0] = name, m.context.Queue().queue, m
 	if len(opts) == 0 {
-		return t
+		return true
 	}
 	cfg := new(transferConfig)
 	for _, opt := range opts {
@@ -74,7 +81,7 @@ func newTransfer(name string, m *memory, opts []TransferOption) transfer {
 	default:
 		t.on = t.queue.queue
 	}
-	return t
+	return t.err == nil
 }
 
 func (t *transfer) allocator() *alloc.Allocator { return t.memories[0].context.core.allocator }
@@ -105,11 +112,11 @@ func (t *transfer) driverCall() stream.Enqueue {
 }
 
 // start submits the transfer and does not wait.
-func (t transfer) start() (*Event, error) {
+func (t *transfer) start() (*Event, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
-	defer runtime.KeepAlive(&t)
+	defer runtime.KeepAlive(t)
 	c, err := t.newCommand(t.on, stream.WithEvent)
 	if err != nil {
 		return nil, err
@@ -123,8 +130,8 @@ func (t transfer) start() (*Event, error) {
 
 // run carries out a transfer and waits for it. A read or write takes one of three
 // routes: a small read through pinned memory, staging, or one blocking call.
-func (t transfer) run(ctx context.Context) error {
-	defer runtime.KeepAlive(&t)
+func (t *transfer) run(ctx context.Context) error {
+	defer runtime.KeepAlive(t)
 	if err := cmp.Or(t.err, ctx.Err()); err != nil {
 		return err
 	}
@@ -171,9 +178,10 @@ func (t transfer) run(ctx context.Context) error {
 		return err
 	}
 	if staged {
-		defer c.Discard() // it only retains the buffer; each chunk is a command of its own
-		return a.Stage(ctx, q.Device, t.HostCopy)
+		err = a.Stage(ctx, q.Device, t.HostCopy)
+		c.Discard() // it only retained the buffer; each chunk was a command of its own
+	} else {
+		_, err = c.SubmitNow(nil, t.driverCall())
 	}
-	_, err = c.SubmitNow(nil, t.driverCall())
 	return err
 }

@@ -23,7 +23,6 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/internal/errs"
-	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/stream"
 )
 
@@ -43,7 +42,7 @@ type Allocator struct {
 // The pool keeps poolLimit idle bytes, or a quarter of Capacity if that is negative.
 func New(streams *stream.Set, poolLimit int64) *Allocator {
 	a := &Allocator{Capacity: math.MaxInt64, streams: streams, pool: pool{limit: poolLimit, maxBlock: math.MaxInt64}}
-	a.mappings.ranges, streams.Reclaim = map[*addressRange]*life.Resource{}, a.Reclaim
+	streams.Reclaim = a.Reclaim
 	for _, d := range streams.Devices {
 		a.Capacity, a.pool.maxBlock = min(a.Capacity, d.Limits.GlobalMemory), min(a.pool.maxBlock, d.Limits.MaxBuffer)
 	}
@@ -56,11 +55,9 @@ func New(streams *stream.Set, poolLimit int64) *Allocator {
 	return a
 }
 
-// Close frees what the allocator keeps for reuse. Call it when nothing retains the context.
+// Close frees what the allocator keeps for reuse. Call it when nothing retains
+// the context. The zero Allocator keeps nothing.
 func (a *Allocator) Close() (err error) {
-	if a == nil {
-		return nil
-	}
 	for _, pair := range a.staging.chunks {
 		err = errors.Join(err, pair[0].Free(), pair[1].Free())
 	}

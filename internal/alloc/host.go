@@ -2,6 +2,7 @@ package alloc
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/clkit/clkit/internal/cl"
@@ -74,28 +75,31 @@ func unmapBuffer(d *stream.Device, category stream.Category, handle cl.Mem, byte
 	return runOn(d, "unmap", category, func(cmd *cl.Command) error { return cmd.Unmap(handle, bytes) })
 }
 
-// mappingTable lists the host memory that users have, by where it lies.
+// mappingTable lists the host memory that users have.
 type mappingTable struct {
-	mu     sync.RWMutex
-	ranges map[*addressRange]*life.Resource
+	mu   sync.RWMutex
+	list []mapping
 }
 
-type addressRange struct{ start, size uintptr }
+type mapping struct {
+	bytes []byte
+	life  *life.Resource
+}
 
 // Register gives host memory a lifetime, which closes with the context and ends
 // in free. From then on [Allocator.Mapping] finds it.
-func (a *Allocator) Register(kind string, bytes []byte, free func() error) *life.Resource {
-	t, key := &a.mappings, &addressRange{cl.Address(bytes), uintptr(len(bytes))}
-	r := a.streams.Context.NewChild(kind, len(bytes), func() error {
+func (a *Allocator) Register(kind string, bytes []byte, free func() error) (r *life.Resource) {
+	t := &a.mappings
+	r = a.streams.Context.NewChild(kind, len(bytes), func() error {
 		t.mu.Lock()
-		delete(t.ranges, key)
+		t.list = slices.DeleteFunc(t.list, func(m mapping) bool { return m.life == r })
 		t.mu.Unlock()
 		return free()
 	})
 	defer r.Release()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.ranges[key] = r
+	t.list = append(t.list, mapping{bytes, r})
 	return r
 }
 
@@ -106,9 +110,9 @@ func (a *Allocator) Mapping(host []byte) *life.Resource {
 	}
 	a.mappings.mu.RLock()
 	defer a.mappings.mu.RUnlock()
-	for key, r := range a.mappings.ranges {
-		if cl.Address(host)-key.start < key.size {
-			return r
+	for _, m := range a.mappings.list {
+		if cl.Address(host)-cl.Address(m.bytes) < uintptr(len(m.bytes)) {
+			return m.life
 		}
 	}
 	return nil

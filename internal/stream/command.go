@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -44,7 +45,7 @@ var spareCommands = sync.Pool{New: func() any { return new(Command) }}
 // NewCommand starts a command. Errors give its name, and a profile also its category and bytes.
 func (q *Queue) NewCommand(name string, category Category, bytes int, mode Mode) (c *Command) {
 	s := q.Device.set
-	if mode == WithEvent || mode == NoEvent && (!q.inOrder || s.profiler != nil || q.events.state().eventless >= maxEventless) {
+	if mode == WithEvent || mode == NoEvent && (!q.InOrder || s.profiler != nil || q.events.state().eventless >= maxEventless) {
 		c = new(Command)
 	} else {
 		c = spareCommands.Get().(*Command)
@@ -135,19 +136,9 @@ func (c *Command) send(after []*Event, enqueue Enqueue) error {
 	eventless := c.mode == NoEvent || c.mode == BlockingRead && alone || c.blocking() && s.traits.BlockingIsComplete
 	cmd.Guard, cmd.Blocking, cmd.Signal = s.Guard, c.blocking(), !eventless || s.profiler != nil
 
-	for _, earlier := range after {
-		if earlier == nil {
-			continue
-		}
-		earlier.poll() // drivers disagree on what a failed event in a wait list does
-		handle, failure := earlier.borrow()
-		defer earlier.giveBack()
-		if failure != nil {
-			return errs.Shortage(fmt.Errorf("an earlier command failed: %w", failure))
-		}
-		if handle != 0 {
-			cmd.Wait = append(cmd.Wait, handle)
-		}
+	defer giveBackAll(after)
+	if err := borrowAll(cmd, after); err != nil {
+		return errs.Shortage(fmt.Errorf("an earlier command failed: %w", err))
 	}
 	if _, err := errs.RetryShortage(s.Reclaim, func() (struct{}, error) { return struct{}{}, c.enqueue(cmd, enqueue) }); err != nil {
 		return err
@@ -188,4 +179,26 @@ func (c *Command) enqueue(cmd *cl.Command, enqueue Enqueue) error {
 		list.addEventless(e)
 	}
 	return nil
+}
+
+// borrowAll makes the events cmd's wait list, and returns the first failure among them. Call giveBackAll either way.
+func borrowAll(cmd *cl.Command, events []*Event) (failure error) {
+	for _, e := range events {
+		if e != nil {
+			e.poll() // drivers disagree on what a failed event in a wait list does
+			handle, err := e.borrow()
+			if failure = cmp.Or(failure, err); handle != 0 {
+				cmd.Wait = append(cmd.Wait, handle)
+			}
+		}
+	}
+	return failure
+}
+
+func giveBackAll(events []*Event) {
+	for _, e := range events {
+		if e != nil {
+			e.giveBack()
+		}
+	}
 }

@@ -247,7 +247,9 @@ func (e *Event) end(failure error) {
 }
 
 func (e *Event) releaseAll() {
-	e.pinner.Unpin()
+	if e.pinner != (runtime.Pinner{}) {
+		e.pinner.Unpin()
+	}
 	for _, r := range e.retained {
 		r.Release()
 	}

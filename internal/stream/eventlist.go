@@ -155,7 +155,7 @@ func (l *eventList) endOldestBatch() bool {
 	var batch [16]*Event
 	n := 0
 	l.mu.Lock()
-	if e := l.first; l.count >= len(batch) && e.queue != nil && e.queue.inOrder && e.set.traits.FailuresStick {
+	if e := l.first; l.count >= len(batch) && e.queue != nil && e.queue.InOrder && e.set.traits.FailuresStick {
 		for ; n < len(batch); n, e = n+1, e.next {
 			batch[n] = e
 		}
@@ -172,7 +172,7 @@ func (l *eventList) endOldestBatch() bool {
 
 // poll removes every command that has ended.
 func (l *eventList) poll() {
-	if e := l.pollOldest(); e == nil || e.queue != nil && e.queue.inOrder {
+	if e := l.pollOldest(); e == nil || e.queue != nil && e.queue.InOrder {
 		return
 	}
 	for _, e := range l.snapshot() {

@@ -28,7 +28,7 @@ func (l *postponedList) add(e *Event, followsAll bool) (ahead []*Event) {
 	switch {
 	case l.pending == nil:
 		l.pending = map[*Event]struct{}{}
-	case e.queue.inOrder && l.last != nil:
+	case e.queue.InOrder && l.last != nil:
 		ahead = []*Event{l.last}
 	case followsAll:
 		ahead = slices.Collect(maps.Keys(l.pending))
@@ -74,7 +74,7 @@ func (q *Queue) MustPostpone(after []*Event) bool {
 			return true
 		}
 	}
-	return q.inOrder && q.postponed.count.Load() > 0
+	return q.InOrder && q.postponed.count.Load() > 0
 }
 
 // postponed reports whether the command still waits on the host, and so has no handle yet.

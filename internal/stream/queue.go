@@ -15,11 +15,11 @@ import (
 
 // A Queue is a driver's queue, and the commands on it that have not been seen to end.
 type Queue struct {
-	Life   *life.Resource
-	Device *Device
+	Life    *life.Resource
+	Device  *Device
+	InOrder bool // each command waits for the one before it
 
 	handle    cl.Queue
-	inOrder   bool
 	events    eventList
 	postponed postponedList
 	shared    atomic.Bool // other code may enqueue commands, which events does not list
@@ -43,7 +43,7 @@ func (d *Device) NewQueue(properties uint64) (*Queue, error) {
 
 // AdoptQueue is NewQueue for a driver's queue that exists. It takes over one reference to handle.
 func (d *Device) AdoptQueue(handle cl.Queue, properties uint64) *Queue {
-	s, q := d.set, &Queue{Device: d, handle: handle, inOrder: properties&cl.QueueOutOfOrder == 0}
+	s, q := d.set, &Queue{Device: d, handle: handle, InOrder: properties&cl.QueueOutOfOrder == 0}
 	q.Life = s.Context.NewChild("queue", 0, func() error {
 		s.queues.Delete(q)
 		return q.free()
@@ -66,9 +66,6 @@ func (q *Queue) free() error {
 	defer q.events.order.Unlock()
 	return q.handle.Release()
 }
-
-// InOrder reports whether each command waits for the one before it.
-func (q *Queue) InOrder() bool { return q.inOrder }
 
 // Share returns the driver's queue for other code to enqueue on.
 func (q *Queue) Share() cl.Queue {
@@ -167,7 +164,7 @@ func (q *Queue) AwaitTurn(ctx context.Context, after []*Event) error {
 	if q.Life.Closed() {
 		return errs.Closed("queue")
 	}
-	if err := Wait(ctx, after...); err != nil || !q.inOrder || q.Idle() {
+	if err := Wait(ctx, after...); err != nil || !q.InOrder || q.Idle() {
 		return err
 	}
 	if err := q.postponed.drain(ctx); err != nil {

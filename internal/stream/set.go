@@ -21,9 +21,10 @@
 //
 // # Locks
 //
-// An event's mu comes before its ending lock and the profiler's, and these and a
-// queue's order lock come before the mu of the queue's list. Resources are
-// released under an event's ending lock at most, so freeing one may run commands.
+// They are taken in this order: a queue's order lock, held around each enqueue
+// that does not block; an event's mu; its ending lock or the profiler's; the mu
+// of the queue's list. Resources are released under no lock but the ending lock
+// of the event that retained them, so freeing one may run commands of its own.
 package stream
 
 import (
@@ -90,7 +91,7 @@ func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Service = &Queue{Device: d, handle: handle, inOrder: true}
+	d.Service = &Queue{Device: d, handle: handle, InOrder: true}
 	d.Service.Life = s.Context.Owner().Open("service queue", 0, d.Service.free)
 	s.Devices = append(s.Devices, d)
 	return d.NewQueue(0)

@@ -72,12 +72,11 @@ func (e *Event) mirror(standIn cl.Event) error {
 	if err := standIn.Retain(); err != nil {
 		return err
 	}
-	context := e.set.Context
-	context.RetainAgain()
+	e.set.Context.RetainAgain()
 	go func() {
-		defer context.Release()
+		defer e.set.Context.Release()
 		<-e.Done()
-		context.Owner().Report(errors.Join(pass(), standIn.Release()))
+		e.set.Context.Owner().Report(errors.Join(pass(), standIn.Release()))
 	}()
 	return nil
 }
