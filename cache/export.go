@@ -32,7 +32,7 @@ func (c *Cache) Export(ctx context.Context, w io.Writer, match func(Info) bool) 
 		}
 		size, err := b.Add(*e, refs)
 		if err == nil {
-			done.copied(size)
+			done.add(Transferred{Entries: 1, Bytes: size})
 		}
 		return err
 	})
@@ -46,13 +46,9 @@ func (c *Cache) Export(ctx context.Context, w io.Writer, match func(Info) bool) 
 // their keys, and counts the pending ones. Each comes unread, with its names.
 // Only files that a lookup would trust go out, since they may get a signature.
 func (c *Cache) eachOutgoing(ctx context.Context, match func(Info) bool, visit func(read func() (*format.Entry, error), refs []format.Name) error) (pending int, _ error) {
-	check, err := c.disk.Trust()
+	byKey, check, err := c.names.Outgoing(ctx)
 	if err != nil {
 		return 0, disk.IgnoreMissing(err)
-	}
-	byKey, err := c.names.Outgoing(ctx, check)
-	if err != nil {
-		return 0, err
 	}
 	err = c.entries.Scan(ctx, "", func(stored format.Info, unreadable error) error {
 		info, refs := infoOf(stored), byKey[stored.Key]
@@ -115,7 +111,7 @@ func (c *Cache) Push(ctx context.Context, match func(Info) bool) (Transferred, e
 			})
 			return nil
 		})
-		b.count(func(n *Transferred) { n.Pending = pending })
+		b.count(Transferred{Pending: pending})
 		return err
 	}))
 	return b.done, during("pushing to the "+c.remote.String(), err)
@@ -129,9 +125,9 @@ func (b *batch) send(ctx context.Context, e *format.Entry, refs []format.Name, i
 		return err
 	}
 	if size == 0 {
-		b.count(func(n *Transferred) { n.Present++ })
+		b.count(Transferred{Present: 1})
 	} else {
-		b.count(func(n *Transferred) { n.copied(size) })
+		b.count(Transferred{Entries: 1, Bytes: size})
 	}
 	for _, name := range refs {
 		rec := format.NewRecord(name.Ref, e.Inputs, format.Built) // its origin matters only on this machine
@@ -143,7 +139,7 @@ func (b *batch) send(ctx context.Context, e *format.Entry, refs []format.Name, i
 			return err
 		}
 		if sent {
-			b.count(func(n *Transferred) { n.Names++ })
+			b.count(Transferred{Names: 1})
 		}
 	}
 	return nil
@@ -164,13 +160,9 @@ func (c *Cache) queueUpload(k Key, isNew bool) {
 }
 
 func (c *Cache) sendQueued(ctx context.Context, queued map[format.Digest]bool) error {
-	check, err := c.disk.Trust()
+	byKey, check, err := c.names.Outgoing(ctx)
 	if err != nil {
 		return disk.IgnoreMissing(err)
-	}
-	byKey, err := c.names.Outgoing(ctx, check)
-	if err != nil {
-		return err
 	}
 	b := c.newBatch()
 	upload := func(ctx context.Context, k Key, isNew bool) error {
@@ -182,7 +174,7 @@ func (c *Cache) sendQueued(ctx context.Context, queued map[format.Digest]bool) e
 		for _, n := range byKey[k] {
 			ok := n.Origin == format.Built
 			if !ok { // a name that came from the remote must not undo a later change there
-				if ok, err = c.remote.IsLatest(ctx, n.Ref, e.Inputs.Source, c.keepPolicy()); err != nil {
+				if ok, err = c.remote.IsLatest(ctx, n.Ref, e.Inputs.Source, c.remote.Keep); err != nil {
 					return err
 				}
 			}

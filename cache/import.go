@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -48,7 +47,7 @@ func (c *Cache) Import(ctx context.Context, fsys fs.FS, name string) (done Trans
 		}
 		err := c.adopt(*e)
 		if err == nil {
-			done.copied(e.Size)
+			done.add(Transferred{Entries: 1, Bytes: e.Size})
 		}
 		return err
 	})
@@ -84,31 +83,25 @@ func (c *Cache) Pull(ctx context.Context, devices []Fingerprint) (Transferred, e
 	if err := c.mustWrite(); err != nil {
 		return Transferred{}, err
 	}
-	p := &pull{batch: c.newBatch()}
-	err := p.each(ctx, devices, disk.Entries, p.entry) // entries first, so that no name leads nowhere
+	b := c.newBatch()
+	err := b.pullFolder(ctx, devices, disk.Entries, b.pullEntry) // entries first, so that no name leads nowhere
 	if err == nil {
-		err = errors.Join(p.finish(p.each(ctx, devices, disk.Records, p.name)), c.checkKept(p.keys))
+		err = errors.Join(b.finish(b.pullFolder(ctx, devices, disk.Records, b.pullName)), c.checkKept(b.keys))
 	}
-	err = p.finish(err)
-	return p.done, during("pulling from the "+c.remote.String(), err)
+	err = b.finish(err)
+	return b.done, during("pulling from the "+c.remote.String(), err)
 }
 
-type pull struct {
-	*batch
-	size atomic.Int64
-	keys []format.Digest // of the entries copied or present; guarded by mu
-}
-
-// each fetches the devices' objects in a folder while it lists them.
-func (p *pull) each(ctx context.Context, devices []Fingerprint, f disk.Folder, fetch func(ctx context.Context, device, id format.Digest) error) error {
-	return p.Run(ctx, func(ctx context.Context) error {
+// pullFolder fetches the devices' objects in a folder while it lists them.
+func (b *batch) pullFolder(ctx context.Context, devices []Fingerprint, f disk.Folder, fetch func(ctx context.Context, device, id format.Digest) error) error {
+	return b.Run(ctx, func(ctx context.Context) error {
 		digests := convert(devices, Fingerprint.Digest)
 		for n, device := range digests {
 			if slices.Contains(digests[:n], device) {
 				continue
 			}
-			err := p.Client.List(ctx, device, f, func(id format.Digest) {
-				p.Go(func(ctx context.Context) error { return during(f.FileName(id), fetch(ctx, device, id)) })
+			err := b.Client.List(ctx, device, f, func(id format.Digest) {
+				b.Go(func(ctx context.Context) error { return during(f.FileName(id), fetch(ctx, device, id)) })
 			})
 			if err != nil {
 				return err
@@ -118,44 +111,41 @@ func (p *pull) each(ctx context.Context, devices []Fingerprint, f disk.Folder, f
 	})
 }
 
-func (p *pull) entry(ctx context.Context, device, k format.Digest) error {
-	if e, err := p.c.retain(k); err == nil && e.State != format.Pending {
-		p.size.Add(e.Size)
-		p.count(func(n *Transferred) { n.Present, p.keys = n.Present+1, append(p.keys, k) })
+func (b *batch) pullEntry(ctx context.Context, device, k format.Digest) error {
+	if e, err := b.c.retain(k); err == nil && e.State != format.Pending {
+		b.size.Add(e.Size)
+		b.count(Transferred{Present: 1}, k)
 		return nil
 	}
-	e, err := p.Client.FetchEntry(ctx, device, k)
+	e, err := b.Client.FetchEntry(ctx, device, k, b.Client.Accept)
 	if err != nil {
 		return disk.IgnoreMissing(err) // expired since it was listed
 	}
-	if p.size.Add(e.Size) > p.c.maxSize {
-		return p.c.entries.OverCap("the entries' size")
+	if b.size.Add(e.Size) > b.c.maxSize {
+		return b.c.entries.OverCap("the entries' size")
 	}
-	if err := p.c.adopt(*e); err != nil {
+	if err := b.c.adopt(*e); err != nil {
 		return err
 	}
-	p.count(func(n *Transferred) {
-		n.copied(e.Size)
-		p.keys = append(p.keys, k)
-	})
+	b.count(Transferred{Entries: 1, Bytes: e.Size}, k)
 	return nil
 }
 
-func (p *pull) name(ctx context.Context, device, id format.Digest) error {
-	rec, err := p.Client.FetchRecord(ctx, device, id)
-	if err != nil || !p.c.disk.HasEntry(rec.Key) {
+func (b *batch) pullName(ctx context.Context, device, id format.Digest) error {
+	rec, err := b.Client.FetchRecord(ctx, device, id, b.Client.Accept)
+	if err != nil || !b.c.disk.HasEntry(rec.Key) {
 		return disk.IgnoreMissing(err)
 	}
 	rec.Origin = format.Pulled
 	isLatest := true
-	if p.c.names.HasOtherLatest(rec) {
-		if isLatest, err = p.Client.IsLatest(ctx, rec.Ref, rec.Source, p.c.remotePolicy()); err != nil {
+	if b.c.names.HasOtherLatest(rec) {
+		if isLatest, err = b.Client.IsLatest(ctx, rec.Ref, rec.Source, b.Client.Accept); err != nil {
 			return err
 		}
 	}
-	changed, err := p.c.names.Adopt(rec, isLatest)
+	changed, err := b.c.names.Adopt(rec, isLatest)
 	if changed {
-		p.count(func(n *Transferred) { n.Names++ })
+		b.count(Transferred{Names: 1})
 	}
 	return err
 }

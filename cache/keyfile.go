@@ -26,11 +26,7 @@ func EncodePrivateKey(key ed25519.PrivateKey) []byte { return privateForm.encode
 // ParsePublicKeys reads one or more PEM public keys. Text between them is ignored.
 func ParsePublicKeys(data []byte) ([]ed25519.PublicKey, error) {
 	raw, err := publicForm.parse(data)
-	var keys []ed25519.PublicKey
-	for _, key := range raw {
-		keys = append(keys, key)
-	}
-	return keys, err
+	return convert(raw, func(key []byte) ed25519.PublicKey { return key }), err
 }
 
 // ParsePrivateKey reads one PEM private key. Its errors never quote data.

@@ -1,37 +1,12 @@
 package cache
 
 import (
+	"crypto/ed25519"
 	"fmt"
+	"io/fs"
 	"log/slog"
-	"math"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"github.com/adrg/xdg"
-	"github.com/dustin/go-humanize"
+	"time"
 )
-
-const (
-	envDir    = "CLKIT_CACHE_DIR"
-	envMode   = "CLKIT_CACHE"
-	envMax    = "CLKIT_CACHE_MAX"
-	envShared = "CLKIT_CACHE_SHARED"
-
-	// defaultMaxSize holds thousands of large programs and is small on any disk.
-	defaultMaxSize = 2 << 30
-)
-
-type config struct {
-	dir     string
-	mode    Mode
-	maxSize int64
-	shared  bool
-	omitSrc bool
-	logger  *slog.Logger
-	fleetConfig
-}
 
 // An Option changes a setting of [Open]. It overrides the environment.
 type Option interface{ apply(*config) }
@@ -94,74 +69,62 @@ func OmitSource() Option { return optionFunc(func(c *config) { c.omitSrc = true 
 // Logger sets where the cache's warnings go. The default is [slog.Default].
 func Logger(l *slog.Logger) Option { return optionFunc(func(c *config) { c.logger = l }) }
 
-func configure(opts []Option) (config, error) {
-	cfg, err := configFromEnv()
-	if err != nil {
-		return config{}, err
-	}
-	for _, opt := range opts {
-		if opt != nil {
-			opt.apply(&cfg)
-		}
-	}
-	if !cfg.mode.valid() {
-		return config{}, fmt.Errorf("unknown cache mode %d: use On, Off, ReadOnly or Refresh", int(cfg.mode))
-	}
-	if cfg.maxSize <= 0 {
-		return config{}, fmt.Errorf("cache.MaxSize(%d): the cap must be above zero", cfg.maxSize)
-	}
-	if err := cfg.finish(); err != nil {
-		return config{}, err
-	}
-	if cfg.dir == "" {
-		cfg.dir = defaultDir()
-		return cfg, nil
-	}
-	abs, err := filepath.Abs(cfg.dir)
-	if err != nil {
-		return config{}, fmt.Errorf("cache directory %q: %w; give an absolute path", cfg.dir, err)
-	}
-	cfg.dir = abs
-	return cfg, nil
+// Bundle adds a file that [Cache.Export] wrote as a read-only layer, used in
+// place. With a nil fsys, name is an ordinary path; an [embed.FS] works too.
+// Only the index and the entries asked for are read, unless fsys's files lack
+// ReadAt. A bundle serves in every mode, Off included.
+//
+// The file is opened by the first lookup that needs it. One that is missing or
+// refused is a warning, and part of the error of each lookup that misses.
+func Bundle(fsys fs.FS, name string) Option {
+	return optionFunc(func(c *config) { c.places = append(c.places, place{fsys: fsys, name: name}) })
 }
 
-func configFromEnv() (config, error) {
-	cfg := config{dir: os.Getenv(envDir), maxSize: defaultMaxSize}
-	if v := os.Getenv(envMode); v != "" {
-		cfg.mode = Mode(slices.Index(modeNames, strings.ToLower(v)))
-		if !cfg.mode.valid() {
-			return config{}, fmt.Errorf("%s=%q: use on, off, readonly or refresh", envMode, v)
-		}
-	}
-	if v := os.Getenv(envMax); v != "" {
-		size, err := humanize.ParseBytes(v)
-		if err != nil || size == 0 || size > math.MaxInt64 {
-			return config{}, fmt.Errorf("%s=%q: use a size above zero, such as 500MB or 2GiB", envMax, v)
-		}
-		cfg.maxSize = int64(size)
-	}
-	err := boolFromEnv(envShared, &cfg.shared)
-	if err == nil {
-		cfg.fleetConfig, err = fleetFromEnv()
-	}
-	return cfg, err
+// Layer adds another cache directory as a read-only layer. It has no signatures,
+// and is trusted by the same rule as the cache's own: see [AllowShared].
+//
+// Bundles and layers are asked in the order given, then those of CLKIT_LAYERS.
+func Layer(dir string) Option {
+	return optionFunc(func(c *config) { c.places = append(c.places, place{name: dir, isDir: true}) })
 }
 
-// defaultDir is empty for a user with no home, where xdg would say /.cache.
-func defaultDir() string {
-	base := os.Getenv("XDG_CACHE_HOME")
-	if !filepath.IsAbs(base) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return ""
-		}
-		base = xdg.CacheHome
-		if home != xdg.Home { // xdg read the environment when the process started
-			base, _ = os.UserCacheDir()
-		}
-	}
-	if !filepath.IsAbs(base) {
-		return ""
-	}
-	return filepath.Join(base, "clkit")
+// Remote adds a shared tier, which is asked last. Its entries need a trusted
+// signature. Finished entries and their names are uploaded in the background if
+// there is a key to sign them with, or [AllowUnsigned]. A nil s sets no remote.
+func Remote(s Store) Option {
+	return optionFunc(func(c *config) { c.openStore, c.ownsStore = func() (Store, error) { return s, nil }, false })
 }
+
+// RemoteFunc is [Remote] for a store that [Open] gets by calling open, whose
+// error it returns. If the store is an [io.Closer], [Cache.Close] closes it,
+// once. A Cache that is used after that calls open again, and does without the
+// remote unless it gets another store.
+func RemoteFunc(open func() (Store, error)) Option {
+	return optionFunc(func(c *config) { c.openStore, c.ownsStore = open, true })
+}
+
+// NoUpload turns background uploads off. [Cache.Push] still works.
+func NoUpload() Option { return optionFunc(func(c *config) { c.upload = false }) }
+
+// RemoteTimeout sets how much time the whole process may lose to a remote, in
+// lookups and in [Cache.Close] together, before it leaves that remote alone for
+// ten minutes. The default is 3 seconds. An answer within a thirtieth of d is
+// no loss, and a hit makes up for the compile time that it saves.
+//
+// Each request of an upload, [Cache.Push] or [Cache.Pull] may take 20 times d.
+func RemoteTimeout(d time.Duration) Option { return optionFunc(func(c *config) { c.timeout = d }) }
+
+// Trust adds keys whose signatures are accepted, in place of those in
+// CLKIT_TRUSTED_KEYS. Once there is any, bundles need a signature too.
+func Trust(keys ...ed25519.PublicKey) Option {
+	return optionFunc(func(c *config) { c.trusted = append(c.trusted, keys...) })
+}
+
+// SignWith signs what is exported, pushed and uploaded. What key signed is trusted.
+func SignWith(key ed25519.PrivateKey) Option {
+	return optionFunc(func(c *config) { c.signingKey, c.signs = key, true })
+}
+
+// AllowUnsigned accepts, and permits uploading, entries without a signature.
+// Entries are code: whoever can write the remote can then run code in this process.
+func AllowUnsigned() Option { return optionFunc(func(c *config) { c.allowUnsigned = true }) }

@@ -8,7 +8,9 @@ import (
 	"io"
 	"iter"
 	"sync"
+	"sync/atomic"
 
+	"github.com/clkit/clkit/cache/internal/format"
 	"github.com/clkit/clkit/cache/internal/remote"
 )
 
@@ -61,26 +63,29 @@ type Transferred struct {
 	Refused int   `json:"refused"` // entries and names that failed a check
 }
 
-func (t *Transferred) copied(size int64) {
-	t.Entries++
-	t.Bytes += size
+func (t *Transferred) add(u Transferred) {
+	*t = Transferred{t.Entries + u.Entries, t.Names + u.Names, t.Bytes + u.Bytes, t.Present + u.Present, t.Pending + u.Pending, t.Refused + u.Refused}
 }
 
 // A batch is a push, a pull or a round of uploads, with its counts.
 type batch struct {
 	remote.Batch
-	c *Cache
+	c    *Cache
+	size atomic.Int64 // of the entries that a pull has met
 
 	mu   sync.Mutex
 	done Transferred
+	keys []format.Digest
 }
 
 func (c *Cache) newBatch() *batch { return &batch{Batch: remote.Batch{Client: c.remote}, c: c} }
 
-func (b *batch) count(change func(*Transferred)) {
+// count adds to the counts, and notes the keys that must outlast the batch.
+func (b *batch) count(n Transferred, keys ...format.Digest) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	change(&b.done)
+	b.done.add(n)
+	b.keys = append(b.keys, keys...)
 }
 
 // finish counts the refusals. It returns err, or else the first refusal.

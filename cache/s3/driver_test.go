@@ -47,7 +47,7 @@ func runAnswer(ctx context.Context, c *compute.Context, p *compute.Program) (str
 
 // machine returns a context with an empty cache, unless opts name another.
 func machine(t *testing.T, opts ...cache.Option) *compute.Context {
-	return testenv.Context(t, compute.WithCache(append([]cache.Option{patient}, opts...)...))
+	return testenv.Context(t, compute.WithCache(append([]cache.Option{longTimeout}, opts...)...))
 }
 
 func wantOrigin(t *testing.T, c *compute.Context, call, want string) *compute.Program {
@@ -138,7 +138,7 @@ func child(args []string) error {
 		if err != nil {
 			return err
 		}
-		c, err := compute.NewContext(compute.WithDevices(d), compute.WithCache(s3.FromEnv(), patient))
+		c, err := compute.NewContext(compute.WithDevices(d), compute.WithCache(s3.FromEnv(), longTimeout))
 		if err != nil {
 			return err
 		}

@@ -37,8 +37,8 @@ func TestMain(m *testing.M) {
 	testenv.Main(m, s3test.StopShared)
 }
 
-// patient is a timeout that a busy machine does not reach.
-var patient = cache.RemoteTimeout(2 * time.Minute)
+// longTimeout is a timeout that a busy machine does not reach.
+var longTimeout = cache.RemoteTimeout(2 * time.Minute)
 
 var (
 	signer  = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
@@ -87,7 +87,7 @@ func proxy(t testing.TB, fault s3test.Fault) *s3test.Proxy {
 
 func openCache(t testing.TB, opts ...cache.Option) *cache.Cache {
 	t.Helper()
-	c, err := cache.Open(append([]cache.Option{cache.Dir(testenv.CacheDir(t)), patient}, opts...)...)
+	c, err := cache.Open(append([]cache.Option{cache.Dir(testenv.CacheDir(t)), longTimeout}, opts...)...)
 	ok(t, err)
 	t.Cleanup(func() { ok(t, c.Close()) })
 	return c

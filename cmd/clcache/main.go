@@ -3,14 +3,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -97,16 +100,34 @@ for programs that use clkit. Exit status: 0 done, 1 something failed, 2 wrong us
 
 // buildVersion relies on the go tool, which derives a version from the revision in a checkout.
 func buildVersion() string {
-	if version != "" {
-		return version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, info.Main.Version, "(devel)")
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
+	return cmp.Or(version, "(devel)")
 }
 
 // A usageError makes the exit status 2.
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+const (
+	// stopGrace is how long an interrupted command has to tidy up and report. The
+	// cache survives an exit at any point.
+	stopGrace = 2 * time.Second
+	// messageGrace bounds the last message, as stderr may be what is stuck.
+	messageGrace = 100 * time.Millisecond
+)
+
+// interruptible returns a context that ends on Ctrl-C or SIGTERM. The process
+// ends soon after, also if a driver, a file or a pipe does not heed the context.
+func interruptible() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop() // a second signal ends the process at once
+		time.Sleep(stopGrace)
+		time.AfterFunc(messageGrace, func() { os.Exit(1) })
+		fmt.Fprintln(os.Stderr, "clcache: interrupted")
+	})
+	return ctx
+}

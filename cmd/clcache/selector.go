@@ -19,13 +19,13 @@ import (
 	"github.com/clkit/clkit/internal/driver"
 )
 
-// cacheOptions apply wherever a command builds or transfers, in workers too.
+// cacheOptions apply wherever a command builds or copies entries, in workers too.
 func cacheOptions() []cache.Option { return []cache.Option{s3.FromEnv()} }
 
 // withCache makes a RunE of work that needs the cache, and no driver.
-func withCache(work func(cmd *cobra.Command, args []string, c *cache.Cache) error) func(*cobra.Command, []string) error {
+func withCache(work func(cmd *cobra.Command, args []string, c *cache.Cache) error, opts ...cache.Option) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		c, err := cache.Open(cacheOptions()...)
+		c, err := cache.Open(append(cacheOptions(), opts...)...)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 
 const selfTestWorker = "self-test"
 
-// checkTimeout is long because on a busy machine Mesa takes minutes to compile a sort.
+// checkTimeout is long because on a busy machine some drivers take minutes to compile a sort.
 const checkTimeout = 5 * time.Minute
 
 // selfTestChecks is a variable so that the command's tests can run a few.

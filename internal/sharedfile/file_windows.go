@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// patience outlasts a virus scanner's look at a new file. The go command waits as long.
-	patience = 2 * time.Second
+	// inUseTimeout outlasts a virus scanner's look at a new file. The go command waits as long.
+	inUseTimeout = 2 * time.Second
 
 	firstPause   = time.Millisecond
 	longestPause = 32 * time.Millisecond
@@ -81,7 +81,7 @@ func OpenFile(path string, flag int, _ fs.FileMode) (f *os.File, err error) {
 	} else if flag&os.O_CREATE != 0 {
 		disposition = windows.OPEN_ALWAYS
 	}
-	err = retry(patience, func() error {
+	err = retry(inUseTimeout, func() error {
 		f, err = createFile(path, access, shareAll, disposition, flags)
 		switch {
 		case !errors.Is(err, errRemoved):
@@ -104,7 +104,7 @@ func OpenFile(path string, flag int, _ fs.FileMode) (f *os.File, err error) {
 
 // Remove removes a file or an empty directory.
 func Remove(path string) error {
-	err := retry(patience, func() error {
+	err := retry(inUseTimeout, func() error {
 		err := unlink(path)
 		if errors.Is(err, fs.ErrPermission) {
 			if err = mayRemove(path); errors.Is(err, errRemoved) {

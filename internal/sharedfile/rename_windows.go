@@ -14,7 +14,7 @@ const readTime = 250 * time.Millisecond
 // Rename puts from in the place of to in one step. A file that is open here
 // gives way on NTFS; on FAT, network shares and Wine it is in use.
 func Rename(from, to string) error {
-	return renameError(from, to, retry(patience, func() error { return rename(from, to) }))
+	return renameError(from, to, retry(inUseTimeout, func() error { return rename(from, to) }))
 }
 
 // Replace is [Rename] for a file that may be missing for a moment. One that
@@ -23,7 +23,7 @@ func Rename(from, to string) error {
 func Replace(from, to, spare string) error {
 	err := retry(readTime, func() error { return rename(from, to) })
 	if errors.Is(err, ErrInUse) {
-		err = retry(patience-readTime, func() error { return displace(from, to, spare) })
+		err = retry(inUseTimeout-readTime, func() error { return displace(from, to, spare) })
 	}
 	return renameError(from, to, err)
 }

@@ -5,9 +5,12 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 )
@@ -105,26 +108,22 @@ func (b *Budget) rearm() {
 	if b.timer != nil {
 		b.timer.Stop()
 	}
-	var first *wait
+	if len(b.waits) == 0 {
+		return
+	}
 	left := func(w *wait) time.Duration { // a round trip is set aside, so that giving up ends within the timeout too
 		return w.timeout - w.timeout/roundTripShare - b.lost - time.Since(b.uncharged(w))
 	}
-	for w := range b.waits {
-		if first == nil || left(w) < left(first) {
-			first = w
-		}
-	}
-	switch {
-	case first == nil:
-	case left(first) <= 0:
+	first := slices.MinFunc(slices.Collect(maps.Keys(b.waits)), func(v, w *wait) int { return cmp.Compare(left(v), left(w)) })
+	if left(first) <= 0 {
 		b.giveUp(fmt.Errorf("it is too slow: waiting for it has cost %v, the limit that CLKIT_REMOTE_TIMEOUT sets", first.timeout))
-	default:
-		b.timer = time.AfterFunc(left(first), func() {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.rearm()
-		})
+		return
 	}
+	b.timer = time.AfterFunc(left(first), func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.rearm()
+	})
 }
 
 // giveUp gives the remote up. The caller holds b.mu.

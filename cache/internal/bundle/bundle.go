@@ -88,60 +88,47 @@ type Layer struct {
 	Name   string
 	Policy format.Policy
 
-	reading sync.RWMutex // keeps Close from cutting a read short; taken before mu
-
-	mu   sync.Mutex
+	mu   sync.RWMutex // keeps Close from cutting a lookup short
+	once sync.Once
 	file *File
 	err  error
 }
 
 func (l *Layer) String() string { return "bundle " + l.Name }
 
-func (l *Layer) open() (*File, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.file == nil && l.err == nil {
-		l.file, l.err = Open(l.FS, l.Name, l.Policy)
+// use calls f with the open file. A bundle that fails to open is not tried again.
+func use[T any](l *Layer, f func(*File) (T, error)) (zero T, _ error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	l.once.Do(func() { l.file, l.err = Open(l.FS, l.Name, l.Policy) })
+	if l.err != nil {
+		return zero, l.err
 	}
-	return l.file, l.err
+	return f(l.file)
 }
 
 // Close closes the file. A later lookup opens it again.
 func (l *Layer) Close() {
-	l.reading.Lock()
-	defer l.reading.Unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file != nil {
 		_ = l.file.Close()
-		l.file = nil
+		l.file, l.once = nil, sync.Once{}
 	}
 }
 
 // Entry is [format.Bundle.Entry].
 func (l *Layer) Entry(_ context.Context, _, k format.Digest) (*format.Entry, error) {
-	l.reading.RLock()
-	defer l.reading.RUnlock()
-	f, err := l.open()
-	if err != nil {
-		return nil, err
-	}
-	return f.Entry(k)
+	return use(l, func(f *File) (*format.Entry, error) { return f.Entry(k) })
 }
 
 // Records is [format.Bundle.Records].
 func (l *Layer) Records(_ context.Context, r format.Ref, device format.Digest) ([]format.Record, error) {
-	f, err := l.open()
-	if err != nil {
-		return nil, err
-	}
-	return f.Records(r, device)
+	return use(l, func(f *File) ([]format.Record, error) { return f.Records(r, device) })
 }
 
 // Devices is [format.Bundle.Devices]. A bundle that does not open has none.
 func (l *Layer) Devices(r format.Ref) []format.Fingerprint {
-	if f, err := l.open(); err == nil {
-		return f.Devices(r)
-	}
-	return nil
+	devices, _ := use(l, func(f *File) ([]format.Fingerprint, error) { return f.Devices(r), nil })
+	return devices
 }

@@ -196,21 +196,15 @@ func hardwareTraits(f format.Fingerprint) map[string]string {
 	return traits
 }
 
-func isProcessor(f format.Fingerprint) bool {
-	for name, value := range f.Traits {
-		if strings.HasPrefix(name, "cpu") && value != "" {
-			return true
-		}
-	}
-	return false
-}
-
 // model returns a device's name. A processor's loses its leading lower-case words,
 // as in "threads-x86-Model 9": those name the driver's back end and compiler
 // target, and change between its releases.
 func model(f format.Fingerprint) string {
-	name := f.Device
-	for isProcessor(f) {
+	name, isProcessor := f.Device, false
+	for trait, value := range f.Traits {
+		isProcessor = isProcessor || strings.HasPrefix(trait, "cpu") && value != ""
+	}
+	for isProcessor {
 		word, rest, found := strings.Cut(name, "-")
 		if !found || word != strings.ToLower(word) || strings.Contains(word, " ") {
 			break

@@ -151,6 +151,14 @@ func (d *Dir) Walk(ctx context.Context, f Folder, prefix string, visit func(id f
 	return nil
 }
 
+// Each is Walk over a whole folder, for a visitor that cannot fail.
+func (d *Dir) Each(ctx context.Context, f Folder, visit func(id format.Digest, path string)) error {
+	return d.Walk(ctx, f, "", func(id format.Digest) error {
+		visit(id, d.Path(f, id))
+		return nil
+	})
+}
+
 // shards lists the subfolders of f that can hold ids with the prefix.
 func (d *Dir) shards(f Folder, prefix string) ([]string, error) {
 	if d.Root == "" {
@@ -190,17 +198,15 @@ func (d *Dir) Abandoned(path string) bool {
 // goes on past a file that will not go.
 func (d *Dir) Sweep(ctx context.Context) error {
 	var failure error
-	err := d.Walk(ctx, Temp, "", func(id format.Digest) error {
-		if path := d.Path(Temp, id); d.Abandoned(path) {
+	err := d.Each(ctx, Temp, func(_ format.Digest, path string) {
+		if d.Abandoned(path) {
 			failure = cmp.Or(failure, Remove(path))
 		}
-		return nil
 	})
-	return errors.Join(cmp.Or(err, failure), d.Walk(ctx, Locks, "", func(id format.Digest) error {
-		if held, _ := d.tryLock(d.Path(Locks, id)); held != nil {
+	return errors.Join(cmp.Or(err, failure), d.Each(ctx, Locks, func(_ format.Digest, path string) {
+		if held, _ := d.tryLock(path); held != nil {
 			held.Release()
 		}
-		return nil
 	}))
 }
 

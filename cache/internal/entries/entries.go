@@ -82,13 +82,12 @@ func (s *Store) Scan(ctx context.Context, prefix string, visit func(info format.
 
 // Verify reads every entry, record and the ledger in full, and reports each outcome.
 func (s *Store) Verify(ctx context.Context, report func(path string, err error)) error {
-	err := s.Dir.Walk(ctx, disk.Entries, "", func(k format.Digest) error {
+	err := s.Dir.Each(ctx, disk.Entries, func(k format.Digest, path string) {
 		e, err := s.Read(k, disk.AnyOwner)
 		if err == nil {
 			err = e.Parts.Verify()
 		}
-		report(s.path(k), err)
-		return nil
+		report(path, err)
 	})
 	if err == nil {
 		err = s.Names.Verify(ctx, report)

@@ -93,12 +93,11 @@ func (s *Store) recount(ctx context.Context, evicted map[format.Digest]bool) err
 
 	var files []entryFile
 	var total int64
-	err := s.Dir.Walk(ctx, disk.Entries, "", func(k format.Digest) error {
-		if stat, err := os.Lstat(s.path(k)); err == nil {
+	err := s.Dir.Each(ctx, disk.Entries, func(k format.Digest, path string) {
+		if stat, err := os.Lstat(path); err == nil {
 			files = append(files, entryFile{k, stat.Size(), stat.ModTime()})
 			total += stat.Size()
 		}
-		return nil
 	})
 	if err != nil {
 		return err

@@ -90,11 +90,9 @@ func (e *Entry) Encode() ([]byte, error) {
 	if e.State != Pending && !e.Parts.Has(PartBinary) {
 		return nil, fmt.Errorf("it is %v but its binary is empty", e.State)
 	}
-	var (
-		extents []extent
-		packed  [][]byte
-		rawSize int64
-	)
+	var extents []extent
+	var packed [][]byte
+	var rawSize int64
 	for _, name := range slices.Sorted(maps.Keys(e.Parts)) {
 		part := e.Parts[name]
 		if rawSize += int64(part.rawSize); rawSize > maxRawSize {

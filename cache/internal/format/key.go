@@ -10,6 +10,13 @@ const (
 	recordScheme      = "clkit name 1"
 )
 
+// beginHash starts the input of a hash, with room for a usual one.
+func beginHash(scheme string) *writer {
+	w := &writer{make([]byte, 0, 256)}
+	w.string(scheme)
+	return w
+}
+
 // A Digest is a SHA-256 sum: a key, the id of a record, or the hash of a source or
 // device. It is an alias, so that package cache's types need no conversion.
 type Digest = [32]byte
@@ -22,8 +29,7 @@ type Fingerprint struct {
 
 // Digest returns a hash of every field. Nil and empty maps are alike.
 func (f Fingerprint) Digest() Digest {
-	var w writer
-	w.string(fingerprintScheme)
+	w := beginHash(fingerprintScheme)
 	w.fingerprint(f)
 	return sha256.Sum256(w.buf)
 }
@@ -45,8 +51,7 @@ type Inputs struct {
 
 // Key returns a hash of every field but Files.
 func (in Inputs) Key() Digest {
-	var w writer
-	w.string(keyScheme)
+	w := beginHash(keyScheme)
 	w.string(in.Version)
 	w.digest(in.Source)
 	w.strings(in.Options)

@@ -31,8 +31,7 @@ func (r Ref) Compare(s Ref) int {
 
 // ID returns the digest that names the file of r's record for a device.
 func (r Ref) ID(device Digest) Digest {
-	var w writer
-	w.string(recordScheme)
+	w := beginHash(recordScheme)
 	w.ref(r)
 	w.digest(device)
 	return sha256.Sum256(w.buf)

@@ -21,26 +21,23 @@ var errAltered = fmt.Errorf("%w: it was altered after it was signed", ErrBadSign
 // signs its checksum, which covers the kind of file, its key or name, and its content.
 type signature struct {
 	size   int64
-	signer [ed25519.PublicKeySize]byte // zero if unsigned
-	value  [ed25519.SignatureSize]byte
+	signer ed25519.PublicKey // zeros if unsigned
+	value  []byte
 }
 
 func signedMessage(file []byte) []byte {
-	var w writer
-	w.string(signatureScheme)
+	w := beginHash(signatureScheme)
 	w.digest(checksumOf(file))
 	return w.buf
 }
 
 // Sign returns the signature block for a file. With a nil key it states only the size.
 func Sign(file []byte, key ed25519.PrivateKey) []byte {
-	var s signature
+	signed := make([]byte, ed25519.PublicKeySize+ed25519.SignatureSize)
 	if key != nil {
-		copy(s.signer[:], key[ed25519.SeedSize:])
-		copy(s.value[:], ed25519.Sign(key, signedMessage(file)))
+		signed = slices.Concat(key[ed25519.SeedSize:], ed25519.Sign(key, signedMessage(file)))
 	}
-	head := binary.LittleEndian.AppendUint64(signatureMagic.begin().buf, uint64(len(file)))
-	return seal(slices.Concat(head, s.signer[:], s.value[:]))
+	return seal(append(binary.LittleEndian.AppendUint64(signatureMagic.begin().buf, uint64(len(file))), signed...))
 }
 
 func decodeSignature(data []byte, limit int64) (s signature, err error) {
@@ -51,10 +48,7 @@ func decodeSignature(data []byte, limit int64) (s signature, err error) {
 	if err != nil {
 		return s, err
 	}
-	r := reader{buf: body}
-	s.size = int64(binary.LittleEndian.Uint64(r.bytes(8)))
-	copy(s.signer[:], r.bytes(len(s.signer)))
-	copy(s.value[:], r.bytes(len(s.value)))
+	s = signature{int64(binary.LittleEndian.Uint64(body)), body[8:][:ed25519.PublicKeySize], body[8+ed25519.PublicKeySize:]}
 	switch {
 	case s.size < 0 || s.size > limit:
 		return s, Damaged(OverLimit("its size", limit).Error())
@@ -64,7 +58,7 @@ func decodeSignature(data []byte, limit int64) (s signature, err error) {
 	return s, nil
 }
 
-func (s signature) signed() bool { return s.signer != signature{}.signer }
+func (s signature) signed() bool { return Digest(s.signer) != Digest{} }
 
 // explain reports a wrong checksum in a signed file as an alteration.
 func (s signature) explain(err error) error {
@@ -82,7 +76,6 @@ type Policy struct {
 
 // check verifies the signature on file's checksum. Decoding file verifies that checksum.
 func (p Policy) check(s signature, file []byte) error {
-	signer := ed25519.PublicKey(s.signer[:])
 	switch {
 	case int64(len(file)) < s.size:
 		return errTruncated
@@ -92,9 +85,9 @@ func (p Policy) check(s signature, file []byte) error {
 		return nil
 	case !s.signed():
 		return fmt.Errorf("it is %w; sign it, or set CLKIT_ALLOW_UNSIGNED=true if whoever can write it may run code as you", ErrUnsigned)
-	case !ed25519.Verify(signer, signedMessage(file), s.value[:]):
+	case !ed25519.Verify(s.signer, signedMessage(file), s.value):
 		return errAltered
-	case !slices.ContainsFunc(p.Keys, func(k ed25519.PublicKey) bool { return k.Equal(signer) }):
+	case !slices.ContainsFunc(p.Keys, func(k ed25519.PublicKey) bool { return k.Equal(s.signer) }):
 		return fmt.Errorf("%w: unknown signer %x; if you trust it, add its public key to CLKIT_TRUSTED_KEYS", ErrBadSignature, s.signer[:8])
 	}
 	return nil

@@ -54,14 +54,13 @@ func (t *Table) Retire(ctx context.Context, orphan func(key format.Digest, path 
 	}
 	var batch []format.Digest
 	var failure error
-	err = t.Dir.Walk(ctx, disk.Records, "", func(id format.Digest) error {
+	err = t.Dir.Each(ctx, disk.Records, func(id format.Digest, _ string) {
 		if len(batch) > 0 && batch[0][0] != id[0] {
 			failure, batch = cmp.Or(failure, t.retire(batch, due)), batch[:0]
 		}
 		if _, ok := due(id); ok {
 			batch = append(batch, id)
 		}
-		return nil
 	})
 	if err != nil {
 		return err

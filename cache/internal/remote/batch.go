@@ -21,7 +21,7 @@ const (
 )
 
 func (c *Client) requestLimit() time.Duration {
-	return max(c.config.Timeout, c.config.Timeout*requestTimeouts) // the product may overflow
+	return max(c.Timeout, c.Timeout*requestTimeouts) // the product may overflow
 }
 
 func (c *Client) stalled() error {
@@ -138,7 +138,7 @@ func (u *Uploads) Wait() {
 	if drained == nil {
 		return
 	}
-	allowed, end := u.Client.budget.Begin(u.Client.config.Timeout)
+	allowed, end := u.Client.budget.Begin(u.Client.Timeout)
 	defer end(0)
 	select {
 	case <-drained:

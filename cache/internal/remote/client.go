@@ -43,7 +43,7 @@ type Config struct {
 
 // A Client talks to one store.
 type Client struct {
-	config Config
+	Config
 	name   string
 	budget *budget.Budget
 
@@ -54,7 +54,7 @@ type Client struct {
 
 // New returns a client for store. It sends no request.
 func New(store Store, config Config) *Client {
-	c := &Client{config: config, name: "remote", budget: budget.For(store), store: store}
+	c := &Client{Config: config, name: "remote", budget: budget.For(store), store: store}
 	if named, ok := store.(fmt.Stringer); ok {
 		c.name += " " + named.String()
 	}
@@ -70,7 +70,7 @@ func (c *Client) open() (Store, error) {
 	if !c.closed {
 		return c.store, nil
 	}
-	fresh, err := c.config.Reopen()
+	fresh, err := c.Reopen()
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (c *Client) open() (Store, error) {
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if store, ok := c.store.(io.Closer); ok && c.config.Reopen != nil && !c.closed {
+	if store, ok := c.store.(io.Closer); ok && c.Reopen != nil && !c.closed {
 		c.closed = true
 		_ = store.Close()
 	}
@@ -97,7 +97,7 @@ func (c *Client) Entry(ctx context.Context, device, k format.Digest) (*format.En
 		return nil, fs.ErrNotExist // a local record that does not say where to look
 	}
 	return withinBudget(ctx, c, func(ctx context.Context) (*format.Entry, time.Duration, error) {
-		e, err := c.FetchEntry(ctx, device, k)
+		e, err := c.FetchEntry(ctx, device, k, c.Accept)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -108,7 +108,7 @@ func (c *Client) Entry(ctx context.Context, device, k format.Digest) (*format.En
 // Records looks up r's one record for a device, within the time budget.
 func (c *Client) Records(ctx context.Context, r format.Ref, device format.Digest) ([]format.Record, error) {
 	return withinBudget(ctx, c, func(ctx context.Context) ([]format.Record, time.Duration, error) {
-		rec, err := c.FetchRecord(ctx, device, r.ID(device))
+		rec, err := c.FetchRecord(ctx, device, r.ID(device), c.Accept)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -125,7 +125,7 @@ func withinBudget[T any](ctx context.Context, c *Client, request func(context.Co
 		err   error
 	}
 	var a answer
-	allowed, end := c.budget.Begin(c.config.Timeout)
+	allowed, end := c.budget.Begin(c.Timeout)
 	defer func() { end(a.saved) }()
 	if ctx.Err() == nil && allowed.Err() == nil {
 		requestCtx, cancel := context.WithCancel(ctx)
@@ -162,6 +162,6 @@ func (c *Client) givenUp(ctx context.Context) error {
 
 func (c *Client) warn(message string, err error) {
 	if c.budget.FirstWarning(message) {
-		c.config.Log.Always(message, "from", c.name, "error", err)
+		c.Log.Always(message, "from", c.name, "error", err)
 	}
 }

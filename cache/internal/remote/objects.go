@@ -48,10 +48,11 @@ func (c *Client) put(ctx context.Context, name string, file []byte) error {
 	if err != nil {
 		return err
 	}
-	return store.Put(ctx, name, append(format.Sign(file, c.config.Key), file...))
+	return store.Put(ctx, name, append(format.Sign(file, c.Key), file...))
 }
 
-func (c *Client) getEntry(ctx context.Context, device, k format.Digest, p format.Policy) (*format.Entry, error) {
+// FetchEntry reads an entry whose signature p accepts, outside the time budget.
+func (c *Client) FetchEntry(ctx context.Context, device, k format.Digest, p format.Policy) (*format.Entry, error) {
 	return get(ctx, c, ObjectName(device, disk.Entries, k), format.MaxEntrySize, p, func(file []byte) (*format.Entry, error) {
 		e, err := format.DecodeEntry(file, k)
 		if err == nil && (e.State == format.Pending || e.Inputs.Fingerprint.Digest() != device) {
@@ -61,9 +62,9 @@ func (c *Client) getEntry(ctx context.Context, device, k format.Digest, p format
 	})
 }
 
-// getRecord allows for one difference from a directory: the remote's record of a
-// latest build keeps its device, which says where the entry is.
-func (c *Client) getRecord(ctx context.Context, device, id format.Digest, p format.Policy) (format.Record, error) {
+// FetchRecord is FetchEntry for a record. Unlike a directory's, the remote's record
+// of a latest build keeps its device, which says where the entry is.
+func (c *Client) FetchRecord(ctx context.Context, device, id format.Digest, p format.Policy) (format.Record, error) {
 	return get(ctx, c, ObjectName(device, disk.Records, id), format.MaxRecordSize, p, func(file []byte) (format.Record, error) {
 		rec, err := format.DecodeRecord(file)
 		if err == nil && (rec.Ref.ID(device) != id || device != format.AnyDevice && rec.Device != device) {
@@ -71,16 +72,6 @@ func (c *Client) getRecord(ctx context.Context, device, id format.Digest, p form
 		}
 		return rec, err
 	})
-}
-
-// FetchEntry reads an entry, outside the time budget.
-func (c *Client) FetchEntry(ctx context.Context, device, k format.Digest) (*format.Entry, error) {
-	return c.getEntry(ctx, device, k, c.config.Accept)
-}
-
-// FetchRecord reads a record, outside the time budget.
-func (c *Client) FetchRecord(ctx context.Context, device, id format.Digest) (format.Record, error) {
-	return c.getRecord(ctx, device, id, c.config.Accept)
 }
 
 // Ping sends one request, which fails if the store's settings are wrong.
@@ -91,7 +82,7 @@ func (c *Client) Ping(ctx context.Context) error {
 
 // IsLatest reports whether the remote has no later source for r, in a record that p accepts.
 func (c *Client) IsLatest(ctx context.Context, r format.Ref, source format.Digest, p format.Policy) (bool, error) {
-	latest, err := c.getRecord(ctx, format.AnyDevice, r.ID(format.AnyDevice), p)
+	latest, err := c.FetchRecord(ctx, format.AnyDevice, r.ID(format.AnyDevice), p)
 	if unusable(err) {
 		return true, nil
 	}
@@ -103,7 +94,7 @@ func (c *Client) IsLatest(ctx context.Context, r format.Ref, source format.Diges
 func (c *Client) SendEntry(ctx context.Context, e *format.Entry, replace bool) (size int64, err error) {
 	device := e.Inputs.Fingerprint.Digest()
 	if !replace {
-		old, err := c.getEntry(ctx, device, e.Key, c.config.Keep)
+		old, err := c.FetchEntry(ctx, device, e.Key, c.Keep)
 		if send, err := mustSend(err, err == nil && old.State >= e.State); !send {
 			return 0, err
 		}
@@ -118,7 +109,7 @@ func (c *Client) SendEntry(ctx context.Context, e *format.Entry, replace bool) (
 // SendRecord uploads rec as the record for a device, or for any, unless an equivalent one is there.
 func (c *Client) SendRecord(ctx context.Context, device format.Digest, rec format.Record) (sent bool, err error) {
 	id := rec.Ref.ID(device)
-	old, err := c.getRecord(ctx, device, id, c.config.Keep)
+	old, err := c.FetchRecord(ctx, device, id, c.Keep)
 	if send, err := mustSend(err, old.Key == rec.Key || device == format.AnyDevice && old.Source == rec.Source); !send {
 		return false, err
 	}

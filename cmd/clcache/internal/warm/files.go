@@ -45,7 +45,7 @@ func Find(paths []string, like Program) ([]Program, error) {
 				add(Program{Name: s.Name, Version: cmp.Or(s.Version, like.Version), File: s.File, Options: slices.Concat(s.Options, like.Options)})
 			}
 		default:
-			p.trouble = err
+			p.err = err
 			add(p)
 		}
 	}
@@ -63,13 +63,13 @@ func scan(dir Program, add func(Program)) {
 		}
 		if ext := filepath.Ext(path); err != nil || !hidden && !entry.IsDir() && (strings.EqualFold(ext, ".cl") || ext == ".spv") {
 			p := dir
-			p.File, p.scanned, p.trouble, found = filepath.Clean(path), true, err, true
+			p.File, p.scanned, p.err, found = filepath.Clean(path), true, err, true
 			add(p)
 		}
 		return nil
 	})
 	if !found {
-		dir.trouble = fmt.Errorf("no .cl or .spv file in %s", dir.File)
+		dir.err = fmt.Errorf("no .cl or .spv file in %s", dir.File)
 		add(dir)
 	}
 }

@@ -26,7 +26,7 @@ type Program struct {
 
 	size    int64 // stands for the compile time
 	scanned bool  // found in a directory, so perhaps only a header
-	trouble error // why there is nothing to compile
+	err     error // why there is nothing to compile
 }
 
 // Label returns what listings call the program.
@@ -39,7 +39,7 @@ func (p Program) Source(d *devices.Device) (compute.Source, error) {
 	if p.Builtin > 0 {
 		return kernels.Sources(d)[p.Builtin-1], nil
 	}
-	return compute.Source{File: p.File, Name: p.Name, Version: p.Version, Options: p.Options}, p.trouble
+	return compute.Source{File: p.File, Name: p.Name, Version: p.Version, Options: p.Options}, p.err
 }
 
 // A Job is one program for one device.
@@ -134,7 +134,7 @@ func store(c *compute.Context, p Program, out *Outcome) error {
 	out.Key = program.Builds()[0].Key
 	if err = program.Store(ctx); err == nil {
 		out.Origin, out.Log = program.Origin().String(), program.Log()
-		out.Size = claim(c.Cache(), out.Key)
+		out.Size = retain(c.Cache(), out.Key)
 		out.Empty = len(program.KernelNames()) == 0
 	}
 	return errors.Join(err, program.Close())

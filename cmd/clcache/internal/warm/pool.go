@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/internal/driver"
+	"github.com/clkit/clkit/internal/sharedfile"
 )
 
 type process = worker.Process[request, Outcome]
@@ -55,12 +59,9 @@ func (p *Pool) Run(ctx context.Context, jobs []Job, done func(Job, Outcome)) []O
 	}
 	close(queue)
 
-	var (
-		outcomes  = make([]Outcome, len(jobs))
-		isHeader  = headerTest(ctx, jobs)
-		running   sync.WaitGroup
-		reporting sync.Mutex
-	)
+	outcomes, isHeader := make([]Outcome, len(jobs)), headerTest(ctx, jobs)
+	var running sync.WaitGroup
+	var reporting sync.Mutex
 	for _, w := range p.workers[:min(len(p.workers), len(jobs))] {
 		running.Go(func() {
 			defer w.Close() // while others still compile
@@ -82,8 +83,8 @@ func (p *Pool) Run(ctx context.Context, jobs []Job, done func(Job, Outcome)) []O
 }
 
 func do(ctx context.Context, w *process, job Job) Outcome {
-	if job.trouble != nil {
-		return Outcome{Error: job.trouble.Error()}
+	if job.err != nil {
+		return Outcome{Error: job.err.Error()}
 	}
 	start := time.Now()
 	out, err := w.Call(ctx, request{job.Program, job.Device.Index()})
@@ -99,4 +100,36 @@ func do(ctx context.Context, w *process, job Job) Outcome {
 		out.Error = "interrupted"
 	}
 	return out
+}
+
+// retain puts a warmed entry last in line for eviction, which a hit alone does
+// only once an hour. It returns the entry's size.
+func retain(c *cache.Cache, k cache.Key) int64 {
+	if now := time.Now(); c.Mode() != cache.ReadOnly {
+		_ = sharedfile.Touch(c.Path(k), now) // at worst it is evicted, and reported
+	}
+	stat, err := os.Lstat(c.Path(k))
+	if err != nil {
+		return 0
+	}
+	return stat.Size()
+}
+
+// FailEvicted fails the outcomes whose entries are gone. It returns their number,
+// and the size of all that was stored. Call it once the workers have exited,
+// which waits for their evictions.
+func FailEvicted(c *cache.Cache, outcomes []Outcome) (evicted int, size int64) {
+	sizes := map[cache.Key]int64{}
+	for i, out := range outcomes {
+		if out.Origin == "" {
+			continue
+		}
+		size += out.Size - sizes[out.Key]
+		sizes[out.Key] = out.Size
+		if _, err := os.Lstat(c.Path(out.Key)); errors.Is(err, fs.ErrNotExist) {
+			outcomes[i].Origin, outcomes[i].Error = "", "the entry was evicted before warm ended; raise CLKIT_CACHE_MAX"
+			evicted++
+		}
+	}
+	return evicted, size
 }

@@ -99,11 +99,11 @@ func (p *Process[Request, Reply]) Call(ctx context.Context, request Request) (re
 		defer cancel()
 	}
 	process := p.cmd.Process
-	spare := context.AfterFunc(limited, func() { _ = process.Kill() })
+	cancelKill := context.AfterFunc(limited, func() { _ = process.Kill() })
 	if err = p.requests.Encode(request); err == nil {
 		err = p.replies.Decode(&reply)
 	}
-	killed := !spare()
+	killed := !cancelKill()
 	if err == nil {
 		if killed {
 			p.Close()
