@@ -100,7 +100,7 @@ func (c *Context) LoadBinaries(ctx context.Context, binaries [][]byte) (*Program
 		if len(copies) != len(c.core.streams.Devices) || len(copies[d.Index]) == 0 {
 			return 0, errs.Invalid("want a binary that is not empty for each of the %d devices", len(c.core.streams.Devices))
 		}
-		handle, err := c.core.handle.LoadProgram(d.ID, copies[d.Index], "")
+		handle, err := c.core.streams.Handle.LoadProgram(d.ID, copies[d.Index], "")
 		if err != nil {
 			return 0, fmt.Errorf("loading a binary on %v: %w", d, err)
 		}

@@ -32,10 +32,9 @@ type Context struct {
 // not point to the Context, so the collector can notice when that is dropped.
 type core struct {
 	*life.Resource
-	handle    cl.Context
 	cache     *cache.Cache
 	builder   *build.Builder
-	streams   *stream.Set // also lists the devices
+	streams   *stream.Set // also has the driver's context and the devices
 	allocator *alloc.Allocator
 
 	cancel  context.CancelFunc // tells builder and streams that closing has started
@@ -111,7 +110,7 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 		cl.Serialize()
 	}
 	lifetime, cancel := context.WithCancel(context.Background())
-	co := &core{handle: handle, cache: store, cancel: cancel, allocator: new(alloc.Allocator)} // replaced once the devices are open
+	co := &core{cache: store, cancel: cancel, allocator: new(alloc.Allocator)} // replaced once the devices are open
 	co.Resource = (&life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}).Open("context", 0, co.free)
 	co.builder = build.New(build.Config{
 		Context: handle, Traits: traits, Cache: store, Logger: cfg.logger, Parent: co.Resource, Lifetime: lifetime,
@@ -158,7 +157,7 @@ func (c *core) shutDown() error {
 
 // free runs once the context is closed and nothing retains it.
 func (c *core) free() error {
-	return errors.Join(c.allocator.Close(), c.streams.Close(), c.handle.Release())
+	return errors.Join(c.allocator.Close(), c.streams.Close(), c.streams.Handle.Release())
 }
 
 // enter retains the context for the length of a call.

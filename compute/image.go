@@ -95,7 +95,7 @@ func newImage[T Sample](c *Context, s surface, cfg memoryConfig) (*Image[T], err
 		return nil, fmt.Errorf("making an image: %w", err)
 	}
 	handle, err := errs.RetryShortage(co.allocator.Reclaim, func() (cl.Mem, error) {
-		return co.handle.NewImage(cfg.access.describe().memoryFlags, s.kind, s.format, s.size)
+		return co.streams.Handle.NewImage(cfg.access.describe().memoryFlags, s.kind, s.format, s.size)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("making an image: %w", err)
@@ -136,7 +136,7 @@ func (s *surface) checkSupport(c *core, cfg memoryConfig, sample reflect.Type) e
 	if err := c.allocator.CheckSize(s.samples(s.size), int(sample.Size())); err != nil {
 		return err
 	}
-	formats, err := c.handle.ImageFormats(cfg.access.describe().memoryFlags, s.kind)
+	formats, err := c.streams.Handle.ImageFormats(cfg.access.describe().memoryFlags, s.kind)
 	if err == nil && !slices.Contains(formats, s.format) {
 		return errs.Unsupported(c.streams.Devices[0], fmt.Sprintf("%v %s images of %v", cfg.access, s.channels, sample))
 	}

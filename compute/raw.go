@@ -61,7 +61,7 @@ func (c *Context) Handle() uintptr {
 	if c == nil || c.core == nil || c.core.Closed() {
 		return 0
 	}
-	return uintptr(c.core.handle)
+	return uintptr(c.core.streams.Handle)
 }
 
 // enterToWrap is enter for an object of other code, which owner asks for its context.
@@ -74,7 +74,7 @@ func (c *Context) enterToWrap(kind string, handle uintptr, owner cl.Query) (*cor
 		return nil, err
 	}
 	actual, err := cl.Value[cl.Context](owner)
-	if err == nil && actual != co.handle {
+	if err == nil && actual != co.streams.Handle {
 		err = errs.Foreign(kind)
 	}
 	if err != nil {

@@ -59,7 +59,7 @@ func NewSampler(c *Context, s Sampling) (*Sampler, error) {
 	if s.Linear {
 		filter = cl.FilterLinear
 	}
-	handle, err := co.handle.NewSampler(s.Normalized, cl.AddressClampToEdge+uint32(s.Addressing), filter)
+	handle, err := co.streams.Handle.NewSampler(s.Normalized, cl.AddressClampToEdge+uint32(s.Addressing), filter)
 	if err != nil {
 		return nil, fmt.Errorf("making a sampler: %w", err)
 	}

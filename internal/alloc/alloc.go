@@ -35,7 +35,9 @@ type Allocator struct {
 	pool     pool
 	mappings mappingTable
 	staging  staging
-	slots    readSlots
+
+	slots     HostMemory  // for small reads
+	freeSlots chan []byte // nil if no device gains from slots, or the driver refused the memory
 }
 
 // New returns the allocator for the devices of streams, and becomes its Reclaim.
@@ -61,7 +63,7 @@ func (a *Allocator) Close() (err error) {
 	for _, pair := range a.staging.chunks {
 		err = errors.Join(err, pair[0].Free(), pair[1].Free())
 	}
-	return errors.Join(err, a.slots.memory.Free(), a.pool.trim(0))
+	return errors.Join(err, a.slots.Free(), a.pool.trim(0))
 }
 
 // CheckSize refuses n elements that some device cannot hold in one piece.

@@ -12,18 +12,12 @@ const (
 	slotCount = 64
 )
 
-// readSlots is pinned memory for small reads to land in.
-type readSlots struct {
-	memory HostMemory
-	free   chan []byte // nil if no device gains from slots, or the driver refused the memory
-}
-
+// pinReadSlots makes the pinned memory that small reads land in.
 func (a *Allocator) pinReadSlots() {
-	s := &a.slots
-	if s.memory, _ = a.NewPinned(slotSize * slotCount); s.memory.Bytes != nil { // reads work without
-		s.free = make(chan []byte, slotCount)
-		for slot := range slices.Chunk(s.memory.Bytes, slotSize) {
-			s.free <- slot
+	if a.slots, _ = a.NewPinned(slotSize * slotCount); a.slots.Bytes != nil { // reads also work without it
+		a.freeSlots = make(chan []byte, slotCount)
+		for slot := range slices.Chunk(a.slots.Bytes, slotSize) {
+			a.freeSlots <- slot
 		}
 	}
 }
@@ -41,7 +35,7 @@ func (a *Allocator) IsSmallRead(d *stream.Device, h HostCopy) bool {
 func (a *Allocator) ReadSmall(ctx context.Context, c *stream.Command, after []*stream.Event, h HostCopy) (bool, error) {
 	var slot []byte
 	select {
-	case slot = <-a.slots.free:
+	case slot = <-a.freeSlots:
 	default:
 		c.Discard()
 		return false, nil
@@ -51,7 +45,7 @@ func (a *Allocator) ReadSmall(ctx context.Context, c *stream.Command, after []*s
 	// The slot is free again once both the command and this call have finished with it.
 	owner := a.streams.Context.Owner()
 	lifetime := owner.Open("read slot", 0, func() error {
-		a.slots.free <- slot
+		a.freeSlots <- slot
 		return nil
 	})
 	defer func() { owner.Report(lifetime.Close()) }()

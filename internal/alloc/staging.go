@@ -34,7 +34,7 @@ type staging struct {
 
 // StageAlways treats every device as a discrete one, so that tests on a CPU cover these routes.
 func (a *Allocator) StageAlways() {
-	if a.staging.always = true; a.slots.free == nil {
+	if a.staging.always = true; a.freeSlots == nil {
 		a.pinReadSlots()
 	}
 }
