@@ -57,7 +57,7 @@ type tier struct {
 }
 
 // addTiers lists the tiers, in the order in which they are asked for an entry.
-// To add a tier, write a source and append it here.
+// To add a tier, write a source and append it here. Lookups need no change.
 func (c *Cache) addTiers() error {
 	c.own = &tier{source: ownDirectory{directory{c.entries}, c}, kind: TierDisk}
 	tiers := []*tier{c.own}

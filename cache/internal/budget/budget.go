@@ -126,7 +126,7 @@ func (b *Budget) rearm() {
 	})
 }
 
-// giveUp gives the remote up. The caller holds b.mu.
+// giveUp starts a pause, unless one is under way. The caller holds b.mu.
 func (b *Budget) giveUp(cause error) {
 	if b.period.ctx.Err() == nil {
 		b.period.ends = time.Now().Add(Pause)

@@ -7,12 +7,15 @@ import (
 	"io"
 	"io/fs"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/clkit/clkit/cache/internal/disk"
 	"github.com/clkit/clkit/cache/internal/format"
 	"github.com/clkit/clkit/cache/internal/warn"
 )
+
 
 // A mapStore is for one goroutine at a time.
 type mapStore struct {
@@ -82,5 +85,19 @@ func TestAQueuedEntryStaysNew(t *testing.T) {
 	u.Wait()
 	if want := []map[format.Digest]bool{{{1}: false}, {{2}: true}}; !reflect.DeepEqual(rounds, want) {
 		t.Errorf("got %v", rounds)
+	}
+}
+
+// Buckets outlive releases, so these names never change.
+func TestObjectNames(t *testing.T) {
+	zeros := strings.Repeat("0", 62)
+	for got, want := range map[string]string{
+		ObjectName(format.Digest{0xab}, disk.Entries, format.Digest{0x0c}): "v1/ab" + zeros + "/entries/0c" + zeros + ".entry",
+		ObjectName(format.Digest{0xab}, disk.Records, format.Digest{0x0c}): "v1/ab" + zeros + "/names/0c" + zeros + ".name",
+		ObjectName(format.AnyDevice, disk.Records, format.Digest{0x0c}):    "v1/latest/names/0c" + zeros + ".name",
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
