@@ -16,7 +16,6 @@ import (
 	"github.com/clkit/clkit/cache/internal/warn"
 )
 
-
 // A mapStore is for one goroutine at a time.
 type mapStore struct {
 	Store
