@@ -155,7 +155,7 @@ func (c *Command) send(after []*Event, enqueue Enqueue) error {
 		// Some drivers hold commands back until a flush, and other queues could wait for ever.
 		_ = q.handle.Flush() // a failure shows in the event
 	}
-	if !alone {
+	if !alone && c.mode != NoEvent { // otherwise the list is empty, or has not grown
 		q.events.sweep(c.blocking())
 	}
 	return nil
