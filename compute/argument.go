@@ -156,7 +156,7 @@ func checkArgument(kind argumentKind, t, element reflect.Type, p *signature.Para
 	}
 	switch kind {
 	case bufferObject, localRoom:
-		return cmp.Or(signature.CheckPlain(element), p.Type.CheckElement(element))
+		return p.Type.CheckElement(element)
 	case wholeNumber, naturalNumber, realNumber:
 		if opaque && kind != realNumber {
 			return errors.New("there is nothing to convert to; pass a sized type, such as int32")
@@ -166,7 +166,7 @@ func checkArgument(kind argumentKind, t, element reflect.Type, p *signature.Para
 		}
 		return errors.New("a number converts only to a scalar")
 	case plainValue:
-		return cmp.Or(signature.CheckPlain(t), p.Type.CheckValue(t))
+		return p.Type.CheckValue(t)
 	}
 	return nil
 }

@@ -89,7 +89,7 @@ func (c *Context) Rebuild(ctx context.Context, key cache.Key) (*Program, error) 
 }
 
 // LoadBinaries makes a program from one driver binary for each device, outside
-// the cache. Nothing vouches for the bytes, and some drivers crash on damaged
+// the cache. Nothing checks the bytes, and some drivers crash on damaged
 // ones. Arguments are checked only as far as the driver describes them.
 func (c *Context) LoadBinaries(ctx context.Context, binaries [][]byte) (*Program, error) {
 	var copies [][]byte // the load may outlast the call

@@ -130,6 +130,6 @@ type MemoryUse struct {
 
 // MemoryUse reports how much device memory the context holds.
 func (c *Context) MemoryUse() MemoryUse {
-	buffers, idle := c.core.allocator.Use()
+	buffers, idle := c.core.allocator.Usage()
 	return MemoryUse{Buffers: buffers, Idle: idle}
 }

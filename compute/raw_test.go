@@ -18,8 +18,8 @@ const (
 	programReferences = 0x1160
 )
 
-// referencesReach allows for drivers that let go of a command's objects on another thread.
-func referencesReach(t *testing.T, q cl.Query, want uint32) {
+// awaitReferences allows for drivers that let go of a command's objects on another thread.
+func awaitReferences(t *testing.T, q cl.Query, want uint32) {
 	t.Helper()
 	waitUntil(t, fmt.Sprint("the reference count is ", want), func() bool { return must(cl.Value[uint32](q))(t) == want })
 }
@@ -37,9 +37,9 @@ func TestWrappedObjects(t *testing.T) {
 	must(rawProgram.Build(id, "-cl-kernel-arg-info"))(t)
 	q, y := must(compute.WrapQueue(c, uintptr(rawQueue)))(t), must(compute.WrapBuffer[int32](c, uintptr(rawBuffer)))(t)
 	p := must(compute.WrapProgram(c, uintptr(rawProgram)))(t)
-	referencesReach(t, rawQueue.Info(queueReferences), 2)
-	referencesReach(t, rawBuffer.Info(memoryReferences), 2)
-	referencesReach(t, rawProgram.Info(programReferences), 2)
+	awaitReferences(t, rawQueue.Info(queueReferences), 2)
+	awaitReferences(t, rawBuffer.Info(memoryReferences), 2)
+	awaitReferences(t, rawProgram.Info(programReferences), 2)
 	if handle, offset := must(y.Slice(2, 3))(t).Handle(); handle != uintptr(rawBuffer) || offset != 8 || y.Len() != items ||
 		c.Device() != d || c.Handle() != uintptr(rawContext) || q.Handle() != uintptr(rawQueue) || p.Handle(d) != uintptr(rawProgram) {
 		t.Error("the wrappers do not give back what they were given")
@@ -68,9 +68,9 @@ func TestWrappedObjects(t *testing.T) {
 	cmd.Blocking, cmd.Wait = true, cmd.Wait[:0]
 	check(t, cmd.Read(rawBuffer, 0, cl.Bytes(got)))
 	sameElements(t, got, want)
-	referencesReach(t, rawProgram.Info(programReferences), 1)
-	referencesReach(t, rawBuffer.Info(memoryReferences), 1)
-	referencesReach(t, rawContext.Info(contextReferences), contextCount)
+	awaitReferences(t, rawProgram.Info(programReferences), 1)
+	awaitReferences(t, rawBuffer.Info(memoryReferences), 1)
+	awaitReferences(t, rawContext.Info(contextReferences), contextCount)
 	check(t, errors.Join(rawProgram.Release(), rawBuffer.Release(), rawQueue.Release(), rawContext.Release()))
 	// The goroutine that sees a command end wakes its waiters first, and then releases the event.
 	waitUntil(t, "no reference is kept", func() bool { return cl.LiveObjects() <= live })
@@ -108,7 +108,7 @@ func TestBadHandles(t *testing.T) {
 	} {
 		refused(t, err, compute.ErrInvalid)
 	}
-	referencesReach(t, cl.Mem(handle).Info(memoryReferences), 1)
+	awaitReferences(t, cl.Mem(handle).Info(memoryReferences), 1)
 }
 
 func TestRetainedEventsKeepTheOutcome(t *testing.T) {

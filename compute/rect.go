@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/clkit/clkit/internal/alloc"
@@ -37,10 +38,7 @@ func (r *Rect) size() ([3]int, error) {
 // box checks that a box at p lies within length bytes that start at offset, and places it in bytes.
 func (p Position) box(size [3]int, elementSize, offset, length int) (cl.Box, error) {
 	elements := length / elementSize
-	row, plane := p.RowLength, p.PlaneLength
-	if row == 0 {
-		row = size[0]
-	}
+	row, plane := cmp.Or(p.RowLength, size[0]), p.PlaneLength
 	if min(p.X, p.Y, p.Z, row, plane) < 0 || size[0] > row-p.X {
 		return cl.Box{}, errs.Invalid("columns %d to %d do not fit rows of %d", p.X, p.X+size[0], row)
 	}

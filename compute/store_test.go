@@ -224,7 +224,7 @@ func TestNVIDIAMachineCodeMatchesTheSourceBuild(t *testing.T) {
 	var sources []compute.Source
 	var results [][]byte
 	c := u.open()
-	for _, option := range driver.OptionsThatEndAtPTX() {
+	for _, option := range driver.OptionsThatEndAtPTX {
 		src := compute.Source{Code: assembledCode, Options: []string{option}}
 		sources, results = append(sources, src), append(results, runAssembledCode(t, c, src, compute.Compiled))
 	}

@@ -10,7 +10,6 @@ package devices
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -42,7 +41,7 @@ func LoadLibrary(path string) error {
 	driver.Starting()
 	err := cl.Load(path)
 	if errors.Is(err, cl.ErrNoLibrary) {
-		return fmt.Errorf("%w: %w; %s", ErrNoDriver, err, whatToInstall())
+		return fmt.Errorf("%w: %w; %s", ErrNoDriver, err, driver.WhatToInstall())
 	}
 	return err
 }
@@ -79,7 +78,7 @@ func discover() ([]*Platform, error) {
 		return nil, fmt.Errorf("listing OpenCL platforms: %w", err)
 	}
 	if len(handles) == 0 {
-		return nil, fmt.Errorf("%w: %s finds no platform; %s", ErrNoDriver, Library(), whatToInstall())
+		return nil, fmt.Errorf("%w: %s finds no platform; %s", ErrNoDriver, Library(), driver.WhatToInstall())
 	}
 	platforms := make([]*Platform, len(handles))
 	for i, handle := range handles {
@@ -117,16 +116,6 @@ func text(q cl.Query) string {
 }
 
 func sortedWords(s string) []string { return slices.Compact(slices.Sorted(strings.FieldsSeq(s))) }
-
-func whatToInstall() string {
-	switch runtime.GOOS {
-	case "darwin":
-		return "macOS includes OpenCL, so check CLKIT_LIBRARY, or run `brew install pocl opencl-icd-loader` and point it at that loader"
-	case "windows":
-		return "install your GPU's driver, or Intel's CPU Runtime for OpenCL"
-	}
-	return "install your GPU's driver, or PoCL for the CPU (apt install pocl-opencl-icd, dnf install pocl ocl-icd, pacman -S pocl ocl-icd)"
-}
 
 // Name returns the platform's name, such as "NVIDIA CUDA".
 func (p *Platform) Name() string { return p.name }

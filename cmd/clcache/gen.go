@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,9 +34,7 @@ works on any. Generate again after every change to a source or a header.`,
 		PreRunE: reserveStdout,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			r.Files, r.Options, r.Name, r.Version = files, flags.like.Options, flags.like.Name, flags.like.Version
-			if r.Package == "" {
-				r.Package = os.Getenv("GOPACKAGE")
-			}
+			r.Package = cmp.Or(r.Package, os.Getenv("GOPACKAGE"))
 			if err := r.Validate(); err != nil {
 				return usageError{err}
 			}
@@ -92,5 +91,5 @@ func generate(cmd *cobra.Command, d *devices.Device, r gen.Request, check bool) 
 	}
 	return report(cmd, struct {
 		File string `json:"file"`
-	}{file.Path}, func(io.Writer) {}) // silent, as go generate's tools are
+	}{file.Path}, func(io.Writer) {}) // like other tools for go generate, it prints nothing
 }

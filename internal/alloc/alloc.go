@@ -88,8 +88,8 @@ func (a *Allocator) Reclaim() bool {
 	return a.pool.allocated.Load() < before
 }
 
-// Use returns the bytes of the buffers that are open or retained, and the bytes that the pool keeps.
-func (a *Allocator) Use() (buffers, idle int64) {
+// Usage returns the bytes of the buffers that are open or retained, and the bytes that the pool keeps.
+func (a *Allocator) Usage() (buffers, idle int64) {
 	a.streams.Poll()
 	a.pool.mu.Lock()
 	defer a.pool.mu.Unlock()

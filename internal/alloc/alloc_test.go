@@ -47,7 +47,7 @@ func TestThePoolTakesABufferBackAfterItsLastCommand(t *testing.T) {
 	a, q := newAllocator(t)
 	uses := func(wantBuffers, wantIdle int64) {
 		t.Helper()
-		if buffers, idle := a.Use(); buffers != wantBuffers || idle != wantIdle {
+		if buffers, idle := a.Usage(); buffers != wantBuffers || idle != wantIdle {
 			t.Fatalf("%d bytes are in buffers and %d idle, want %d and %d", buffers, idle, wantBuffers, wantIdle)
 		}
 	}

@@ -143,3 +143,8 @@ func boolean(b bool) uintptr {
 	}
 	return 0
 }
+
+// CallAt calls a driver's own function, which reports no status. It does nothing if address is 0.
+//
+//go:uintptrescapes
+func CallAt(address uintptr, args ...uintptr) { _, _ = (&function{address: address}).invoke(args) }

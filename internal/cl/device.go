@@ -1,7 +1,5 @@
 package cl
 
-import "unsafe"
-
 // Platform is a cl_platform_id.
 type Platform uintptr
 
@@ -62,10 +60,11 @@ const (
 )
 
 var (
-	getPlatformIDs  = declare("clGetPlatformIDs")
-	getPlatformInfo = declare("clGetPlatformInfo")
-	getDeviceIDs    = declare("clGetDeviceIDs")
-	getDeviceInfo   = declare("clGetDeviceInfo")
+	getPlatformIDs       = declare("clGetPlatformIDs")
+	getPlatformInfo      = declare("clGetPlatformInfo")
+	getDeviceIDs         = declare("clGetDeviceIDs")
+	getDeviceInfo        = declare("clGetDeviceInfo")
+	getExtensionFunction = declare("clGetExtensionFunctionAddressForPlatform")
 )
 
 // Platforms lists the installed platforms. None is not an error.
@@ -84,16 +83,11 @@ func (p Platform) Devices() ([]Device, error) {
 
 func list[T ~uintptr](q Query, noneFound int) ([]T, error) {
 	defer keepSignals()()
-	var count uint32
-	err := q.ask(0, 0, uintptr(unsafe.Pointer(&count)))
+	handles, err := counted[T](q)
 	if HasCode(err, noneFound) {
 		return nil, nil
 	}
-	if err != nil || count == 0 {
-		return nil, err
-	}
-	handles := make([]T, count)
-	return handles, q.ask(uintptr(count), uintptr(first(handles)), 0)
+	return handles, err
 }
 
 // Info asks clGetPlatformInfo.
@@ -101,3 +95,9 @@ func (p Platform) Info(param uint32) Query { return query(getPlatformInfo, uintp
 
 // Info asks clGetDeviceInfo.
 func (d Device) Info(param uint32) Query { return query(getDeviceInfo, uintptr(d), uintptr(param)) }
+
+// ExtensionFunction returns the address of an extension's function, or 0.
+func (p Platform) ExtensionFunction(name string) uintptr {
+	address, _ := getExtensionFunction.word(uintptr(p), uintptr(first(cString(name))))
+	return address
+}

@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -60,9 +61,7 @@ func Value[T any](q Query) (T, error) {
 // Gather is Value for a series of questions: it keeps the first failure in err.
 func Gather[T any](q Query, err *error) T {
 	value, failure := Value[T](q)
-	if *err == nil {
-		*err = failure
-	}
+	*err = cmp.Or(*err, failure)
 	return value
 }
 
@@ -73,4 +72,14 @@ func Values[T any](q Query) ([]T, error) {
 		return nil, fmt.Errorf("%s: the answer has %d bytes, not a multiple of %d", q.function.name, len(answer), SizeOf[T]())
 	}
 	return Elements[T](answer), err
+}
+
+// counted answers a query whose sizes are counts of items, not of bytes.
+func counted[T any](q Query) ([]T, error) {
+	var count uint32
+	if err := q.ask(0, 0, uintptr(unsafe.Pointer(&count))); err != nil || count == 0 {
+		return nil, err
+	}
+	items := make([]T, count)
+	return items, q.ask(uintptr(count), uintptr(first(items)), 0)
 }

@@ -4,6 +4,7 @@
 package cl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -48,9 +49,7 @@ func Load(name string) error {
 			library.name = candidate
 			return nil
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
 	return fmt.Errorf("%w (%s%w)", ErrNoLibrary, prefix, first)
 }

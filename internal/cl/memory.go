@@ -110,13 +110,7 @@ func (c Context) NewImage(flags uint64, kind uint32, format ImageFormat, size [3
 
 // ImageFormats lists the formats that the context supports for a kind of image.
 func (c Context) ImageFormats(flags uint64, kind uint32) ([]ImageFormat, error) {
-	q := query(getImageFormats, uintptr(c), uintptr(flags), uintptr(kind))
-	var count uint32
-	if err := q.ask(0, 0, uintptr(unsafe.Pointer(&count))); err != nil || count == 0 {
-		return nil, err
-	}
-	formats := make([]ImageFormat, count)
-	return formats, q.ask(uintptr(count), uintptr(first(formats)), 0)
+	return counted[ImageFormat](query(getImageFormats, uintptr(c), uintptr(flags), uintptr(kind)))
 }
 
 // NewSampler makes a sampler.

@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
-	"golang.org/x/sys/unix"
 
 	"github.com/clkit/clkit/internal/dl"
 )
@@ -98,20 +97,8 @@ func restoreSignals() {
 // or install them on a thread of the driver's during a launch. It does nothing
 // where the driver's library does not lead to LLVM's functions.
 func (p Platform) settleSignals() {
-	var owner struct { // Dl_info
-		path *byte
-		_    [3]uintptr
-	}
-	dladdr := libc("dladdr")
-	if dladdr == 0 {
-		return
-	}
-	// PoCL's and Mesa's platforms are variables of their libraries.
-	if found, _, _ := purego.SyscallN(dladdr, uintptr(p), uintptr(unsafe.Pointer(&owner))); int32(found) == 0 {
-		return
-	}
-	driver, err := dl.Open(unix.BytePtrToString(owner.path))
-	if err != nil {
+	driver := dl.Containing(uintptr(p)) // PoCL's and Mesa's platforms are variables of their libraries
+	if driver == 0 {
 		return
 	}
 	if install := driver.Symbol("LLVMEnablePrettyStackTrace"); install != 0 {

@@ -29,8 +29,8 @@ func (l Library) Symbol(name string) uintptr {
 	return address
 }
 
-// Containing returns the library that holds a function, or 0.
-func Containing(function uintptr) Library {
+// Containing returns the library that holds a function or a variable, or 0.
+func Containing(address uintptr) Library {
 	var info struct { // a Dl_info
 		path *byte
 		_    [3]uintptr
@@ -39,7 +39,7 @@ func Containing(function uintptr) Library {
 	if dladdr == 0 {
 		return 0
 	}
-	if found, _, _ := purego.SyscallN(dladdr, function, uintptr(unsafe.Pointer(&info))); int32(found) == 0 {
+	if found, _, _ := purego.SyscallN(dladdr, address, uintptr(unsafe.Pointer(&info))); int32(found) == 0 {
 		return 0
 	}
 	library, _ := Open(unix.BytePtrToString(info.path))

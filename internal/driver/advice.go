@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -63,4 +64,15 @@ func Hidden(platforms, registered []string, loads func(library string) bool) (fl
 	return flaw, fmt.Sprintf("sudo mkdir -p %[1]s && echo %[2]s | sudo tee %[1]s/nvidia.icd\n"+
 		"without root, put that file in a directory of your own and set OCL_ICD_VENDORS to it; CUDA's own loader needs OCL_ICD_FILENAMES=%[2]s instead",
 		vendors, nvidiaLibrary)
+}
+
+// WhatToInstall is the advice for a machine that has no driver.
+func WhatToInstall() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "macOS includes OpenCL, so check CLKIT_LIBRARY, or run `brew install pocl opencl-icd-loader` and point it at that loader"
+	case "windows":
+		return "install your GPU's driver, or Intel's CPU Runtime for OpenCL"
+	}
+	return "install your GPU's driver, or PoCL for the CPU (apt install pocl-opencl-icd, dnf install pocl ocl-icd, pacman -S pocl ocl-icd)"
 }

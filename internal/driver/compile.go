@@ -69,3 +69,6 @@ func (t Traits) Preload(driverVersion string) {
 		_, _ = dl.Open(t.compilerLibrary + driverVersion) // the driver has its own way if this fails
 	}
 }
+
+// SourceNames are what compilers whose messages ignore #line call the source.
+var SourceNames = []string{"input.cl", "<kernel>"} // Oclgrind, NVIDIA

@@ -67,9 +67,9 @@ func (e nvidiaExporter) Variables(p Program, exported func() ([]byte, error)) fu
 	})
 }
 
-// endAtPTX lists the options that have done all their work once the PTX
+// OptionsThatEndAtPTX lists the options that have done all their work once the PTX
 // exists. Any other might act on the later step, which Assemble does without it.
-var endAtPTX = []string{
+var OptionsThatEndAtPTX = []string{
 	"-w", "-Werror", "-cl-kernel-arg-info",
 	"-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0",
 	"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-finite-math-only", "-cl-unsafe-math-optimizations",
@@ -77,15 +77,12 @@ var endAtPTX = []string{
 	"-cl-fp32-correctly-rounded-divide-sqrt",
 }
 
-// OptionsThatEndAtPTX returns the options that Assemble accepts, so that tests cover each.
-func OptionsThatEndAtPTX() []string { return slices.Clone(endAtPTX) }
-
 // Assemble turns the PTX of a built program into machine code. NVIDIA does not
 // document that its OpenCL loads such code, so the result is loaded once and
 // compared with the original.
 func (nvidiaExporter) Assemble(p Program, ptx []byte) (code []byte, err error) {
 	for option := range strings.FieldsSeq(p.Flags) {
-		if !slices.Contains(endAtPTX, option) {
+		if !slices.Contains(OptionsThatEndAtPTX, option) {
 			return nil, fmt.Errorf("option %s may act after the PTX", option)
 		}
 	}

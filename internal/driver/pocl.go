@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/clkit/clkit/internal/bitcode"
 	"github.com/clkit/clkit/internal/cl"
@@ -92,7 +93,8 @@ func poclOf(d cl.Device) *poclLibrary {
 	if known, ok := poclLibraries.Load(platform); ok {
 		return known.(*poclLibrary)
 	}
-	l := &poclLibrary{Library: platform.PoCL(), err: errors.New("PoCL's library was not found")}
+	// Only PoCL has this function, so it leads to the platform's own version.
+	l := &poclLibrary{Library: dl.Containing(platform.ExtensionFunction("clSetContentSizeBufferPoCL")), err: errors.New("PoCL's library was not found")}
 	if l.Library != 0 {
 		l.llvm, l.err = bitcode.Find(l.Library)
 	}
@@ -105,5 +107,18 @@ func poclFootprint(k Kernel) (bitcode.Footprint, error) {
 	if l.err != nil {
 		return bitcode.Footprint{}, l.err
 	}
-	return l.llvm.Measure(k.Program.PoCLBitcode(l.Library), k.Name)
+	// PoCL keeps a built program's LLVM bitcode in a file. Asking for the binary instead would compile every kernel.
+	const room = 16 << 10      // PoCL 7 writes up to 4 KiB
+	path := make([]byte, room) // a failure leaves it empty
+	cl.CallAt(l.Symbol("pocl_cache_program_bc_path"), uintptr(unsafe.Pointer(&path[0])), uintptr(k.Program), 0)
+	return l.llvm.Measure(cl.Clean(path), k.Name)
+}
+
+// RenamePrefix is what PoCL's macros put before the names of built-in functions,
+// and so before whatever else is called step, length, rotate and so on.
+const RenamePrefix = "_cl_"
+
+// AsWritten undoes PoCL's renaming.
+func AsWritten(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, RenamePrefix), " "+RenamePrefix, " ")
 }

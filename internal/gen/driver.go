@@ -23,10 +23,7 @@ func readKernels(c *compute.Context, unit *source.Unit) (kernels []*signature.Ke
 		if next := unit.Unsealed(log); next != nil && next.Text == unit.Text {
 			return readKernels(c, next)
 		}
-		var paths []string
-		for _, f := range unit.Files {
-			paths = append(paths, f.Path)
-		}
+		paths := mapped(unit.Files, func(f source.File) string { return f.Path })
 		log = source.MapLog(unit.Advise(source.NeutralLog(log, code)), paths)
 		return nil, &compute.BuildError{Program: file, Device: c.Device(), Log: log, Err: err}
 	}

@@ -80,12 +80,9 @@ func Generate(ctx context.Context, c *compute.Context, r Request) (*File, error)
 }
 
 func (r Request) output() string {
-	if r.Output != "" {
-		return r.Output
-	}
 	name := cmp.Or(r.Type, stem(r.Files[0]))
 	// The suffix keeps blur_test.cl and blur_arm.cl from meaning something to the go tool.
-	return strings.ToLower(strings.Join(append(words(name), "cl.go"), "_"))
+	return cmp.Or(r.Output, strings.ToLower(strings.Join(append(words(name), "cl.go"), "_")))
 }
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/internal/cl"
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // The bit of cl.KernelArgTypeQualifier that marks a pipe.
@@ -25,16 +26,7 @@ func readArgument(k cl.Kernel, index int) (argument, bool) {
 	access, accessErr := cl.Value[uint32](k.ArgInfo(index, cl.KernelArgAccess))
 	qualifiers, qualifierErr := cl.Value[uint64](k.ArgInfo(index, cl.KernelArgTypeQualifier))
 	ok := typeName != "" && errors.Join(nameErr, typeErr, addressErr, accessErr, qualifierErr) == nil
-	return argument{asWritten(name), asWritten(typeName), address, access, qualifiers}, ok
-}
-
-// PoCL's macros put this before the names of built-in functions, and so before
-// whatever else is called step, length, rotate and so on.
-const poclPrefix = "_cl_"
-
-// asWritten undoes PoCL's renaming.
-func asWritten(text string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(text, poclPrefix), " "+poclPrefix, " ")
+	return argument{driver.AsWritten(name), driver.AsWritten(typeName), address, access, qualifiers}, ok
 }
 
 // param interprets the driver's answers. A type that is not built in is left

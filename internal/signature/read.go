@@ -10,7 +10,6 @@ import (
 
 const (
 	invalidExecutable = -45 // CL_INVALID_PROGRAM_EXECUTABLE
-	outOfHostMemory   = -6  // CL_OUT_OF_HOST_MEMORY
 	buildSuccess      = 0   // CL_BUILD_SUCCESS
 )
 
@@ -54,7 +53,7 @@ func kernelNames(d cl.Device, p cl.Program) ([]string, error) {
 
 func readKernel(d cl.Device, p cl.Program, name string) (*Kernel, []unresolved, error) {
 	handle, err := p.NewKernel(name)
-	if cl.HasCode(err, outOfHostMemory, invalidExecutable) { // which say nothing of this kernel
+	if cl.HasCode(err, cl.OutOfHostMemory, invalidExecutable) { // which say nothing of this kernel
 		return nil, nil, err
 	}
 	if err != nil {

@@ -210,7 +210,7 @@ func TestLayoutsAgreeWithTheDriver(t *testing.T) {
 func TestPlainTypesNeedNoProbe(t *testing.T) {
 	c := newCompiler(t, "")
 	c.context = 0
-	code, _ := source.ForDriver("typedef struct { char tag; INT pos; } item_t;\n", []string{"-DINT=int"})
+	code, _ := (&source.Unit{Text: "typedef struct { char tag; INT pos; } item_t;\n", Options: source.Options{Canonical: []string{"-DINT=int"}}}).ForDriver()
 	p := Param{Type: &Type{Name: "item_t"}}
 	if c.resolve(code, []unresolved{{&p, inMemory}}); layout(p.Type) != pairLayout {
 		t.Errorf("the type is %s, want %s", layout(p.Type), pairLayout)

@@ -5,6 +5,8 @@ import (
 	"sort"
 	"strings"
 	"sync/atomic"
+
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // Set holds the signatures of a program's kernels. It is immutable and safe for
@@ -28,7 +30,7 @@ type entry struct {
 func (s *Set) Names() []string {
 	names := make([]string, len(s.entries))
 	for i := range s.entries {
-		names[i] = asWritten(s.entries[i].name)
+		names[i] = driver.AsWritten(s.entries[i].name)
 	}
 	slices.Sort(names)
 	return names
@@ -39,7 +41,7 @@ func (s *Set) Names() []string {
 func (s *Set) Kernel(name string) (*Kernel, bool) {
 	i, found := s.find(name)
 	if !found {
-		if i, found = s.find(poclPrefix + name); !found {
+		if i, found = s.find(driver.RenamePrefix + name); !found {
 			return nil, false
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clkit/clkit/internal/driver"
 )
 
 // Reason says why a type is Opaque or Unknown.
@@ -64,7 +66,7 @@ func listWarnings(kernels []*Kernel, reasonOf func(*Type) Reason) (warnings []st
 	}
 	for _, k := range kernels {
 		if !k.Known && len(k.Params) > 0 {
-			say("kernel %s is not checked, as the driver does not describe its parameters", asWritten(k.Name))
+			say("kernel %s is not checked, as the driver does not describe its parameters", driver.AsWritten(k.Name))
 			continue
 		}
 		for _, p := range k.Params {

@@ -11,13 +11,8 @@ import (
 const optionsName = "<options>"
 
 // ForDriver returns the arguments for clCreateProgramWithSource and
-// clBuildProgram, given the Text and Options.Canonical of a cacheable Unit.
-// The code is sealed: the driver can read no file and no clock through it.
-func ForDriver(text string, canonical []string) (code, flags string) {
-	return (&Unit{Text: text, Options: Options{Canonical: canonical}}).ForDriver()
-}
-
-// ForDriver is like the function ForDriver, but also takes an uncacheable unit.
+// clBuildProgram. The code of a cacheable unit is sealed: the driver can read
+// no file and no clock through it.
 //
 // Definitions become lines of source, because drivers split and unquote their
 // flags in different ways.

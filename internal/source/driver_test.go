@@ -7,7 +7,7 @@ import (
 )
 
 func TestForDriver(t *testing.T) {
-	code, flags := ForDriver("text\n", []string{"-w", "-DA=b == c", "-UA", "-cl-mad-enable"})
+	code, flags := (&Unit{Text: "text\n", Options: Options{Canonical: []string{"-w", "-DA=b == c", "-UA", "-cl-mad-enable"}}}).ForDriver()
 	if want := "\n#define A b == c\n#undef A\ntext\n"; !strings.HasSuffix(code, want) || flags != "-w -cl-mad-enable" {
 		t.Errorf("got %q and %q", code, flags)
 	}

@@ -99,9 +99,7 @@ func (e *flattener) applyOptions(canonical []string) error {
 }
 
 func (e *flattener) setUncacheable(reason string) {
-	if e.uncacheable == "" {
-		e.uncacheable = reason
-	}
+	e.uncacheable = cmp.Or(e.uncacheable, reason)
 }
 
 // lookUp returns the entry that a location belongs to, or nil.

@@ -1,16 +1,18 @@
 package source
 
 import (
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/clkit/clkit/internal/driver"
 )
 
 const neutralPrefix = "<clkit-"
 
-// physicalNames are what compilers whose messages ignore #line call the source.
-var physicalNames = []string{"input.cl", "<kernel>"} // Oclgrind, NVIDIA
+var neutralNames = regexp.MustCompile(neutralPrefix + `\d+>`)
 
 // neutralName is the quoted name that stands for Unit.Files[index] in #line.
 func neutralName(index int) string {
@@ -20,36 +22,26 @@ func neutralName(index int) string {
 // MapLog rewrites the neutral file names in a compiler log to paths[i], where i
 // is an index into Unit.Files. Names with no path are left as they are.
 func MapLog(log string, paths []string) string {
-	var mapped strings.Builder
-	for {
-		before, after, found := strings.Cut(log, neutralPrefix)
-		mapped.WriteString(before)
-		if !found {
-			return mapped.String()
+	return neutralNames.ReplaceAllStringFunc(log, func(name string) string {
+		if i, err := strconv.ParseUint(name[len(neutralPrefix):len(name)-1], 10, 16); err == nil && int(i) < len(paths) {
+			return paths[i]
 		}
-		digits, rest, closed := strings.Cut(after, ">")
-		if i, err := strconv.ParseUint(digits, 10, 16); closed && err == nil && int(i) < len(paths) {
-			mapped.WriteString(paths[i])
-			log = rest
-		} else {
-			mapped.WriteString(neutralPrefix)
-			log = after
-		}
-	}
+		return name
+	})
 }
 
 // NeutralLog prepares a fresh compiler log for storing and for MapLog. Where the
 // compiler counted the lines of code, which is what ForDriver returned, it applies
 // code's #line directives. Other logs are returned as they are.
 func NeutralLog(log, code string) string {
-	if !slices.ContainsFunc(physicalNames, func(name string) bool { return strings.Contains(log, name) }) {
+	if !slices.ContainsFunc(driver.SourceNames, func(name string) bool { return strings.Contains(log, name) }) {
 		return log
 	}
 	origins := lineOrigins(code)
 	var neutral strings.Builder
 	for message := range strings.Lines(log) {
 		name, rest, _ := strings.Cut(message, ":")
-		isPhysical := slices.Contains(physicalNames, name)
+		isPhysical := slices.Contains(driver.SourceNames, name)
 		digits, _, _ := strings.Cut(rest, ":")
 		if line, err := strconv.Atoi(digits); isPhysical && err == nil {
 			if i := sort.Search(len(origins), func(i int) bool { return origins[i].from > line }); i > 0 {

@@ -120,7 +120,7 @@ func (o *Options) addFlag(arg string) error {
 
 // readsFiles knows Clang's options that name a file or smuggle in other options.
 func readsFiles(arg string) bool {
-	for _, prefix := range [...]string{
+	return slices.ContainsFunc([]string{
 		"@", "-X", "-Wp,", "-Wa,", "-Wl,", "-F", "-B", "-load", "-plugin", "-mllvm", "-mlink-",
 		"-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-iprefix", "-iwith",
 		"-isysroot", "-iframework", "-ivfsoverlay", "-internal-", "-chain-include", "-remap-file",
@@ -128,12 +128,7 @@ func readsFiles(arg string) bool {
 		"--include", "--imacros", "--sysroot", "--config", "--embed-dir", "--define-macro", "--undefine-macro",
 		"-fmodule", "-fprebuilt-module", "-fplugin", "-fpass-plugin", "-fprofile-",
 		"-fsanitize-ignorelist", "-fsanitize-blacklist",
-	} {
-		if strings.HasPrefix(arg, prefix) {
-			return true
-		}
-	}
-	return false
+	}, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
 }
 
 // holdsAnotherOption spots "A=1 -DB=2". Text in quotes or parentheses is exempt,

@@ -92,7 +92,7 @@ func TestSealHoldsUnderEveryReading(t *testing.T) {
 	}
 	rapid.Check(t, func(rt *rapid.T) {
 		text := pasting + soup(rt, 80)
-		code, _ := ForDriver(text, nil)
+		code, _ := (&Unit{Text: text}).ForDriver()
 		dialect := rapid.SampledFrom([]string{"-cl-std=CL1.2", "-fno-trigraphs", "-cl-std=CLC++2021"}).Draw(rt, "dialect")
 		if output, _, _ := c.run(code, dialect); strings.Contains(output, "leaked") || clockValue.MatchString(output) {
 			rt.Fatalf("got %s\nfrom %q", output, text)

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/clkit/clkit/internal/errs"
@@ -83,9 +84,7 @@ func (l *eventList) takeEventless(retained []*life.Resource) []*life.Resource {
 func (l *eventList) remove(e *Event, failure error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.failure == nil {
-		l.failure = failure
-	}
+	l.failure = cmp.Or(l.failure, failure)
 	if e.previous == nil && l.first != e {
 		return // a blocking command is never listed
 	}

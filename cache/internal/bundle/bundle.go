@@ -96,8 +96,8 @@ type Layer struct {
 
 func (l *Layer) String() string { return "bundle " + l.Name }
 
-// use calls f with the open file. A bundle that fails to open is not tried again.
-func use[T any](l *Layer, f func(*File) (T, error)) (zero T, _ error) {
+// withFile calls f with the open file. A bundle that fails to open is not tried again.
+func withFile[T any](l *Layer, f func(*File) (T, error)) (zero T, _ error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	l.once.Do(func() { l.file, l.err = Open(l.FS, l.Name, l.Policy) })
@@ -119,16 +119,16 @@ func (l *Layer) Close() {
 
 // Entry is [format.Bundle.Entry].
 func (l *Layer) Entry(_ context.Context, _, k format.Digest) (*format.Entry, error) {
-	return use(l, func(f *File) (*format.Entry, error) { return f.Entry(k) })
+	return withFile(l, func(f *File) (*format.Entry, error) { return f.Entry(k) })
 }
 
 // Records is [format.Bundle.Records].
 func (l *Layer) Records(_ context.Context, r format.Ref, device format.Digest) ([]format.Record, error) {
-	return use(l, func(f *File) ([]format.Record, error) { return f.Records(r, device) })
+	return withFile(l, func(f *File) ([]format.Record, error) { return f.Records(r, device) })
 }
 
 // Devices is [format.Bundle.Devices]. A bundle that does not open has none.
 func (l *Layer) Devices(r format.Ref) []format.Fingerprint {
-	devices, _ := use(l, func(f *File) ([]format.Fingerprint, error) { return f.Devices(r), nil })
+	devices, _ := withFile(l, func(f *File) ([]format.Fingerprint, error) { return f.Devices(r), nil })
 	return devices
 }

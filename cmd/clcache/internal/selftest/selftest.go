@@ -40,8 +40,8 @@ func Run(ctx context.Context, o Options) Report {
 		Clkit: o.Version, Go: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH,
 		OSRelease: private.redact(osRelease()), Devices: []Device{},
 	}
-	t := &tester{ctx: ctx, config: o.Workers}
-	defer t.stop()
+	t := newTester(ctx, o.Workers)
+	defer t.process.Close()
 	found := t.ask(request{Devices: o.Devices})
 	r.Error = private.redact(strings.TrimSpace(found.Message + "\n" + found.Output))
 	for i, d := range found.Devices {
@@ -71,31 +71,26 @@ func secondsSince(start time.Time) float64 {
 // A tester keeps one worker for as long as its checks pass.
 type tester struct {
 	ctx     context.Context
-	config  worker.Config
-	process *worker.Process[request, reply] // nil until the first request
+	process worker.Process[request, reply]
 	printed printed
 }
 
-func (t *tester) stop() {
-	if t.process != nil {
-		t.process.Close()
-	}
+func newTester(ctx context.Context, config worker.Config) *tester {
+	t := &tester{ctx: ctx}
+	t.process.Config, t.process.Noise = config, &t.printed
+	return t
 }
 
 // ask turns a worker's death into a failure. A driver that has failed once may
 // fail everything after, so the next request gets a new worker.
 func (t *tester) ask(q request) reply {
-	if t.process == nil {
-		t.process = &worker.Process[request, reply]{Config: t.config}
-		t.process.Noise = &t.printed
-	}
 	t.printed.take()
 	r, err := t.process.Call(t.ctx, q)
 	if err != nil {
 		r.Status, r.Message = Fail, err.Error()
 	}
 	if r.Status == Fail {
-		t.stop() // after which all that it printed has arrived
+		t.process.Close() // after which all that it printed has arrived
 		r.Output = t.printed.take()
 	}
 	if failure, ok := errors.AsType[*worker.Failure](err); ok {
@@ -123,12 +118,12 @@ func (t *tester) roundTrip(q request) (r Result) {
 		return Result{Status: Fail, Message: err.Error()}
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	fresh := tester{ctx: t.ctx, config: t.config}
-	fresh.config.Defaults = slices.Concat(t.config.Defaults, driver.NoCacheSettings())
+	fresh := newTester(t.ctx, t.process.Config)
+	fresh.process.Defaults = slices.Concat(t.process.Defaults, driver.NoCacheSettings())
 	for _, q.Stored = range []bool{false, true} {
 		q.Cache = dir
 		r = fresh.ask(q).Result
-		if fresh.stop(); r.Status != Pass {
+		if fresh.process.Close(); r.Status != Pass {
 			break
 		}
 	}

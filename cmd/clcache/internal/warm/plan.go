@@ -69,10 +69,7 @@ func Fingerprints() ([]cache.Fingerprint, error) {
 	all, err := devices.All()
 	var present []cache.Fingerprint
 	for _, d := range all {
-		present = append(present, compute.Fingerprint(d))
-		if former, changed := fingerprint.Former(d); changed {
-			present = append(present, former)
-		}
+		present = append(present, fingerprint.All(d)...)
 	}
 	return present, err
 }
