@@ -128,7 +128,11 @@ func TestResolverAgreesWithClang(t *testing.T) {
 			}
 		}
 	})
-	if compared < 40 {
+	least := 40
+	if testing.Short() { // rapid then runs a fifth of its checks
+		least /= 5
+	}
+	if compared < least {
 		t.Errorf("only %d texts were valid", compared)
 	}
 }
