@@ -36,6 +36,7 @@ type AnyBuffer interface {
 	Len() int
 	Context() *Context
 	bytes() *view
+	element() reflect.Type
 }
 
 // NewBuffer makes a buffer of n zeroed elements.
@@ -103,6 +104,8 @@ func (b *Buffer[T]) bytes() *view {
 	return &b.view
 }
 
+func (*Buffer[T]) element() reflect.Type { return reflect.TypeFor[T]() }
+
 // Len returns the number of elements.
 func (b *Buffer[T]) Len() int {
 	if b == nil || b.view.size == 0 {
@@ -137,8 +140,8 @@ func (b *Buffer[T]) Address() uint64 {
 }
 
 // Slice returns the elements from lo up to hi as a buffer that shares b's memory.
-// Transfers take any slice. A kernel gets it as a sub-buffer, whose start must
-// be a multiple of the device's Limits.Alignment.
+// Transfers and package kernels take any slice. For a kernel of your own, its
+// start in bytes must be a multiple of the device's Limits.Alignment.
 func (b *Buffer[T]) Slice(lo, hi int) (*Buffer[T], error) {
 	if err := b.bytes().check(); err != nil {
 		return nil, err
@@ -203,7 +206,7 @@ func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource
 		return m.Life, m.Handle, nil
 	}
 	if offset := m.RootOffset + v.offset; offset%d.Limits.Alignment != 0 {
-		return nil, 0, errs.Invalid("the slice starts at byte %d, and %v needs a multiple of %d", offset, d, d.Limits.Alignment)
+		return nil, 0, &alignmentError{d.Limits.Alignment, offset, d.String()}
 	}
 	return m.SubBuffer(c, v.offset, v.size)
 }

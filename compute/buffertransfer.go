@@ -24,7 +24,11 @@ func (b *Buffer[T]) Download(ctx context.Context, opts ...TransferOption) ([]T, 
 
 // Read copies the buffer into dst, which has the same length.
 func (b *Buffer[T]) Read(ctx context.Context, dst []T, opts ...TransferOption) error {
-	return b.planHostCopy(new(transfer), alloc.ToHost, dst, opts).run(ctx)
+	t := b.planHostCopy(new(transfer), alloc.ToHost, dst, opts)
+	if err := t.run(ctx); err != nil {
+		return err
+	}
+	return t.publicQueue().afterWait(ctx, nil)
 }
 
 // Write copies src, which has the same length, into the buffer.

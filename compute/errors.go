@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -78,7 +79,23 @@ func (e *ArgumentError) Error() string {
 	if e.Name != "" {
 		name = " (" + e.Name + ")"
 	}
+	if _, ok := errors.AsType[*alignmentError](e.Err); ok { // the types are right, and would only distract
+		return fmt.Sprintf("%v (kernel %s, argument %d%s)", e.Err, e.Kernel, e.Position, name)
+	}
 	return fmt.Sprintf("kernel %s, argument %d%s: want %s, got %s: %v", e.Kernel, e.Position, name, e.Want, e.Got, e.Err)
 }
 
 func (e *ArgumentError) Unwrap() error { return e.Err }
+
+// alignmentError is a slice that cannot be a sub-buffer.
+type alignmentError struct {
+	alignment, start int
+	device           string
+}
+
+func (e *alignmentError) Error() string {
+	return fmt.Sprintf("misaligned slice: %s needs a multiple of %d bytes as its start, and this one starts at byte %d; "+
+		"pass the whole buffer and the start as another argument, or copy the slice into a buffer of its own", e.device, e.alignment, e.start)
+}
+
+func (e *alignmentError) Unwrap() error { return ErrInvalid }

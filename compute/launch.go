@@ -29,9 +29,9 @@ func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
 	if err != nil {
 		return err
 	} else if e == nil {
-		return q.queue.Block(k.name)
+		return q.afterWait(ctx, q.queue.Block(k.name))
 	}
-	return e.Wait(ctx)
+	return q.afterWait(ctx, e.Wait(ctx))
 }
 
 // Launch starts a kernel and does not wait. Values are copied before it

@@ -35,7 +35,7 @@ func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOpti
 		return nil, errs.Invalid("map: a Rect does not apply")
 	}
 	defer runtime.KeepAlive(&t)
-	if err := t.on.AwaitTurn(ctx, t.after); err != nil {
+	if err := t.publicQueue().afterWait(ctx, t.on.AwaitTurn(ctx, t.after)); err != nil {
 		return nil, err
 	}
 	mapped, err := b.view.memory.Map(t.on.Device, access.describe().mapFlags, b.view.offset, b.view.size)

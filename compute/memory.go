@@ -83,10 +83,12 @@ type memory struct {
 	context *Context
 	access  Access
 	cleanup runtime.Cleanup
+	whole   Buffer[byte] // how the algorithms pass any slice of it to a kernel
 }
 
 func newMemory(c *Context, allocation *alloc.Memory, access Access) *memory {
 	m := &memory{Memory: allocation, context: c, access: access}
+	m.whole.view.memory, m.whole.view.size = m, m.Size
 	m.cleanup = life.CloseWhenDropped(m, m.Life, m.Life.Close)
 	return m
 }

@@ -1,12 +1,15 @@
 package compute
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+)
 
 // onceCell is one key's value in a context.
 type onceCell[V any] struct {
-	turn  chan struct{} // holds a token while the value is read or made
+	turn  chan struct{} // holds a token while the value is made
 	value V
-	made  bool
+	made  atomic.Bool
 }
 
 // onceKey keeps apart the values of different types under equal keys.
@@ -27,18 +30,22 @@ func Once[K comparable, V any](ctx context.Context, c *Context, key K, produce f
 		stored, _ = c.values.LoadOrStore(onceKey[K, V]{key}, &onceCell[V]{turn: make(chan struct{}, 1)})
 	}
 	cell := stored.(*onceCell[V])
+	if cell.made.Load() {
+		return cell.value, nil
+	}
 	select {
 	case cell.turn <- struct{}{}:
 		defer func() { <-cell.turn }()
 	case <-ctx.Done():
 		return none, ctx.Err()
 	}
-	if !cell.made {
+	if !cell.made.Load() {
 		value, err := produce()
 		if err != nil {
 			return none, err
 		}
-		cell.value, cell.made = value, true
+		cell.value = value
+		cell.made.Store(true)
 	}
 	return cell.value, nil
 }

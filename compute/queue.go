@@ -2,11 +2,14 @@ package compute
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
@@ -17,10 +20,11 @@ import (
 // with [OutOfOrder]. Commands on different queues may overlap, and only their
 // events order them.
 type Queue struct {
-	context *Context
-	queue   *stream.Queue
-	owned   bool // by the caller, not the context
-	cleanup runtime.Cleanup
+	context  *Context
+	queue    *stream.Queue
+	owned    bool // by the caller, not the context
+	cleanup  runtime.Cleanup
+	attached atomic.Value // a bridge.Attachment
 }
 
 // QueueOption configures [Context.NewQueue].
@@ -86,7 +90,11 @@ func (q *Queue) Close() error {
 		return nil
 	}
 	q.cleanup.Stop()
-	return q.queue.Close()
+	err := q.queue.Close()
+	if attachment, ok := q.attached.Load().(bridge.Attachment); ok {
+		err = errors.Join(err, attachment.Close())
+	}
+	return err
 }
 
 // Context returns the queue's context.
@@ -109,11 +117,12 @@ func (q *Queue) Marker(after ...*Event) (*Event, error) {
 }
 
 // Finish waits for all the commands enqueued so far. It reports the first
-// command that has failed since the last Finish.
+// command that has failed since the last Finish, or else a fault that a call of
+// package kernels has left for the next wait.
 func (q *Queue) Finish(ctx context.Context) error {
 	if q == nil || q.queue == nil {
 		return errs.Closed("queue")
 	}
 	defer runtime.KeepAlive(q)
-	return q.queue.Finish(ctx)
+	return q.afterWait(ctx, q.queue.Finish(ctx))
 }

@@ -84,6 +84,8 @@ func (t *transfer) setUp(name string, m *memory, opts []TransferOption) bool {
 	return t.err == nil
 }
 
+func (t *transfer) publicQueue() *Queue { return cmp.Or(t.queue, t.memories[0].context.Queue()) }
+
 func (t *transfer) allocator() *alloc.Allocator { return t.memories[0].context.core.allocator }
 
 // newCommand makes the transfer's command, which retains all the driver's memory that it touches.

@@ -12,9 +12,13 @@ import (
 )
 
 // Args gives values to the names in an expression. Each is a *[compute.Buffer]
-// of a [Number] type, whose name stands for its current element, or a scalar.
-// The name i is taken: it is the element's index, a long. The buffers have one
+// of an [Element] type, whose name stands for its current element, or a scalar.
+// The name i is taken: it is the element's index, a long. Those buffers have one
 // length. Scalars are kernel arguments, so a new value seldom compiles anything.
+//
+// With an index, as in table[j], x[i-1] or total[0], an expression reads any element
+// of a buffer, which may then have any length. An index out of range reads 0, and
+// is an error that names the first one.
 //
 // A scalar of a sized type, such as int32 or float32, keeps that type. An int or
 // a float64 suits what it meets at each place, much as Python's scalars do in NumPy:
@@ -41,22 +45,9 @@ type Args map[string]any
 // maxArgs leaves room for constants among a kernel's parameters.
 const maxArgs = 64
 
-// bufferElements leads from the type of a *compute.Buffer to its element.
-var bufferElements = map[reflect.Type]codegen.Scalar{
-	reflect.TypeFor[*compute.Buffer[int8]]():    algo.TypeOf[int8](),
-	reflect.TypeFor[*compute.Buffer[int16]]():   algo.TypeOf[int16](),
-	reflect.TypeFor[*compute.Buffer[int32]]():   algo.TypeOf[int32](),
-	reflect.TypeFor[*compute.Buffer[int64]]():   algo.TypeOf[int64](),
-	reflect.TypeFor[*compute.Buffer[uint8]]():   algo.TypeOf[uint8](),
-	reflect.TypeFor[*compute.Buffer[uint16]]():  algo.TypeOf[uint16](),
-	reflect.TypeFor[*compute.Buffer[uint32]]():  algo.TypeOf[uint32](),
-	reflect.TypeFor[*compute.Buffer[uint64]]():  algo.TypeOf[uint64](),
-	reflect.TypeFor[*compute.Buffer[float32]](): algo.TypeOf[float32](),
-	reflect.TypeFor[*compute.Buffer[float64]](): algo.TypeOf[float64](),
-}
-
 // buffers lists first and then the buffers among the arguments.
 func (a Args) buffers(first ...compute.AnyBuffer) []compute.AnyBuffer {
+	first = slices.Grow(first, len(a))
 	for _, value := range a {
 		if b, ok := value.(compute.AnyBuffer); ok {
 			first = append(first, b)
@@ -65,43 +56,41 @@ func (a Args) buffers(first ...compute.AnyBuffer) []compute.AnyBuffer {
 	return first
 }
 
-// operands lists the arguments by name, for a result of n elements.
-func (a Args) operands(n int) ([]codegen.Operand, error) {
+// list returns first and then the arguments, by name. The buffers among them are open.
+func (a Args) list(c *algo.Call, first ...algo.Argument) []algo.Argument {
 	if len(a) > maxArgs {
-		return nil, algo.Invalid("there are %d arguments, and the limit is %d", len(a), maxArgs)
-	}
-	list := make([]codegen.Operand, 0, len(a))
-	for name, value := range a {
-		list = append(list, codegen.Operand{Name: name, Value: value})
-	}
-	slices.SortFunc(list, func(a, b codegen.Operand) int { return strings.Compare(a.Name, b.Name) })
-	for k := range list {
-		if err := classify(&list[k], n); err != nil {
-			return nil, err
-		}
-	}
-	return list, nil
-}
-
-// classify sets the kind and element from the value.
-func classify(o *codegen.Operand, n int) error {
-	t := reflect.TypeOf(o.Value)
-	if e, ok := bufferElements[t]; ok {
-		if length := o.Value.(compute.AnyBuffer).Len(); length != n {
-			return algo.Invalid("the lengths differ: argument %q has %d elements, and another buffer %d", o.Name, length, n)
-		}
-		o.Kind, o.Scalar = codegen.BufferOperand, e
+		c.Fail(algo.Invalid("there are %d arguments, and the limit is %d", len(a), maxArgs))
 		return nil
 	}
-	switch o.Value.(type) {
-	case int:
-		o.Kind, o.Scalar = codegen.WeakOperand, algo.TypeOf[int64]()
-	case float64:
-		o.Kind, o.Scalar = codegen.WeakOperand, algo.TypeOf[float64]()
-	case int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32:
-		o.Kind, o.Scalar = codegen.ScalarOperand, codegen.ByKind(t.Kind())
-	default:
-		return fmt.Errorf("argument %q: %w", o.Name, algo.Invalid("%T is neither a number nor a *compute.Buffer of numbers", o.Value))
+	list := slices.Grow(first, len(a))
+	for name, value := range a {
+		argument := argumentOf(name, value)
+		if argument.Type.Size == 0 {
+			c.Fail(fmt.Errorf("argument %q: %w", name, algo.Invalid("%T is neither a number nor a *compute.Buffer of numbers", value)))
+		}
+		list = append(list, argument)
 	}
-	return nil
+	slices.SortFunc(list[len(first):], func(a, b algo.Argument) int { return strings.Compare(a.Name, b.Name) })
+	return list
+}
+
+// argumentOf leaves the Type zero if value is neither a number nor a buffer of numbers.
+func argumentOf(name string, value any) algo.Argument {
+	a := algo.Argument{Name: name, Scalar: value}
+	switch value := value.(type) {
+	case nil:
+	case compute.AnyBuffer:
+		a.Buffer, a.Scalar = algo.BufferOf(value), nil
+	case compute.Half:
+		a.Type, a.Scalar = codegen.Half, value.Float32()
+	default:
+		v := reflect.ValueOf(value)
+		// A named int or float64 is as weak as a plain one.
+		if a.Type = algo.TypeFor(v.Type()); v.Kind() == reflect.Int {
+			a.Scalar = int(v.Int())
+		} else if v.Kind() == reflect.Float64 {
+			a.Scalar = v.Float()
+		}
+	}
+	return a
 }

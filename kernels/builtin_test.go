@@ -40,8 +40,8 @@ func TestCPUPathWithoutClangBuiltins(t *testing.T) {
 	r.Target.Path = algo.CPUPath
 
 	// The calls below find these already built.
-	e := algo.TypeOf[uint32]()
-	for _, p := range []algo.Program{radix.CPUProgram(e, e.Size), scan.Template(r.Target, e, algo.Sum).Program(nil)} {
+	e, x := algo.UInt, elementsOf[uint32]()
+	for _, p := range []algo.Program{radix.CPUProgram(e, e.Size), r.Program(scan.Template(r.Target, algo.Add(e), x), x)} {
 		changed := p
 		changed.Prelude = without + p.Prelude
 		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), changed.Source()) }))(t)

@@ -19,7 +19,7 @@ func TestUnique(t *testing.T) {
 }
 
 func (r streamRig) filterLengths(e codegen.Scalar) []int {
-	tile := filter.Template(r.Target, "", []codegen.Operand{{Scalar: e}}).Tiling.Size()
+	tile := filter.Template(r.Target, e, algo.Elements(algo.Buffer{Type: e})).Tiling.Size()
 	if r.Target.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile), 1061*tile+5)
 	}
@@ -27,7 +27,7 @@ func (r streamRig) filterLengths(e codegen.Scalar) []int {
 }
 
 // holdsKept wants the kept elements at the start of a poisoned buffer.
-func holdsKept[T Number](r streamRig, what string, dst *compute.Buffer[T], n int, want []T) {
+func holdsKept[T Element](r streamRig, what string, dst *compute.Buffer[T], n int, want []T) {
 	r.Helper()
 	sameValue(r, what+"'s count", dst.Len(), int64(n), int64(len(want)))
 	holdsValues(r, what, dst, append(want, slices.Repeat([]T{guardValue}, dst.Len()-n)...))
@@ -84,6 +84,33 @@ func TestFilter(t *testing.T) {
 		}
 		if r.Target.Path == algo.GPUPath {
 			compareFilter(r.smaller(), r.long(), 128)
+		}
+	})
+}
+
+func TestPartition(t *testing.T) {
+	eachStreamPath(t, func(r streamRig) {
+		r.brief, r.unaligned = true, true
+		for _, n := range append(r.filterLengths(algo.Int), r.long()) {
+			xs := exactValues[int32](r, n)
+			var low, high []int32
+			for _, x := range xs {
+				if x < 1<<29 {
+					low = append(low, x)
+				} else {
+					high = append(high, x)
+				}
+			}
+			x, dst, rest, args := guarded(r, xs), poisoned[int32](r, len(low)), poisoned[int32](r, n), Args{"pivot": 1 << 29}
+			kept := must(Partition(r.Context(), dst, rest, x, "x < pivot", args, r.path))(r)
+			holdsKept(r, "dst", dst, kept, low)
+			holdsKept(r, "rest", rest, n-kept, high)
+			if n == r.long() {
+				rest = poisoned[int32](r, len(high)-1)
+				isInvalid(r, errorOf(Partition(r.Context(), dst, rest, x, "x < pivot", args, r.path)), "rest has room for")
+				holdsValues(r, "a short rest", rest, high[:rest.Len()])
+				isInvalid(r, errorOf(Partition(r.Context(), dst, dst, x, "x < pivot", args)), "overlaps rest")
+			}
 		}
 	})
 }

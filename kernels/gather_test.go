@@ -7,7 +7,6 @@ import (
 
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/algo/gather"
-	"github.com/clkit/clkit/internal/algo/reduce"
 )
 
 func TestGatherAndScatter(t *testing.T) {
@@ -29,7 +28,7 @@ func testGather[T Number, I Index](r streamRig) {
 			continue
 		}
 		at := r.random.IntN(n - 1)
-		indices[at], indices[n-1] = []I{I(n + 5), ^I(0), reduce.Farthest[I](reduce.Least)}[n%3], ^I(0)
+		indices[at], indices[n-1] = []I{I(n + 5), ^I(0), MinOp[I]().Identity}[n%3], ^I(0)
 		compareGather[T](r, indices, n+5, fmt.Sprintf("indices[%d] is %d,", at, indices[at]))
 	}
 	compareGather[T](r, []I{0}, 0, "indices[0] is 0,")

@@ -18,8 +18,16 @@ import (
 // in the last bin. For floats, lo is less than hi and their distance is finite.
 //
 // C must be able to hold src.Len(), and the buffers may not overlap.
-func Histogram[T Number, C Index](ctx context.Context, counts *compute.Buffer[C], src *compute.Buffer[T], lo, hi T, opts ...Option) error {
-	return run(ctx, "Histogram", opts, on(counts, src), func(c *algo.Call) error {
-		return histogram.Count(c, counts, src, lo, hi)
+func Histogram[T Element, C IndexElement](ctx context.Context, counts *compute.Buffer[C], src *compute.Buffer[T], lo, hi T, opts ...Option) error {
+	return run(ctx, "kernels.Histogram", opts, on(counts, src), func(c *call) {
+		to, from := algo.BufferOf(counts), algo.BufferOf(src)
+		switch {
+		case to.Len == 0:
+			c.Fail(algo.Invalid("there are no bins"))
+		case !algo.Holds(to.Type, from.Len):
+			c.Fail(algo.Invalid("a count of type %T cannot hold %d; use 64-bit counts", C(0), from.Len))
+		case !c.Fail(to.CheckApart("src", from)):
+			histogram.Count(c.Call, to, from, algo.ValueOf(lo), algo.ValueOf(hi))
+		}
 	})
 }

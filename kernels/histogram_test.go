@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/clkit/clkit/internal/algo"
-	"github.com/clkit/clkit/internal/algo/reduce"
 )
 
 func TestHistogram(t *testing.T) {
@@ -61,7 +60,7 @@ func binEdges[T Number](lo, hi T, bins int) []T {
 }
 
 func testHistogram[T Number](r streamRig) {
-	lo, hi, float := reduce.Farthest[T](reduce.Greatest), reduce.Farthest[T](reduce.Least), algo.TypeOf[T]().Float
+	lo, hi, float := MaxOp[T]().Identity, MinOp[T]().Identity, algo.TypeOf[T]().Float
 	if float {
 		lo, hi = 0, 3
 		compareHistogram[int32](r, []T{T(math.NaN()), T(math.Inf(1)), T(math.Inf(-1)), T(math.Copysign(0, -1)), 3}, lo, hi, 3)

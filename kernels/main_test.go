@@ -100,5 +100,10 @@ var withoutFloat64 = pretend(func(t *algo.Target) { t.NoFloat64 = true })
 
 // callWith shows what calls with these options see.
 func callWith(t *testing.T, c *compute.Context, opts ...Option) *algo.Call {
-	return must(newCall(t.Context(), append(opts, On(c.Queue())), nil))(t)
+	return must(newCall(t.Context(), "test", opts, on(upload(t, c, []byte{0})), 0))(t).Call
+}
+
+// elementsOf describes the elements of a buffer, to ask for a program's tiling.
+func elementsOf[T Element]() algo.Expression {
+	return algo.Elements(algo.Buffer{Type: algo.TypeOf[T]()})
 }

@@ -2,11 +2,11 @@ package kernels
 
 import (
 	"context"
-	"errors"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/algo/elementwise"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // Map sets each element of dst to an expression of [Args]:
@@ -16,16 +16,12 @@ import (
 // The value converts to T as in C, so one that an integer cannot hold wraps if
 // it is an integer and is undefined if it is a float; functions such as
 // convert_uchar_sat clamp it. A buffer among the arguments may be dst itself,
-// but may not overlap it in any other way.
-func Map[T Number](ctx context.Context, dst *compute.Buffer[T], expr string, args Args, opts ...Option) error {
-	return run(ctx, "Map", opts, args.buffers(dst), func(c *algo.Call) error {
-		operands, err := args.operands(dst.Len())
-		for _, o := range operands {
-			err = errors.Join(err, algo.CheckInPlace(dst, o))
-		}
-		if err != nil {
-			return err
-		}
-		return elementwise.Map(c, dst, algo.TypeOf[T](), expr, operands)
+// unless it is read with an index, but may not overlap it in any other way.
+func Map[T Element](ctx context.Context, dst *compute.Buffer[T], expr string, args Args, opts ...Option) error {
+	return run(ctx, "kernels.Map", opts, args.buffers(dst), func(c *call) {
+		to := algo.BufferOf(dst)
+		e := c.Expression(codegen.InExpression, expr, to.Type, to.Len, args.list(c.Call)...)
+		c.Fail(e.CheckOutput(to, true))
+		elementwise.Map(c.Call, to, e)
 	})
 }

@@ -3,14 +3,16 @@ package kernels
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/algo/gemm"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // MatMul sets c to the matrix product a·b. It is [MatMulAdd] with alpha 1 and beta 0.
-func MatMul[T Number](ctx context.Context, c, a, b Matrix[T], opts ...Option) error {
-	return run(ctx, "MatMul", opts, on(c.Data, a.Data, b.Data), func(in *algo.Call) error { return matmul(in, c, 1, a, b, 0) })
+func MatMul[T Element](ctx context.Context, c, a, b Matrix[T], opts ...Option) error {
+	return run(ctx, "kernels.MatMul", opts, on(c.Data, a.Data, b.Data), func(in *call) { in.Fail(matmul(in.Call, c, 1, a, b, 0)) })
 }
 
 // MatMulAdd sets c to alpha·a·b + beta·c, where a is m×k, b is k×n and c is m×n.
@@ -25,17 +27,19 @@ func MatMul[T Number](ctx context.Context, c, a, b Matrix[T], opts ...Option) er
 // infinities spread as in IEEE 754, even if alpha is 0. The sign of a zero is unspecified.
 //
 // Scratch memory holds padded copies of a and b, at most 256 MiB of each at a time.
-func MatMulAdd[T Number](ctx context.Context, c Matrix[T], alpha T, a, b Matrix[T], beta T, opts ...Option) error {
-	return run(ctx, "MatMulAdd", opts, on(c.Data, a.Data, b.Data), func(in *algo.Call) error { return matmul(in, c, alpha, a, b, beta) })
+func MatMulAdd[T Element](ctx context.Context, c Matrix[T], alpha T, a, b Matrix[T], beta T, opts ...Option) error {
+	return run(ctx, "kernels.MatMulAdd", opts, on(c.Data, a.Data, b.Data), func(in *call) { in.Fail(matmul(in.Call, c, alpha, a, b, beta)) })
 }
 
-func matmul[T Number](c *algo.Call, dst Matrix[T], alpha T, left, right Matrix[T], beta T) error {
+func matmul[T Element](c *algo.Call, dst Matrix[T], alpha T, left, right Matrix[T], beta T) error {
 	to, errC := dst.view("c")
 	a, errA := left.view("a")
 	b, errB := right.view("b")
 	switch err := errors.Join(errC, errA, errB, c.Supports(algo.TypeOf[T]())); {
 	case err != nil:
 		return err
+	case to.Data.Type == codegen.Half:
+		return fmt.Errorf("a product of halves: %w; Map them to float32 first", errors.ErrUnsupported)
 	case a.Cols != b.Rows:
 		return algo.Invalid("a is %v and b is %v, but a needs as many columns as b has rows", a, b)
 	case to.Rows != a.Rows || to.Cols != b.Cols:
@@ -48,5 +52,6 @@ func matmul[T Number](c *algo.Call, dst Matrix[T], alpha T, left, right Matrix[T
 	if dst.Transposed {
 		to, a, b = to.Transposed(), b.Transposed(), a.Transposed()
 	}
-	return gemm.Job[T]{C: to, A: a, B: b, Alpha: alpha, Beta: beta}.Run(c)
+	gemm.Job{C: to, A: a, B: b, Alpha: algo.ValueOf(alpha), Beta: algo.ValueOf(beta), One: algo.ValueOf(T(1))}.Run(c)
+	return nil
 }

@@ -92,9 +92,9 @@ func TestMatMulTypes(t *testing.T) {
 // matmulWithin multiplies as on a device with other limits.
 func matmulWithin[T Number](ctx context.Context, path Option, limit func(*algo.Call)) matmulFunc[T] {
 	return func(dst Matrix[T], alpha T, a, b Matrix[T], beta T) error {
-		return run(ctx, "MatMulAdd", []Option{path}, on(dst.Data), func(c *algo.Call) error {
-			limit(c)
-			return matmul(c, dst, alpha, a, b, beta)
+		return run(ctx, "MatMulAdd", []Option{path}, on(dst.Data), func(c *call) {
+			limit(c.Call)
+			c.Fail(matmul(c.Call, dst, alpha, a, b, beta))
 		})
 	}
 }

@@ -14,7 +14,7 @@ import (
 //	element (i, j) is Data[j*Stride+i]   column by column, if Transposed
 //
 // Data may be longer than the matrix. What lies between and after its rows is never touched.
-type Matrix[T Number] struct {
+type Matrix[T Element] struct {
 	Data       *compute.Buffer[T]
 	Rows, Cols int
 	// Stride is the distance between the starts of rows or, if Transposed, of
@@ -44,7 +44,7 @@ func (m Matrix[T]) view(name string) (algo.Matrix, error) {
 	case lines > 0 && length > 0 && (length > size || lines-1 > (size-length)/stride):
 		return algo.Matrix{}, algo.Invalid("%s is %d×%d with a stride of %d, which its %d elements cannot hold", name, m.Rows, m.Cols, stride, size)
 	}
-	v := algo.Matrix{Data: m.Data, Rows: lines, Cols: length, RowStep: stride, ColStep: 1}
+	v := algo.Matrix{Data: algo.BufferOf(m.Data), Rows: lines, Cols: length, RowStep: stride, ColStep: 1}
 	if m.Transposed {
 		v = v.Transposed()
 	}

@@ -39,7 +39,8 @@ func newHostMatrix[T Number](t *testing.T, c *compute.Context, random *rand.Rand
 			m.host[i] = T(random.IntN(17) - 8)
 		}
 	}
-	m.Data = upload(t, c, m.host)
+	start := random.IntN(4)
+	m.Data = must(upload(t, c, append(make([]T, start), m.host...)).Slice(start, start+len(m.host)))(t)
 	return m
 }
 
@@ -91,7 +92,7 @@ func TestMatrixBadInput(t *testing.T) {
 
 func TestMatrixSlices(t *testing.T) {
 	c := sharedContext(t)
-	gap := max(c.Device().Limits().Alignment/4, 4)
+	const gap = 5
 	data := make([]float32, 4*gap)
 	copy(data[gap:], []float32{1, 2, 3, 4})
 	whole := hostMatrix[float32]{Matrix[float32]{Data: upload(t, c, data)}, data}

@@ -16,7 +16,6 @@ import (
 	"github.com/clkit/clkit/internal/algo/filter"
 	"github.com/clkit/clkit/internal/algo/reduce"
 	"github.com/clkit/clkit/internal/algo/scan"
-	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/source"
 )
 
@@ -120,13 +119,16 @@ func offlinePrograms(t algo.Target) []algo.Program {
 		programs = append(programs, family(t)...)
 	}
 	for _, e := range t.Types() {
-		operands := []codegen.Operand{{Name: "x", Scalar: e, Kind: codegen.BufferOperand}, {Name: "y", Scalar: e, Kind: codegen.BufferOperand}, {Name: "a", Scalar: e, Kind: codegen.ScalarOperand}}
-		op := algo.Operator{Expr: "a < b ? b : a"}
+		b := algo.Buffer{Type: e}
+		x, xy := algo.Elements(b), algo.Builtin("x * y + 2", algo.Argument{Name: "x", Buffer: b}, algo.Argument{Name: "y", Buffer: b})
+		op := algo.Op{Type: e, Expr: "a < b ? b : a"}
+		partition := filter.Template(t, e, xy)
+		partition.Macros = "PARTITION"
 		programs = append(programs,
-			elementwise.Template(t, e, "a * x + y", operands).Program(operands),
-			reduce.Template(t, e, op, "a * x + y", operands).Program(operands),
-			scan.Template(t, e, op).Program(nil),
-			filter.Template(t, "x > a && y < a", operands).Program(operands))
+			t.Program(elementwise.Template(t, e, xy), xy),
+			t.Program(reduce.Template(t, op, xy), xy),
+			t.Program(scan.Template(t, op, x), x),
+			t.Program(partition, xy))
 	}
 	seen := map[algo.Program]bool{}
 	return slices.DeleteFunc(programs, func(p algo.Program) bool {

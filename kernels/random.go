@@ -6,6 +6,7 @@ import (
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/algo/random"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // Philox is a place in a sequence of the Philox 4×32-10 generator. It is a plain
@@ -24,15 +25,15 @@ type Philox struct {
 }
 
 // Random fills dst with integers whose bits are all uniformly random.
-func Random[T Integer](ctx context.Context, dst *compute.Buffer[T], g Philox, opts ...Option) error {
-	return randomFill(ctx, "Random", random.Bits, dst, g, opts)
+func Random[T IntegerElement](ctx context.Context, dst *compute.Buffer[T], g Philox, opts ...Option) error {
+	return randomFill(ctx, "kernels.Random", random.Bits, dst, g, opts)
 }
 
 // Uniform fills dst with numbers in [0, 1) that are the same on every device, bit
 // for bit. Each is the top 24 bits of its integer times 2⁻²⁴, or for float64 the
 // top 53 times 2⁻⁵³.
-func Uniform[T Float](ctx context.Context, dst *compute.Buffer[T], g Philox, opts ...Option) error {
-	return randomFill(ctx, "Uniform", random.Uniform, dst, g, opts)
+func Uniform[T FloatElement](ctx context.Context, dst *compute.Buffer[T], g Philox, opts ...Option) error {
+	return randomFill(ctx, "kernels.Uniform", random.Uniform, dst, g, opts)
 }
 
 // Normal fills dst with normally distributed numbers of mean 0 and variance 1.
@@ -42,17 +43,18 @@ func Uniform[T Float](ctx context.Context, dst *compute.Buffer[T], g Philox, opt
 // Elements 2p and 2p+1 of the sequence are r·cos θ and r·sin θ (Box and Muller).
 // Here r is √(-2 ln u), where u is the first one's integer with its lowest bit
 // set, rounded to T and scaled to (0, 1]; θ is 2π times the second one's [Uniform].
-func Normal[T Float](ctx context.Context, dst *compute.Buffer[T], g Philox, opts ...Option) error {
-	return randomFill(ctx, "Normal", random.Normal, dst, g, opts)
+func Normal[T FloatElement](ctx context.Context, dst *compute.Buffer[T], g Philox, opts ...Option) error {
+	return randomFill(ctx, "kernels.Normal", random.Normal, dst, g, opts)
 }
 
-func randomFill[T Number](ctx context.Context, name string, kind random.Kind, dst *compute.Buffer[T], g Philox, opts []Option) error {
-	return run(ctx, name, opts, on(dst), func(c *algo.Call) error {
-		e := algo.TypeOf[T]()
-		if err := c.Supports(e); err != nil || dst.Len() == 0 {
-			return err
+func randomFill(ctx context.Context, name string, kind random.Kind, dst compute.AnyBuffer, g Philox, opts []Option) error {
+	return run(ctx, name, opts, on(dst), func(c *call) {
+		to := algo.BufferOf(dst)
+		if to.Type == codegen.Half {
+			c.Fail(algo.Invalid("compute.Half is no integer; use Uniform or Normal on float32, and Map that to halves"))
 		}
-		count := uint64(random.BlockBytes / e.Size)
-		return random.Blocks(c, kind, e, dst, g.Seed, g.Stream, g.Offset/count, int(g.Offset%count))
+		if count := uint64(random.BlockBytes / to.Type.Size); !c.Fail(c.Supports(to.Type)) && to.Len > 0 {
+			random.Blocks(c.Call, kind, to, g.Seed, g.Stream, g.Offset/count, int(g.Offset%count))
+		}
 	})
 }

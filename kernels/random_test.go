@@ -71,8 +71,8 @@ func TestPhiloxKnownAnswers(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		out := upload(t, c, make([]uint32, 4))
 		for _, a := range philoxAnswers {
-			check(t, run(t.Context(), "Random", []Option{path}, on(out), func(c *algo.Call) error {
-				return random.Blocks(c, random.Bits, algo.TypeOf[uint32](), out, a.seed, a.stream, a.block, 0)
+			check(t, run(t.Context(), "Random", []Option{path}, on(out), func(c *call) {
+				random.Blocks(c.Call, random.Bits, algo.BufferOf(out), a.seed, a.stream, a.block, 0)
 			}))
 			device, host := must(out.Download(t.Context()))(t), philoxBlock(a.seed, a.stream, a.block)
 			if !slices.Equal(device, a.words[:]) || host != a.words {
@@ -90,12 +90,13 @@ func randomCompare[T Number](t *testing.T, c *compute.Context, path Option, leng
 	for i, n := range lengths {
 		g := Philox{Seed: 0x1234_5678_9abc_def0 + uint64(n), Stream: uint64(i) * (1<<32 + 3), Offset: offsets[i%len(offsets)]}
 		const guard = 77
-		whole := upload(t, c, slices.Repeat([]T{guard}, n+1))
-		check(t, fill(t.Context(), must(whole.Slice(0, n))(t), g, path))
+		start := i % 3
+		whole := upload(t, c, slices.Repeat([]T{guard}, start+n+1))
+		check(t, fill(t.Context(), must(whole.Slice(start, start+n))(t), g, path))
 		for j, got := range must(whole.Download(t.Context()))(t) {
 			want := T(guard)
-			if j < n {
-				want = reference(g, j)
+			if j >= start && j < start+n {
+				want = reference(g, j-start)
 			}
 			if got != want && !(math.Abs(float64(got)-float64(want)) < tolerance) {
 				t.Fatalf("%T, %+v: element %d of %d is %v, want %v", got, g, j, n, got, want)

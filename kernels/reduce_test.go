@@ -17,7 +17,7 @@ func TestReduce(t *testing.T) {
 }
 
 func testReduce[T Number](r streamRig) {
-	ctx, tile := r.Context(), reduce.Template(r.Target, algo.TypeOf[T](), algo.Operator{}, "x", nil).Tiling.Size()
+	ctx, tile := r.Context(), reduce.Template(r.Target, algo.Add(algo.TypeOf[T]()), elementsOf[T]()).Tiling.Size()
 	for _, n := range r.lengths(tile, 8*tile, 32*tile, 4099*512) {
 		xs, ys := exactValues[T](r, n), exactValues[T](r, n)
 		x := guarded(r, xs)
@@ -31,7 +31,7 @@ func testReduce[T Number](r streamRig) {
 			continue
 		}
 		for range 2 {
-			xs[r.random.IntN(n)], xs[r.random.IntN(n)] = reduce.Farthest[T](reduce.Least), reduce.Farthest[T](reduce.Greatest)
+			xs[r.random.IntN(n)], xs[r.random.IntN(n)] = MinOp[T]().Identity, MaxOp[T]().Identity
 		}
 		check(r, x.Write(ctx, xs))
 		low, high := slices.Min(xs), slices.Max(xs)

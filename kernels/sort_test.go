@@ -233,8 +233,8 @@ func TestSortOnSmallDevice(t *testing.T) {
 		if plan.Group != device.group || used > device.local {
 			t.Errorf("%+v gets groups of %d that use %d bytes", device, plan.Group, used)
 		}
-		data := radix.Data{Keys: must(sortColumn(k))(t), Values: must(sortColumn(v))(t)}
-		check(t, small.Finish(radix.Sort(small, algo.TypeOf[int16](), 4, len(keys), data)))
+		radix.Sort(small, radix.Data{Keys: algo.BufferOf(k), Values: algo.BufferOf(v)})
+		check(t, small.Finish())
 		sortExpect(t, "keys", k, keys, order)
 		sortExpect(t, "values", v, values, order)
 	}
@@ -260,8 +260,8 @@ func TestSortWithAndWithoutLookBack(t *testing.T) {
 			if got := radix.NewPlan(call, algo.TypeOf[int64](), 4, n).LookBack; got != (most == n) {
 				t.Errorf("with room for %d keys, look-back is %v", most, got)
 			}
-			data := radix.Data{Keys: must(sortColumn(k))(t), Values: must(sortColumn(v))(t)}
-			check(t, call.Finish(radix.Sort(call, algo.TypeOf[int64](), 4, n, data)))
+			radix.Sort(call, radix.Data{Keys: algo.BufferOf(k), Values: algo.BufferOf(v)})
+			check(t, call.Finish())
 			sortExpect(t, "keys", k, keys, order)
 			sortExpect(t, "values", v, values, order)
 		}
@@ -277,7 +277,7 @@ func TestSortSlicesOnAnotherQueue(t *testing.T) {
 	check(t, err)
 	t.Cleanup(func() { check(t, q.Close()) })
 
-	start, n := c.Device().Limits().Alignment/4, sortSize(t, 40009, 70)
+	start, n := 3, sortSize(t, 40009, 70)
 	second := algo.CeilDiv(start+n+1, start) * start
 	data := sortRandom[uint32](second + n + 5)
 	for i := range n {
@@ -301,7 +301,6 @@ func TestSortRefusesBadInput(t *testing.T) {
 	t.Cleanup(func() { check(t, readOnly.Close()) })
 	closed := upload(t, c, data)
 	check(t, closed.Close())
-	unaligned := must(longer.Slice(1, 101))(t)
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
 
@@ -313,8 +312,6 @@ func TestSortRefusesBadInput(t *testing.T) {
 		"read-only keys":    {Sort(ctx, readOnly), compute.ErrInvalid},
 		"read-only values":  {SortPairs(ctx, keys, readOnly), compute.ErrInvalid},
 		"read-only indices": {Argsort(ctx, readOnly, keys), compute.ErrInvalid},
-		"unaligned keys":    {SortPairs(ctx, unaligned, other), compute.ErrInvalid},
-		"unaligned values":  {SortPairs(ctx, keys, unaligned), compute.ErrInvalid},
 		"nil keys":          {Sort[uint32](ctx, nil), compute.ErrClosed},
 		"closed values":     {SortPairs(ctx, keys, closed), compute.ErrClosed},
 		"cancelled":         {Sort(cancelled, keys), context.Canceled},

@@ -19,10 +19,11 @@ import (
 type streamRig struct {
 	*testing.T
 	algo.Target
-	c      *compute.Context
-	path   Option
-	random *rand.Rand
-	brief  bool // the type is a minor one, or the device is slow
+	c         *compute.Context
+	path      Option
+	random    *rand.Rand
+	brief     bool // the type is a minor one, or the device is slow
+	unaligned bool // guarded buffers start at odd elements
 }
 
 func eachStreamPath(t *testing.T, test func(r streamRig)) {
@@ -55,8 +56,12 @@ func (r streamRig) eachType(tests ...func(streamRig)) {
 				testenv.NeedFloat64(t)
 			}
 			sub := r
-			sub.T, sub.brief = t, i > 0
+			sub.T, sub.brief, sub.unaligned = t, i > 0, i%2 == 1
 			test(sub)
+			// On this path unaligned buffers have code of their own, for each size.
+			if sub.brief, sub.unaligned = true, !sub.unaligned; r.Path == algo.WarpPath {
+				test(sub)
+			}
 		})
 	}
 }
@@ -92,7 +97,7 @@ func (r streamRig) long() int {
 }
 
 // exactValues are random. Integers take all their bits, and floats are so small that sums of them are exact.
-func exactValues[T Number](r streamRig, n int) []T {
+func exactValues[T Element](r streamRig, n int) []T {
 	values, float := make([]T, n), algo.TypeOf[T]().Float
 	for i := range values {
 		if values[i] = T(r.random.Uint64()); float {
@@ -105,9 +110,13 @@ func exactValues[T Number](r streamRig, n int) []T {
 const guardValue, guardLength = 99, 64
 
 // guarded uploads data to a slice of a longer buffer. The test fails if the rest of that changes.
-func guarded[T Number](r streamRig, data []T) *compute.Buffer[T] {
+func guarded[T Element](r streamRig, data []T) *compute.Buffer[T] {
 	r.Helper()
-	before := slices.Repeat([]T{guardValue}, r.Limits.Alignment)
+	start := r.Limits.Alignment
+	if r.unaligned {
+		start = 1 + 2*r.random.IntN(20)
+	}
+	before := slices.Repeat([]T{guardValue}, start)
 	after := slices.Repeat([]T{guardValue}, guardLength)
 	whole := upload(r, r.c, slices.Concat(before, data, after))
 	end := len(before) + len(data)
@@ -120,16 +129,16 @@ func guarded[T Number](r streamRig, data []T) *compute.Buffer[T] {
 }
 
 // poisoned is a guarded buffer for results.
-func poisoned[T Number](r streamRig, n int) *compute.Buffer[T] {
+func poisoned[T Element](r streamRig, n int) *compute.Buffer[T] {
 	return guarded(r, slices.Repeat([]T{guardValue}, n))
 }
 
-func holdsValues[T Number](r streamRig, what string, b *compute.Buffer[T], want []T) {
+func holdsValues[T Element](r streamRig, what string, b *compute.Buffer[T], want []T) {
 	r.Helper()
 	sameValues(r, what, must(b.Download(r.Context()))(r), want)
 }
 
-func sameValues[T Number](r streamRig, what string, got, want []T) {
+func sameValues[T Element](r streamRig, what string, got, want []T) {
 	r.Helper()
 	if len(got) != len(want) {
 		r.Fatalf("%s: %d elements, want %d", what, len(got), len(want))
@@ -141,7 +150,7 @@ func sameValues[T Number](r streamRig, what string, got, want []T) {
 	}
 }
 
-func sameValue[T Number](r streamRig, what string, n int, got, want T) {
+func sameValue[T Element](r streamRig, what string, n int, got, want T) {
 	r.Helper()
 	if !identical(got, want) {
 		r.Fatalf("%s of %d elements is %v, want %v", what, n, got, want)
@@ -149,7 +158,7 @@ func sameValue[T Number](r streamRig, what string, n int, got, want T) {
 }
 
 // identical tells the zeros apart, and takes all NaNs as one.
-func identical[T Number](a, b T) bool {
+func identical[T Element](a, b T) bool {
 	x, y := float64(a), float64(b)
 	return a == b && math.Signbit(x) == math.Signbit(y) || math.IsNaN(x) && math.IsNaN(y)
 }
@@ -178,7 +187,7 @@ func affineValues(r streamRig, n int) []uint32 {
 }
 
 // prefixes is the n+1 combinations of the starts of values.
-func prefixes[T Number](values []T, identity T, combine func(a, b T) T) []T {
+func prefixes[T Element](values []T, identity T, combine func(a, b T) T) []T {
 	list := append(make([]T, 0, len(values)+1), identity)
 	for i, v := range values {
 		list = append(list, combine(list[i], v))
@@ -186,4 +195,4 @@ func prefixes[T Number](values []T, identity T, combine func(a, b T) T) []T {
 	return list
 }
 
-func plus[T Number](a, b T) T { return a + b }
+func plus[T Element](a, b T) T { return a + b }

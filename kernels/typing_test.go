@@ -55,11 +55,9 @@ func TestNewValueCompilesNothing(t *testing.T) {
 	x := upload(t, c, []int32{3})
 	programs := map[algo.Program]bool{}
 	for k, s := range map[int]float64{0: 0, -1: 0.1, math.MaxInt32: -1e30, 1 << 40: math.NaN()} {
-		check(t, run(ctx, "Map", nil, on(x), func(c *algo.Call) error {
-			e := algo.TypeOf[int64]()
-			text, operands, err := c.Typed(codegen.InExpression, "x < k || x > s ? x*k : x", e, 1, must(Args{"x": x, "k": k, "s": s}.operands(1))(t))
-			programs[must(c.Prepare(algo.Template{File: "map.cl", Scalar: e, Expr: text}, operands))(t)] = true
-			return err
+		check(t, run(ctx, "Map", nil, on(x), func(c *call) {
+			e := c.Expression(codegen.InExpression, "x < k || x > s ? x*k : x", algo.Long, 1, Args{"x": x, "k": k, "s": s}.list(c.Call)...)
+			programs[c.Prepare(algo.Template{File: "map.cl", Type: algo.Long, Tiling: algo.Tiling{Lanes: 1}}, e)] = true
 		}))
 	}
 	if len(programs) != 1 {
@@ -71,7 +69,7 @@ func TestMoreConstantsThanParameters(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		// A comparison of 64 bits takes two parameters.
 		text, xs := "(int)((float)x*s)", make([]int64, 19)
-		for k := range algo.MaxParameters / 2 {
+		for k := range codegen.MaxParameters / 2 {
 			text += fmt.Sprintf(" + (x >= k + %d)", k)
 		}
 		for i := range xs {

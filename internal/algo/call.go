@@ -1,20 +1,23 @@
-// Package algo is what the algorithms of package kernels share. Each folder below
-// it is a family of algorithms, with its plan in Go beside its OpenCL C. The folder
-// block holds the warp and work-group code that several of them include.
-//
-// A family enqueues launches on a [Call]. It shapes them for the call's [Target],
-// and names their code as a [Program], which is built on first use. A [Template]
-// is a program with generated code before it, such as a caller's expression.
 package algo
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/clkit/clkit/compute"
 )
+
+// Options is what a caller may choose about any call.
+type Options struct {
+	Name   string // of the public function, such as "kernels.Map"
+	Label  string // the caller's name for its expressions, if any
+	After  []*compute.Event
+	NoWait bool
+	Into   *Buffer // where the result stays, if on the device
+	// Brief is set if the work is too short for cancelling to matter.
+	Brief bool
+}
 
 // A Call is one run of an algorithm: commands in sequence on one queue, and their scratch memory.
 type Call struct {
@@ -22,116 +25,143 @@ type Call struct {
 	ctx     context.Context
 	context *compute.Context
 	queue   *compute.Queue
+	state   *queueState
+	space   *workspace
+	opts    Options
+	err     error
 
+	chained bool             // each command names the one before it, as the queue's order is not enough
 	after   []*compute.Event // what the next command waits for
-	busy    bool             // there are commands that nothing has waited for
-	scratch []io.Closer
-	texts   []typedText
+	busy    bool             // there are commands that after does not cover, and nothing has waited for
+	scratch []*compute.Buffer[byte]
+	texts   []callerText
+	faults  faultRecord
 }
 
-// Start begins a call on q, whose first command waits for the events.
-func Start(ctx context.Context, q *compute.Queue, after []*compute.Event) (*Call, error) {
-	t, err := compute.Once(ctx, q.Context(), TargetKey(q.Device().Handle()), func() (Target, error) { return TargetOf(q.Device()), nil })
-	return &Call{Target: t, ctx: ctx, context: q.Context(), queue: q, after: after}, errors.Join(err, ctx.Err())
+// Start begins a call on q. Unless it fails, the call must be finished.
+func Start(ctx context.Context, q *compute.Queue, opts Options) (*Call, error) {
+	state, err := stateOf(ctx, q)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	// Without the queue's order, nothing would put later commands behind this call's.
+	opts.NoWait = opts.NoWait && q.InOrder()
+	opts.Brief = opts.Brief && len(opts.After) == 0 && state.Stream.Idle()
+	return &Call{Target: state.target, ctx: ctx, context: q.Context(), queue: q, state: state, space: state.takeWorkspace(),
+		opts: opts, after: opts.After, chained: len(opts.After) > 0 || !q.InOrder()}, nil
 }
 
-// TargetKey is the key of a device's target in [compute.Once].
-type TargetKey uintptr
-
-// Finish waits for the commands, unless err says that the call has failed, and frees the scratch memory.
-func (c *Call) Finish(err error) error {
-	if err == nil && c.busy && c.queue.InOrder() {
-		err = c.Follow(c.queue.Marker(c.after...))
+// Fail keeps err if it is the call's first error, and reports whether the call has failed.
+func (c *Call) Fail(err error) bool {
+	if c.err == nil {
+		c.err = err
 	}
-	if err == nil {
-		err = compute.Wait(c.ctx, c.after...)
-	}
-	for _, buffer := range c.scratch {
-		err = errors.Join(err, buffer.Close())
-	}
-	return err
+	return c.err != nil
 }
 
-// Follow makes a command that has an event the last in the sequence.
-func (c *Call) Follow(e *compute.Event, err error) error {
-	c.after, c.busy = []*compute.Event{e}, false
-	return err
-}
+// Err returns the call's first error.
+func (c *Call) Err() error { return c.err }
 
-// Launch enqueues one of p's kernels as the next command.
-func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) error {
-	k, err := c.Kernel(p, name)
-	if err != nil {
-		return err
-	}
-	if len(c.after) > 0 || !c.queue.InOrder() {
-		err := c.Follow(c.queue.Launch(k, grid.After(c.after...), args...))
-		if c.queue.InOrder() {
-			c.after, c.busy = nil, true
+// Finish waits for the commands, unless the call has failed or is not to wait, and gives back its memory.
+func (c *Call) Finish() error {
+	c.finishFaults()
+	if !c.opts.NoWait {
+		if c.wait(); c.err == nil {
+			c.Fail(c.state.Check(c.ctx))
 		}
-		return err
 	}
-	c.busy = true
-	return c.queue.Enqueue(k, grid, args...)
-}
-
-// Next places a transfer in the sequence. Pass the event of one that does not wait to follow.
-func (c *Call) Next() []compute.TransferOption {
-	return []compute.TransferOption{compute.On(c.queue), compute.After(c.after...)}
-}
-
-// Scratch returns n uninitialised elements that last until the call's commands have ended.
-func Scratch[T any](c *Call, n int) (*compute.Buffer[T], error) {
-	b, err := compute.NewBuffer[T](c.context, n, compute.Pooled(), compute.Uninitialized())
-	if err == nil {
-		c.scratch = append(c.scratch, b)
+	for _, b := range c.scratch {
+		c.Fail(b.Close())
 	}
-	return b, err
+	c.Fail(c.state.returnWorkspace(c.space, c.err != nil))
+	return c.err
 }
 
-// Download waits for the commands so far and returns b's elements.
-func Download[T any](c *Call, b *compute.Buffer[T]) ([]T, error) {
-	opts := c.Next()
+// wait waits for the commands so far.
+func (c *Call) wait() {
+	switch stream := c.state.Stream; {
+	case c.err != nil:
+	case !c.busy:
+		c.Fail(compute.Wait(c.ctx, c.after...))
+	// The driver's own wait needs no event, but cannot be cancelled, and on a CPU it lasts while others keep the queue busy.
+	case (c.opts.Brief || c.ctx.Done() == nil) && !c.Device.UnifiedMemory() && !stream.MustPostpone(nil):
+		c.Fail(stream.Block(c.opts.Name))
+	default:
+		if marker, err := c.queue.Marker(); !c.Fail(err) {
+			c.Fail(marker.Wait(c.ctx))
+		}
+	}
 	c.after, c.busy = nil, false
-	if !c.Device.UnifiedMemory() {
-		return b.Download(c.ctx, opts...)
-	}
-	// The memory is not the caller's, so the read may outlive the call, and need not be waited for twice.
-	data := make([]T, b.Len())
-	read, err := b.StartRead(data, opts...)
-	if err == nil {
-		err = read.Wait(c.ctx)
-	}
-	return data, err
 }
 
-// DownloadPart is download for up to n elements from start.
-func DownloadPart[T any](c *Call, b *compute.Buffer[T], start, n int) ([]T, error) {
-	part, err := b.Slice(start, min(start+n, b.Len()))
-	if err != nil {
-		return nil, err
+// follow makes a command that has an event the last in the sequence.
+func (c *Call) follow(e *compute.Event, err error) {
+	if c.Fail(err) {
+		return
 	}
-	return Download(c, part)
+	if c.busy = !c.chained; c.chained {
+		c.after = []*compute.Event{e}
+	}
 }
 
-// FilledScratch is scratch whose elements the next command finds set to value.
-func FilledScratch[T any](c *Call, n int, value T) (*compute.Buffer[T], error) {
-	b, err := Scratch[T](c, n)
-	if err != nil {
-		return nil, err
+// Launch enqueues one of p's kernels as the next command. Beside what compute takes, an
+// argument may be a [Buffer], an [Expression], a [Result], a [Count], a [Check] or a bool.
+func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
+	if c.err != nil {
+		return
 	}
-	return b, c.Follow(b.StartFill(value, c.Next()...))
+	k, err := c.Kernel(p, name)
+	if c.Fail(err) {
+		return
+	}
+	flat := c.space.args[:0]
+	for _, arg := range args {
+		switch arg := arg.(type) {
+		case Buffer:
+			flat = c.appendBuffer(flat, arg)
+		case Expression:
+			flat = c.appendExpression(flat, arg)
+		case Result:
+			flat = c.appendResult(flat, arg)
+		case Count:
+			flat = append(c.appendCheck(c.appendResult(flat, arg.Result), arg.check), arg.least, arg.most)
+		case Check:
+			flat = c.appendCheck(flat, arg)
+		case bool:
+			flat = append(flat, Flag(arg))
+		default:
+			flat = append(flat, arg)
+		}
+	}
+	switch {
+	case c.err != nil:
+	case c.chained:
+		c.follow(c.queue.Launch(k, grid.After(c.after...), flat...))
+	default:
+		c.follow(nil, c.queue.Enqueue(k, grid, flat...))
+	}
+	clear(flat) // or the workspace would keep the caller's buffers from the collector
+	c.space.args = flat
+}
+
+func (c *Call) appendBuffer(args []any, b Buffer) []any {
+	memory, offset := c.place(b)
+	return append(args, memory, offset)
+}
+
+// place returns the memory that a kernel gets for b, and b's offset in that.
+func (c *Call) place(b Buffer) (*compute.Buffer[byte], int64) {
+	if !c.state.severalDevices || b.Len == 0 {
+		return b.whole, int64(b.offset)
+	}
+	// Another device may be writing the rest, so this one gets as little as its alignment allows.
+	start := b.offset - b.offset%c.Limits.Alignment
+	memory, err := b.whole.Slice(start, b.offset+b.Size())
+	c.Fail(err)
+	return memory, int64(b.offset - start)
 }
 
 // Invalid formats an error that wraps [compute.ErrInvalid].
 func Invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", compute.ErrInvalid, fmt.Sprintf(format, args...))
-}
-
-// Flag is a bool for a kernel, which takes it as an int.
-func Flag(set bool) int32 {
-	if set {
-		return 1
-	}
-	return 0
 }

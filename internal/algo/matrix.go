@@ -1,19 +1,15 @@
 package algo
 
-import (
-	"fmt"
+import "fmt"
 
-	"github.com/clkit/clkit/compute"
-)
-
-// A Matrix is a checked Matrix, or a block of one, of any element type.
+// A Matrix is a checked kernels.Matrix, or a block of one.
 type Matrix struct {
-	Data             compute.AnyBuffer
-	Start            int
+	Data             Buffer // from its first element on
 	Rows, Cols       int
 	RowStep, ColStep int // one of them is 1
 }
 
+// Transposed returns the same memory with rows and columns exchanged.
 func (v Matrix) Transposed() Matrix {
 	v.Rows, v.Cols, v.RowStep, v.ColStep = v.Cols, v.Rows, v.ColStep, v.RowStep
 	return v
@@ -21,11 +17,12 @@ func (v Matrix) Transposed() Matrix {
 
 // Block returns up to rows × cols of v, from the given corner.
 func (v Matrix) Block(top, left, rows, cols int) Matrix {
-	v.Start += top*v.RowStep + left*v.ColStep
+	v.Data = v.Data.Slice(min(top*v.RowStep+left*v.ColStep, v.Data.Len), v.Data.Len)
 	v.Rows, v.Cols = min(rows, v.Rows-top), min(cols, v.Cols-left)
 	return v
 }
 
+// Empty reports whether v has no elements.
 func (v Matrix) Empty() bool { return v.Rows == 0 || v.Cols == 0 }
 
 // String returns the shape.

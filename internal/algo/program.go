@@ -17,13 +17,14 @@ type Program struct {
 	File    string
 	Options string // separated by spaces
 	Prelude string // generated code that goes before the file
+	Label   string // what listings call it, if not by its file
 }
 
 // Source returns p as compute builds it.
 func (p Program) Source() compute.Source {
 	// Nobody sees the log of a program that builds, and some drivers count its warnings on the process's stderr.
 	generated := fstest.MapFS{}
-	s := compute.Source{FS: flatFiles{generated}, File: p.File, Options: strings.Fields("-w " + p.Options)}
+	s := compute.Source{FS: flatFiles{generated, p.Label}, File: p.File, Options: strings.Fields("-w " + p.Options)}
 	if p.Prelude != "" {
 		// A file and not Code, so that listings have a name for it.
 		s.File = "clkit-" + p.File
@@ -33,7 +34,12 @@ func (p Program) Source() compute.Source {
 }
 
 // flatFiles shows the files of all the folders, and generated ones, as one folder.
-type flatFiles struct{ generated fstest.MapFS }
+type flatFiles struct {
+	generated fstest.MapFS
+	label     string
+}
+
+func (b flatFiles) ListingLabel() string { return b.label }
 
 func (b flatFiles) Open(name string) (fs.File, error) {
 	if b.generated[name] != nil {

@@ -60,7 +60,7 @@ func (t Target) Supports(e codegen.Scalar) error {
 func (t Target) Types() []codegen.Scalar {
 	var list []codegen.Scalar
 	for _, e := range codegen.Scalars {
-		if e.Name != "half" && t.Supports(e) == nil {
+		if t.Supports(e) == nil {
 			list = append(list, e)
 		}
 	}

@@ -1,8 +1,8 @@
 package algo
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/compute"
@@ -10,61 +10,96 @@ import (
 	"github.com/clkit/clkit/internal/expr"
 )
 
-// A Template is a program whose prelude is yet to be generated. The prelude defines:
+// A Template is a program whose prelude is yet to be generated. The prelude includes lanes.h, and defines:
 //
-//	T, GROUP, STEPS, LANES   the element type and the tiling
-//	clkit_combine(a, b)      the operator, if any
-//	value_at(i ARGUMENTS)    the expression at an index, if any; a kernel takes its PARAMETERS
-//	values_at(j ARGUMENTS)   the same for the j-th vector
-//	FETCH_INPUTS(j)          a hint that this vector is needed soon
-//
-// The caller's text comes before all macros, so that it can use their names.
+//	T, OUT                the type that results are computed in, and the one that holds them in memory
+//	GROUP, STEPS, LANES   the tiling
+//	WARP_PTX              on the warp path
+//	UNALIGNED             if a vector may start at any element
+//	clkit_combine(a, b)   the operator, if any; also LANEWISE(a, b) and TRUE_IDENTITY if that suits it
+//	value_at and others   the expression, if any; see [codegen.Values.Code]
 type Template struct {
 	File string
-	codegen.Scalar
+	Type codegen.Scalar
 	Tiling
-	Flag      string // a macro to define, if any
-	Operator  string
-	Lanewise  bool // the operator is commutative, its text also suits vectors, and its identity is known to be one
-	Expr      string
-	Predicate bool // the expression gives an int that is 0 or 1, and not a T
+	Macros    string // more to define, such as "A B=2"
+	Predicate bool   // the expression gives an int that is 0 or 1, and not a T
+
+	operator            string
+	lanewise, unaligned bool
+}
+
+// With returns r with an operator.
+func (r Template) With(op Op) Template {
+	r.operator, r.lanewise = op.Expr, op.Lanewise
+	return r
 }
 
 type templateKey struct {
 	Template
-	operands string
+	path                        Path
+	text, operands, name, label string
 }
 
-// Prepare generates r's program, once for each context. A caller's text in it has been through [Call.Typed].
-func (c *Call) Prepare(r Template, operands []codegen.Operand) (Program, error) {
-	err := c.Supports(r.Scalar)
-	for _, o := range operands {
-		err = errors.Join(err, c.Supports(o.Scalar))
+// Prepare returns r's program for an expression, which may be empty. List the other buffers that its kernels take as vectors.
+func (c *Call) Prepare(r Template, e Expression, vectors ...Buffer) Program {
+	misaligned := func(b Buffer) bool { return !b.Aligned(r.Lanes * b.Type.Size) }
+	r.unaligned = slices.ContainsFunc(vectors, misaligned)
+	c.Fail(c.Supports(r.Type))
+	for k, o := range e.operands {
+		c.Fail(c.Supports(o.Type))
+		r.unaligned = r.unaligned || o.Role&codegen.Element != 0 && misaligned(e.values[k].Buffer)
 	}
-	if err != nil {
-		return Program{}, err
+	if c.err != nil {
+		return Program{}
 	}
-	return compute.Once(c.ctx, c.context, templateKey{r, codegen.Signature(operands)}, func() (Program, error) {
-		return r.Program(operands), nil
+	key := templateKey{Template: r, path: c.Path, text: e.Text, operands: codegen.Signature(e.operands)}
+	if len(c.texts) > 0 && (r.operator != "" && !r.lanewise || slices.ContainsFunc(c.texts, func(t callerText) bool { return t.code.Text == e.Text })) {
+		key.name, key.label = c.opts.Name, c.opts.Label
+	}
+	p, err := compute.Once(c.ctx, c.context, key, func() (Program, error) {
+		p := c.Program(r, e)
+		if key.name != "" {
+			p.Label = c.label()
+		}
+		if key.label != "" { // an entry has one label, so each name needs its own
+			p.Prelude += fmt.Sprintf("enum { clkit_named_%x };\n", key.label)
+		}
+		return p, nil
 	})
+	c.Fail(err)
+	return p
 }
 
-func (r Template) Program(operands []codegen.Operand) Program {
+// Program generates r's program for an expression, which may be empty.
+func (t Target) Program(r Template, e Expression) Program {
 	var s strings.Builder
-	s.WriteString("#include \"common.h\"\n")
-	if r.Operator != "" {
-		codegen.WriteFunction(&s, r.Name, "clkit_combine", r.Name+" a, "+r.Name+" b", codegen.InOperator, r.Operator, "")
+	if t.Path == WarpPath {
+		s.WriteString("#define WARP_PTX WARP_PTX\n") // as itself, so that a caller can use the name
 	}
-	if r.Expr != "" {
-		s.WriteString(expr.Helpers)
-		codegen.WriteValues(&s, r.Scalar, r.Lanes, r.Expr, r.Predicate, operands)
+	s.WriteString("#include \"common.h\"\n" + expr.Helpers)
+	computed := r.Type.Computed().Name
+	if r.operator != "" {
+		s.WriteString(codegen.Function(computed, "clkit_combine", computed+" a, "+computed+" b", codegen.InOperator, r.operator, ""))
 	}
-	fmt.Fprintf(&s, "#define T %s\n#define GROUP %d\n#define STEPS %d\n#define LANES %d\n", r.Name, r.Group, r.Steps, r.Lanes)
-	if r.Lanewise {
-		fmt.Fprintf(&s, "#define TRUE_IDENTITY\n#define LANEWISE(a, b) (%s)\n", r.Operator)
+	var function, callers string
+	if e.Text != "" {
+		function, callers = codegen.Values{Text: e.Text, Reader: expr.ReaderPrefix, Operands: e.operands, Result: r.Type, Predicate: r.Predicate, Lanes: r.Lanes}.Code()
 	}
-	if r.Flag != "" {
-		fmt.Fprintf(&s, "#define %s\n", r.Flag)
+	fmt.Fprintf(&s, "%s#define T %s\n#define OUT %s\n#define GROUP %d\n#define STEPS %d\n#define LANES %d\n",
+		function, computed, r.Type.Stored().Name, r.Group, r.Steps, r.Lanes)
+	if r.lanewise {
+		fmt.Fprintf(&s, "#define TRUE_IDENTITY\n#define LANEWISE(a, b) (%s)\n", r.operator)
 	}
-	return Program{File: r.File, Prelude: s.String()}
+	macros := strings.Fields(r.Macros)
+	if r.Type == codegen.Half {
+		macros = append(macros, "HALF_OUT")
+	}
+	if r.unaligned || t.Path == CPUPath { // it costs a CPU nothing, and so one program serves
+		macros = append(macros, "UNALIGNED")
+	}
+	for _, macro := range macros {
+		fmt.Fprintf(&s, "#define %s\n", strings.Replace(macro, "=", " ", 1))
+	}
+	return Program{File: r.File, Prelude: s.String() + "#include \"lanes.h\"\n" + callers}
 }

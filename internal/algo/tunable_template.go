@@ -1,10 +1,7 @@
 package algo
 
 import (
-	"slices"
-
 	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/tune"
 )
 
@@ -16,11 +13,11 @@ type TunableTemplate struct {
 	untunedTiling Tiling
 }
 
-// Tunable makes r's tiling tunable, with the given numbers of steps beside its own.
-func (r Template) Tunable(name string, operands []codegen.Operand, steps ...int) TunableTemplate {
+// TunableTemplate makes r's tiling tunable, with the given numbers of steps beside its own.
+func (t Target) TunableTemplate(name string, r Template, e Expression, steps ...int) TunableTemplate {
 	// No group is larger than the default, since a caller's expression may need more registers.
 	params := []tune.Param{Param("TUNED_STEPS", r.Steps, steps...), Param("TUNED_GROUP", r.Group, max(r.Group/2, 1))}
-	return TunableTemplate{Tunable{name, r.Program(operands), params}, r.Tiling}
+	return TunableTemplate{Tunable{name, t.Program(r, e), params}, r.Tiling}
 }
 
 type tunableTemplateKey struct {
@@ -30,8 +27,8 @@ type tunableTemplateKey struct {
 }
 
 // TunedTemplate returns r with the tiling that won for its file, if one did. A CPU's tiles follow from its caches, and are not tuned.
-func (c *Call) TunedTemplate(r Template, operands []codegen.Operand, describe func(Target) TunableTemplate) Template {
-	if c.Path == CPUPath || r.Scalar.Size != 4 || slices.ContainsFunc(operands, func(o codegen.Operand) bool { return o.Kind == codegen.BufferOperand && o.Size != 4 }) {
+func (c *Call) TunedTemplate(r Template, describe func(Target) TunableTemplate) Template {
+	if c.Path == CPUPath || r.Type.Size != 4 || r.Lanes != 4 {
 		return r
 	}
 	// An error here comes again from the launch.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/source"
 	"github.com/clkit/clkit/internal/spirv"
@@ -46,6 +47,9 @@ func (r Request) resolve(ctx context.Context) (*resolved, error) {
 		file = filepath.Base(r.File)
 	}
 	label := cmp.Or(r.Name, strings.TrimSuffix(file, filepath.Ext(r.File)), "(code)")
+	if l, ok := r.FS.(bridge.Labeller); ok {
+		label = cmp.Or(l.ListingLabel(), label)
+	}
 	var unit *source.Unit
 	options, err := source.ParseOptions(r.Options)
 	switch {

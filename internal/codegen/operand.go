@@ -2,64 +2,72 @@ package codegen
 
 import "encoding/binary"
 
+// Half is the type that is stored in 16 bits and computed as a float.
+var Half = Scalars[len(Scalars)-1]
+
+// Computed returns the type in which values of s are computed.
+func (s Scalar) Computed() Scalar {
+	if s == Half {
+		s, _ = ByName("float")
+	}
+	return s
+}
+
+// Stored returns the type that kernels give to memory of s. Few devices have half itself.
+func (s Scalar) Stored() Scalar {
+	if s == Half {
+		return Unsigned(s.Size)
+	}
+	return s
+}
+
 // An Operand is a named value in an expression.
 type Operand struct {
 	Name string
-	Scalar
-	Kind  OperandKind
-	Value any
+	Type Scalar
+	Role Role
 }
 
-// OperandKind says what an operand's name stands for.
-type OperandKind int
+// A Role says what an operand's name stands for. With no bit set it is a scalar.
+type Role uint8
 
 const (
-	ScalarOperand OperandKind = iota
-	BufferOperand
-	// PreviousOperand is the element before the current one of the first operand, or at index 0 that itself.
-	PreviousOperand
-	// WeakOperand is an int or a float64, whose type depends on what it meets. It is replaced before code is written.
-	WeakOperand
-	// TabledOperand is a scalar that is no parameter, but lies in the last operand, a TableOperand.
-	TabledOperand
-	TableOperand
+	// Element is a buffer's element at the current index.
+	Element Role = 1 << iota
+	// Table is a buffer that the expression reads at indices of its own. It may be an Element too.
+	Table
+	// Checked is set for a Table whose indices the device must check.
+	Checked
+	// Previous is the element of the first operand before the current one, or at index 0 that itself.
+	Previous
+	// Weak is a Go int or float64, whose type depends on what it meets. It is replaced before code is written.
+	Weak
 )
 
-// Buffers describes buffers of one type, for a program that is not run yet.
-func Buffers(e Scalar, names ...string) (list []Operand) {
-	for _, name := range names {
-		list = append(list, Operand{Name: name, Scalar: e, Kind: BufferOperand})
-	}
-	return list
-}
+// IsBuffer reports whether the operand is given as a buffer.
+func (o Operand) IsBuffer() bool { return o.Role&(Element|Table) != 0 }
 
-// Signature tells apart lists of operands, by all but their values.
+// Signature tells apart lists of operands.
 func Signature(operands []Operand) string {
 	signature := make([]byte, 0, 128)
 	for _, o := range operands {
 		signature = append(binary.AppendUvarint(signature, uint64(len(o.Name))), o.Name...)
-		signature = append(append(signature, o.Scalar.Name...), byte(o.Kind))
+		signature = append(append(signature, o.Type.Name...), byte(o.Role))
 	}
 	return string(signature)
 }
 
-// Arguments appends the operands' kernel arguments.
-func Arguments(operands []Operand, args ...any) []any {
-	for _, o := range operands {
-		if o.Kind != PreviousOperand && o.Kind != TabledOperand {
-			args = append(args, o.Value)
-		}
-	}
-	return args
-}
+// MaxParameters keeps a kernel's parameters, with its own, within the 1024 bytes that every device allows.
+const MaxParameters = 104
 
-// Widest is the size of the largest element among e and the buffers.
-func Widest(e Scalar, operands []Operand) int {
-	size := e.Size
+// Packed reports whether the operands are too many for parameters. Their numbers
+// (offsets, lengths and scalars) then reach the kernel in a buffer, with 8 bytes for each.
+func Packed(operands []Operand) bool {
+	count := 0
 	for _, o := range operands {
-		if o.Kind == BufferOperand {
-			size = max(size, o.Size)
+		if count++; o.IsBuffer() {
+			count += 2
 		}
 	}
-	return size
+	return count > MaxParameters
 }

@@ -13,6 +13,9 @@ type Features struct {
 	// AsyncCopy is set where inline PTX has Ampere's cp.async, which copies
 	// from global to local memory while the work-item goes on.
 	AsyncCopy bool
+	// HostAddresses is set where a kernel can store to pinned host memory by the
+	// host's own address, which spares a small result its read.
+	HostAddresses bool
 }
 
 // FeaturesOf asks the driver.

@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -26,7 +27,11 @@ func computeCapability(d cl.Device) (major, minor uint32, err error) {
 func nvidiaFeatures(d cl.Device) Features {
 	const volta, ampere = 7, 8
 	major, _, _ := computeCapability(d) // 0 selects the portable code
-	return Features{WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere}
+	return Features{
+		WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere,
+		// It is not documented, and a wrong guess would end the context, so it is used only where it was measured.
+		HostAddresses: major >= volta && runtime.GOOS == "linux" && runtime.GOARCH == "amd64",
+	}
 }
 
 // mendEmptyLists builds a program that has a kernel without parameters. NVIDIA

@@ -21,6 +21,7 @@ type typer struct {
 func infer(e *Expr, classes []class, indexBits int) (*Code, error) {
 	t := &typer{Expr: e, edits: newEdits(e.tokens), classes: classes, indexBits: indexBits,
 		integer: e.scope.defaultInteger(), float: e.scope.defaultFloat()}
+	t.callReaders()
 	for _, n := range e.unparsed {
 		t.withDefaultType(t.infer(n))
 	}
@@ -83,6 +84,8 @@ func (t *typer) infer(n *node) value {
 		return t.explicit(n, n.typeName, operands)
 	case call:
 		return t.call(n, operands)
+	case subscript:
+		return t.subscript(n, operands[0])
 	case member:
 		if v := t.withDefaultType(operands[0]); v.lane != Unknown {
 			return typedAs(n, typeName{v.lane, !oneLane.MatchString(n.op)})

@@ -34,6 +34,7 @@ const (
 	cast                    // (type)a, or a vector (type)(a, b, ...)
 	call                    // op(a, b, ...)
 	member                  // a.op
+	subscript               // a[b], where a names a buffer
 	other                   // any other form, of the operands that it has
 )
 
@@ -201,7 +202,11 @@ func (p *parser) postfix(n *node) *node {
 		case p.accept("["):
 			index := p.nested(p.expression)
 			p.expect("]")
-			n = p.node(other, "", n.first, n, index)
+			if v, named := p.variables[n.op]; n.form == leaf && named && v.Kind == Element {
+				n = p.node(subscript, n.op, n.first, index)
+			} else {
+				n = p.node(other, "", n.first, n, index)
+			}
 		case p.accept("++") || p.accept("--"):
 			n = p.node(other, "", n.first, n)
 		case p.accept(".") || p.accept("->"):

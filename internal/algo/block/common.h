@@ -22,3 +22,44 @@
 // JOIN(T, 4) is float4 where T is float.
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
+
+// A kernel takes a buffer as its whole allocation and an offset in bytes, so that it may
+// start anywhere. OPEN(const float, x) then declares the pointer x.
+#define INPUT(name) global const void *name##_memory, long name##_offset
+#define OUTPUT(name) global void *name##_memory, long name##_offset
+#define OPEN(type, name) global type *name = (global type *)((global char *)name##_memory + name##_offset)
+
+// Halves lie in memory as ushorts and are computed as floats, which every device can do.
+static inline float clkit_from_half(ushort bits) {
+#ifdef WARP_PTX
+    float x;
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+#else
+    // Unlike vload_half, this is plain arithmetic, which CPUs' compilers turn into vectors.
+    uint size = bits & 0x7fff, normal = (size << 13) + (size < 0x7c00 ? 0x38000000 : 0x70000000);
+    return as_float((size < 0x400 ? as_uint((int)size * 0x1p-24f) : normal) | (uint)(bits & 0x8000) << 16);
+#endif
+}
+
+static inline ushort clkit_to_half(float x) {
+    ushort bits;
+#ifdef WARP_PTX
+    __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+#else
+    vstore_half_rte(x, 0, (half *)&bits);
+#endif
+    return bits;
+}
+
+// The first index out of range in some evaluations of an expression.
+typedef struct {
+    long i, index;
+    int table;
+} clkit_Miss;
+
+static inline bool clkit_within(long index, long length, long i, int table, clkit_Miss *miss) {
+    if ((ulong)index < length) return true;
+    if (i < miss->i) miss->i = i, miss->index = index, miss->table = table;
+    return false;
+}

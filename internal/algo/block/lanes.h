@@ -1,6 +1,8 @@
 // Vectors of T, for the programs that a template describes.
 #pragma once
+#include "fault.h"
 #include "fetch.h"
+#include "unaligned.h"
 
 #define TILE (GROUP * STEPS * LANES)
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -20,6 +22,18 @@
 #define MERGE(has_a, a, has_b, b) (!(has_a) ? (b) : !(has_b) ? (a) : COMBINE(a, b))
 #endif
 
+// A T as an OUT, and back.
+#ifdef HALF_OUT
+#define TO_OUT clkit_to_half
+#define FROM_OUT clkit_from_half
+#else
+#define TO_OUT(x) (x)
+#define FROM_OUT(x) (x)
+#endif
+
+#define EACH_STEP _Pragma("unroll") for (int step = 0; step < STEPS; step++)
+#define EACH_LANE _Pragma("unroll") for (int k = 0; k < LANES; k++)
+
 // How many vectors ahead a CPU fetches.
 #define AHEAD 128
 
@@ -36,22 +50,53 @@ typedef union {
     int at[LANES];
 } Verdicts;
 
-#define VECTORS(p) ((global V *)(p))
-#define CONST_VECTORS(p) ((global const V *)(p))
+// The vector that p points to.
+#ifdef UNALIGNED
+#define VECTOR_AT(type, p) (((global struct __attribute__((packed, aligned(sizeof(type)))) { JOIN(type, LANES) all; } *)(p))->all)
+#else
+#define VECTOR_AT(type, p) (*(global JOIN(type, LANES) *)(p))
+#endif
 
-// The j-th vector of n elements, with padding past their end.
-static V load_padded(global const T *src, long j, long n, T padding) {
-    Lanes x;
-#pragma unroll
-    for (int k = 0; k < LANES; k++) x.at[k] = j * LANES + k < n ? src[j * LANES + k] : padding;
-    return x.all;
+// Defines name(p, j), which loads the j-th vector from p.
+#if defined(UNALIGNED) && defined(WARP_PTX)
+#define DEFINE_LOAD(name, type)                                          \
+    static inline JOIN(type, LANES) name(global const type *p, long j) { \
+        if (LANES * sizeof(type) != 16) return VECTOR_AT(type, p + j * LANES); \
+        union { uint4 words; JOIN(type, LANES) all; } x = {load_shifted(p + j * LANES, sizeof(type))}; \
+        return x.all;                                                    \
+    }
+#else
+#define DEFINE_LOAD(name, type) \
+    static inline JOIN(type, LANES) name(global const type *p, long j) { return VECTOR_AT(type, p + j * LANES); }
+#endif
+
+// Stores the j-th vector. With WARP_PTX the whole warp calls it, each lane with the next j.
+static inline void store_vector(global OUT *dst, long j, V v) {
+    union {
+        JOIN(OUT, LANES) all;
+        OUT at[LANES];
+        uint4 words;
+    } x;
+#ifdef HALF_OUT
+    Lanes floats = {v};
+    EACH_LANE x.at[k] = TO_OUT(floats.at[k]);
+#else
+    x.all = v;
+#endif
+    dst += j * LANES;
+#if defined(UNALIGNED) && defined(WARP_PTX)
+    if (LANES * sizeof(OUT) == 16) {
+        uint left = store_shifted(dst, x.words, sizeof(OUT));
+        EACH_LANE if (left >> k * sizeof(OUT) & 1) dst[k] = x.at[k];
+        return;
+    }
+#endif
+    VECTOR_AT(OUT, dst) = x.all;
 }
 
 // Stores as much of the j-th vector as lies within n elements.
-static void store_part(global T *dst, long j, long n, V v) {
+static inline void store_part(global OUT *dst, long j, long n, V v) {
     Lanes x = {v};
-#pragma unroll
-    for (int k = 0; k < LANES; k++)
-        if (j * LANES + k < n) dst[j * LANES + k] = x.at[k];
+    EACH_LANE if (j * LANES + k < n) dst[j * LANES + k] = TO_OUT(x.at[k]);
 }
 #endif

@@ -4,6 +4,26 @@
 
 #define COMBINE clkit_combine
 
+#ifdef LANEWISE
+static V combine_lanes(V a, V b) { return LANEWISE(a, b); }
+#endif
+
+#ifdef PARAMETERS
+// The j-th vector of the expression's n values, with padding past their end.
+static V values_padded(long j, long n, T padding PARAMETERS) {
+    Lanes x = {(V)padding};
+    if ((j + 1) * LANES <= n) return values_at(j ARGUMENTS);
+    // The lanes move up by one each time, since an index that varies would keep them out of registers.
+#pragma unroll 1
+    for (long i = n - 1; i >= j * LANES; i--) {
+#pragma unroll
+        for (int k = LANES - 1; k > 0; k--) x.at[k] = x.at[k - 1];
+        x.at[0] = value_at(i ARGUMENTS);
+    }
+    return x.all;
+}
+#endif
+
 // Combines the first count lanes in order, as a tree. The others hold the identity.
 static T fold(V v, int count) {
     Lanes x = {v};

@@ -3,6 +3,7 @@
 //   S            the type of a prefix within a tile
 //   W            the type of a prefix across tiles
 //   COMBINE(a,b) the operator on both
+//   W_BITS       optionally, how many of the low bits of an integer W are in use
 //
 // and gets:
 //
@@ -13,21 +14,20 @@
 //   share_total  tells later tiles the total, and returns false if this launch is only to record it
 //   find_carry   what precedes the tile; it is also a barrier
 //
+// A kernel starts with the parameters OUTPUT(state) and uint pass, from scan.LaunchWithCarries.
 // What precedes a tile's first vector, or the first tile, is the identity.
 #pragma once
 #include "lanes.h"
 
 // Keeps memory busy while groups wait for each other. The distance is a tenth of a large GPU's L2 cache.
-static void fetch_ahead(global const T *src, long tile, long n) {
-    long first = tile * TILE + (4 << 20) / sizeof(T);
-    if (first + TILE <= n) fetch(src + first, TILE * sizeof(T));
-}
+#define fetch_ahead(src, tile, n) \
+    if ((tile + 1) * TILE + (4 << 20) / sizeof *src <= n) fetch(src + tile * TILE + (4 << 20) / sizeof *src, TILE * sizeof *src)
 
 #ifdef WARP_PTX
 #include "prefix_warp.h"
 #else
 
-// Two launches: the first records each tile's total in the state, which the host then has scanned.
+// Two launches: pass 0 records each tile's total in the state, which the host then has scanned for pass 1.
 typedef W State;
 typedef struct {
     S items[GROUP];
@@ -58,12 +58,12 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
     return shared->items[GROUP - 1];
 }
 
-static bool share_total(global State *state, int recording, long tile, W total) {
-    if (recording && get_local_id(0) == 0) state[tile] = total;
-    return !recording;
+static bool share_total(global State *state, uint pass, long tile, W total) {
+    if (pass == 0 && get_local_id(0) == 0) state[tile] = total;
+    return pass > 0;
 }
 
-static W find_carry(local Shared *shared, global State *state, long tile, W total, W identity) {
+static W find_carry(local Shared *shared, global State *state, uint pass, long tile, W total, W identity) {
     SYNC();
     return tile > 0 ? state[tile] : identity;
 }

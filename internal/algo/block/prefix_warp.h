@@ -9,16 +9,20 @@
 // Tiles are handed out by a counter, so a group waits only for groups that have started.
 #pragma once
 
-#define WARPS (GROUP / 32)
 #define LEVELS 6
-#define LANE ((int)get_local_id(0) % 32)
-#define WARP ((int)get_local_id(0) / 32)
 
-// The state starts zeroed. Its first 32 words are the counter's. A total then takes
-// a word for each 32 bits, each with its own ready flag, so that no fence is needed.
+// The state is algo.Call.Tagged, and the pass is its tag. Its first 32 words are the counter's. A total
+// then takes a word for each 40 bits, and each word has the tag, so that no fence is needed.
 typedef ulong State;
-#define WORDS(type) ((int)(sizeof(type) + 3) / 4)
-#define READY (1UL << 32)
+#ifndef W_BITS
+#define W_BITS (8 * (int)sizeof(W))
+#endif
+#define PIECES ((W_BITS + 39) / 40)
+#define PIECE ((1UL << 40) - 1)
+typedef union {
+    ulong bits;
+    W value;
+} Published;
 
 typedef struct {
     W levels[LEVELS];
@@ -26,18 +30,10 @@ typedef struct {
     uint tile;
 } Shared;
 
-#define BITS(type) union { type value; uint words[WORDS(type)]; }
-
 // Defines type##_from(value, lane), and type##_scan(value, count), which is inclusive
 // over a warp whose lanes from count on are empty.
 #define WARP_FUNCTIONS(type)                                                                             \
-    static type type##_from(type value, int lane) {                                                      \
-        BITS(type) x = {.words = {0}};                                                                   \
-        x.value = value;                                                                                 \
-        for (int k = 0; k < WORDS(type); k++)                                                            \
-            __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x.words[k]) : "r"(lane));    \
-        return x.value;                                                                                  \
-    }                                                                                                    \
+    DEFINE_SHUFFLE(type##_from, type)                                                                    \
     static type type##_scan(type value, int count) {                                                     \
         for (int distance = 1; distance < 32; distance *= 2) {                                           \
             type before = type##_from(value, LANE - distance);                                           \
@@ -50,23 +46,18 @@ WARP_FUNCTIONS(W)
 
 static long take_tile(local Shared *shared, global State *state) {
     if (get_num_groups(0) == 1) return 0;
-    if (get_local_id(0) == 0) shared->tile = atomic_inc((global uint *)state);
+    if (get_local_id(0) == 0) {
+        uint tile = shared->tile = atomic_inc((global uint *)state);
+        if (tile == get_num_groups(0) - 1) *state = 0;
+    }
     SYNC();
     return shared->tile;
 }
 
 static int place(int step) { return (WARP * STEPS + step) * 32 + LANE; }
 
-static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
-    S total = identity;
-#pragma unroll
-    for (int step = 0; step < STEPS; step++) {
-        // A rotation gives each lane what precedes it, and the first lane the total.
-        S rotated = S_from(S_scan(part[step], 32), LANE - 1);
-        part[step] = LANE > 0 ? MERGE(step > 0, total, true, rotated) : total;
-        S all = S_from(rotated, 0);
-        total = MERGE(step > 0, total, true, all);
-    }
+// The second half of scan_tile, given the warp's total and what precedes each vector within the warp.
+static S scan_warps(local Shared *shared, S part[STEPS], S total, S identity) {
     if (LANE == 0) shared->warps[WARP] = total;
     SYNC();
     S before = total = identity;
@@ -80,58 +71,71 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
     return total;
 }
 
+static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
+    S total = identity;
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) {
+        // A rotation gives each lane what precedes it, and the first lane the total.
+        S rotated = S_from(S_scan(part[step], 32), LANE - 1);
+        part[step] = LANE > 0 ? MERGE(step > 0, total, true, rotated) : total;
+        S all = S_from(rotated, 0);
+        total = MERGE(step > 0, total, true, all);
+    }
+    return scan_warps(shared, part, total, identity);
+}
+
 static global State *slot(global State *state, int level, uint index) {
     for (uint count = get_num_groups(0); level > 0; level--, count /= 32) index += (count + 31) & ~31;
-    return state + 32 + (ulong)index * WORDS(W);
+    return state + 32 + (ulong)index * PIECES;
 }
 
-static void publish(global State *slot, W total) {
-    BITS(W) x = {.words = {0}};
+static void publish(global State *slot, uint pass, W total) {
+    Published x = {0};
     x.value = total;
-    for (int k = 0; k < WORDS(W); k++)
-        __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"(READY | x.words[k]));
+    for (int k = 0; k < PIECES; k++)
+        __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"((ulong)pass << 40 | x.bits >> 40 * k & PIECE));
 }
 
-static W await(global State *slot) {
-    BITS(W) x;
-    for (ulong ready = 0; !ready;) {
-        ready = READY;
-        for (int k = 0; k < WORDS(W); k++) {
+static W await(global State *slot, uint pass) {
+    for (;;) {
+        Published x = {0};
+        bool ready = true;
+        for (int k = 0; k < PIECES; k++) {
             ulong word;
             __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(slot + k));
-            ready &= word;
-            x.words[k] = word;
+            ready &= word >> 40 == pass;
+            x.bits |= (word & PIECE) << 40 * k;
         }
-        if (!ready) __asm__ volatile("nanosleep.u32 100;");
+        if (ready) return x.value;
+        __asm__ volatile("nanosleep.u32 100;");
     }
-    return x.value;
 }
 
 // Combines the earlier siblings of the tile's ancestor on a level. A whole warp calls it.
-static W window(global State *state, uint tile, int level, W identity) {
+static W window(global State *state, uint pass, uint tile, int level, W identity) {
     uint node = tile >> 5 * level, digit = node % 32;
     if (digit == 0) return identity;
-    W total = LANE < digit ? await(slot(state, level, node - digit + LANE)) : identity;
+    W total = LANE < digit ? await(slot(state, level, node - digit + LANE), pass) : identity;
     return W_from(W_scan(total, digit), 31);
 }
 
-static bool share_total(global State *state, int recording, uint tile, W total) {
-    if (get_local_id(0) == 0) publish(slot(state, 0, tile), total);
+static bool share_total(global State *state, uint pass, uint tile, W total) {
+    if (get_local_id(0) == 0) publish(slot(state, 0, tile), pass, total);
     return true;
 }
 
-static W find_carry(local Shared *shared, global State *state, uint tile, W total, W identity) {
+static W find_carry(local Shared *shared, global State *state, uint pass, uint tile, W total, W identity) {
     for (int level = WARP; level < LEVELS; level += WARPS) {
         // The last tile under a node publishes that node's total, which needs the lower windows too.
         bool last = (tile + 1) % (32u << 5 * level) == 0;
         W siblings, node = total;
         for (int lower = last ? 0 : level; lower <= level; lower++) {
-            siblings = window(state, tile, lower, identity);
+            siblings = window(state, pass, tile, lower, identity);
             // Every window under a last tile is full, and no other tile's node is used.
             node = COMBINE(siblings, node);
         }
         if (LANE == 0) {
-            if (last) publish(slot(state, level + 1, tile >> 5 * (level + 1)), node);
+            if (last) publish(slot(state, level + 1, tile >> 5 * (level + 1)), pass, node);
             shared->levels[level] = siblings;
         }
     }

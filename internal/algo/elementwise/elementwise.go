@@ -2,29 +2,19 @@
 package elementwise
 
 import (
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 )
 
-// Map sets each element of dst, whose type is e, to a caller's expression.
-func Map(c *algo.Call, dst compute.AnyBuffer, e codegen.Scalar, expr string, operands []codegen.Operand) error {
-	n := dst.Len()
-	text, operands, err := c.Typed(codegen.InExpression, expr, e, n, operands)
-	if err != nil {
-		return err
-	}
-	r := c.TunedTemplate(Template(c.Target, e, text, operands), operands, Tunable)
-	p, err := c.Prepare(r, operands)
-	if err != nil {
-		return err
-	}
-	return c.Launch(p, "map", r.Grid(algo.CeilDiv(n, r.Tiling.Size())), codegen.Arguments(operands, dst, n)...)
+// Map sets each element of dst to the value of e.
+func Map(c *algo.Call, dst algo.Buffer, e algo.Expression) {
+	r := c.TunedTemplate(Template(c.Target, dst.Type, e), Tunable)
+	c.Launch(c.Prepare(r, e, dst), "map", r.Grid(algo.CeilDiv(dst.Len, r.Tiling.Size())), dst, dst.Len, e)
 }
 
-// Template describes the program for a typed expression.
-func Template(t algo.Target, e codegen.Scalar, expr string, operands []codegen.Operand) algo.Template {
-	r := algo.Template{File: "map.cl", Scalar: e, Expr: expr, Tiling: t.GPUTiling(1, codegen.Widest(e, operands), 1)}
+// Template describes the program that stores e as the given type.
+func Template(t algo.Target, result codegen.Scalar, e algo.Expression) algo.Template {
+	r := algo.Template{File: "map.cl", Type: result, Tiling: t.GPUTiling(1, max(result.Size, e.Widest()), 1)}
 	if t.Path == algo.CPUPath {
 		r.Tiling = algo.Tiling{Group: t.GroupUpTo(4096), Steps: 1, Lanes: 1}
 	}
@@ -33,6 +23,6 @@ func Template(t algo.Target, e codegen.Scalar, expr string, operands []codegen.O
 
 // Tunable describes the tilings that may be tried on a GPU.
 func Tunable(t algo.Target) algo.TunableTemplate {
-	x := codegen.Buffers(algo.TypeOf[uint32](), "x")
-	return Template(t, x[0].Scalar, "x", x).Tunable("map", x)
+	x := algo.Elements(algo.Buffer{Type: algo.UInt})
+	return t.TunableTemplate("map", Template(t, algo.UInt, x), x)
 }

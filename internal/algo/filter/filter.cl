@@ -1,21 +1,38 @@
 // The filter for GPUs. A work-group packs what it keeps of a tile in local memory, and then writes it in one run.
-// The first argument, p0, is the source.
+// With PARTITION the others follow them there, and leave in a second run. The first argument, p0, is the source.
 #define TRUE_IDENTITY
 #include "lanes.h"
 
 typedef uint S;
 typedef ulong W;
+#define W_BITS 40
 #define COMBINE(a, b) ((a) + (b))
 #include "prefix.h"
 
-#define EACH_STEP _Pragma("unroll") for (int step = 0; step < STEPS; step++)
+// scan_tile for counts. Those of a warp's step are small, so one shuffle serves several steps.
+static uint count_tile(local Shared *shared, uint part[STEPS]) {
+#ifdef WARP_PTX
+    enum { WIDTH = LANES <= 4 ? 8 : 16, FIELDS = 32 / WIDTH };
+    uint words[(STEPS + FIELDS - 1) / FIELDS] = {0}, totals[(STEPS + FIELDS - 1) / FIELDS], total = 0;
+    EACH_STEP words[step / FIELDS] += part[step] << step % FIELDS * WIDTH;
+#pragma unroll
+    for (int k = 0; k * FIELDS < STEPS; k++) {
+        uint through = S_scan(words[k], 32);
+        words[k] = through - words[k], totals[k] = S_from(through, 31);
+    }
+#define FIELD(words) (words[step / FIELDS] >> step % FIELDS * WIDTH & (1 << WIDTH) - 1)
+    EACH_STEP part[step] = total + FIELD(words), total += FIELD(totals);
+    return scan_warps(shared, part, total, 0);
+#else
+    return scan_tile(shared, part, 0);
+#endif
+}
 
 // A bit for each lane of the j-th vector that is to be kept.
 static uint kept_lanes(long j PARAMETERS) {
     Verdicts keep = {values_at(j ARGUMENTS)};
     uint bits = 0;
-#pragma unroll
-    for (int k = 0; k < LANES; k++) bits |= keep.at[k] << k;
+    EACH_LANE bits |= keep.at[k] << k;
     return bits;
 }
 
@@ -26,14 +43,35 @@ static uint kept_lanes_before(long j, long n PARAMETERS) {
     return bits;
 }
 
-static void pack(local T *to, V v, uint bits) {
-    Lanes x = {v};
-#pragma unroll
-    for (int k = 0; k < LANES; k++)
-        if (bits >> k & 1) *to++ = x.at[k];
+static V load_part(global const T *src, long j, long n) {
+    Lanes x;
+    EACH_LANE x.at[k] = j * LANES + k < n ? src[j * LANES + k] : 0;
+    return x.all;
 }
 
-KERNEL filter(global State *state, int recording, global long *kept, global T *dst, long room, long n PARAMETERS) {
+static void pack(local T *to, local T *others, V v, uint bits) {
+    Lanes x = {v};
+    EACH_LANE {
+        if (bits >> k & 1) *to++ = x.at[k];
+#ifdef PARTITION
+        else *others++ = x.at[k];
+#endif
+    }
+}
+
+// Writes as many of count elements as there is room for, after those of earlier tiles.
+static void write_run(global T *dst, long room, long before, local const T *packed, int count) {
+    count = clamp(room - before, 0L, (long)count);
+    dst += before;
+#pragma unroll 4
+    for (int k = get_local_id(0); k < count; k += GROUP) dst[k] = packed[k];
+}
+
+KERNEL filter(OUTPUT(state), uint pass, COUNT(kept), OUTPUT(dst), long room, OUTPUT(rest), long rest_room, long n KERNEL_PARAMETERS) {
+    OPEN(State, state);
+    OPEN(T, dst);
+    OPEN(T, rest);
+    OPEN_ARGUMENTS
     local Shared shared;
     local T packed[TILE];
     long tile = take_tile(&shared, state), first = tile * (TILE / LANES);
@@ -42,23 +80,21 @@ KERNEL filter(global State *state, int recording, global long *kept, global T *d
     V x[STEPS];
     uint bits[STEPS], part[STEPS];
     if ((tile + 1) * TILE <= n) {
-        EACH_STEP x[step] = CONST_VECTORS(p0)[first + place(step)];
+        EACH_STEP x[step] = load_p0(p0, first + place(step));
         EACH_STEP bits[step] = kept_lanes(first + place(step) ARGUMENTS);
     } else {
-        EACH_STEP {
-            x[step] = load_padded(p0, first + place(step), n, 0);
-            bits[step] = kept_lanes_before(first + place(step), n ARGUMENTS);
-        }
+        EACH_STEP x[step] = load_part(p0, first + place(step), n);
+        EACH_STEP bits[step] = kept_lanes_before(first + place(step), n ARGUMENTS);
     }
     EACH_STEP part[step] = popcount(bits[step]);
-    uint total = scan_tile(&shared, part, 0);
-    if (!share_total(state, recording, tile, total)) return;
-    EACH_STEP pack(packed + part[step], x[step], bits[step]);
-    ulong carry = find_carry(&shared, state, tile, total, 0);
+    uint total = count_tile(&shared, part);
+    if (!share_total(state, pass, tile, total)) return;
+    EACH_STEP pack(packed + part[step], packed + total + place(step) * LANES - part[step], x[step], bits[step]);
+    long carry = find_carry(&shared, state, pass, tile, total, 0);
 
-    int count = clamp(room - (long)carry, 0L, (long)total);
-    dst += carry;
-#pragma unroll 4
-    for (int k = get_local_id(0); k < count; k += GROUP) dst[k] = packed[k];
-    if (tile == get_num_groups(0) - 1 && get_local_id(0) == 0) *kept = carry + total;
+    write_run(dst, room, carry, packed, total);
+#ifdef PARTITION
+    write_run(rest, rest_room, tile * TILE - carry, packed + total, min(n - tile * TILE, (long)TILE) - total);
+#endif
+    if (tile == get_num_groups(0) - 1 && get_local_id(0) == 0) STORE_COUNT(kept, carry + total);
 }

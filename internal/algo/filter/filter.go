@@ -2,73 +2,51 @@
 package filter
 
 import (
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/algo/scan"
 	"github.com/clkit/clkit/internal/codegen"
 )
 
-const StartsRun = "(i == 0) | (x != previous)"
-
-func UniqueOperands(x codegen.Operand) []codegen.Operand {
-	return []codegen.Operand{x, {Name: "previous", Scalar: x.Scalar, Kind: codegen.PreviousOperand}}
+// StartsRun is the predicate that keeps the first of each run of equal elements of x.
+func StartsRun(x algo.Buffer) algo.Expression {
+	return algo.Builtin("(i == 0) | (x != previous)", algo.Argument{Name: "x", Buffer: x}, algo.Argument{Name: "previous", Buffer: x})
 }
 
-// Into filters the first operand, which has n elements.
-func Into[T algo.Number](c *algo.Call, dst *compute.Buffer[T], n int, predicate string, operands []codegen.Operand) (int, error) {
-	for _, o := range operands {
-		if input, ok := o.Value.(compute.AnyBuffer); ok {
-			if err := algo.CheckApart(dst, "the input "+o.Name, input); err != nil {
-				return 0, err
-			}
-		}
+// Filter copies to dst the elements of the predicate's first buffer that it keeps, and the others
+// to rest unless that is nil. It copies as many as fit, and stores the number kept.
+func Filter(c *algo.Call, kept algo.Count, dst algo.Buffer, rest *algo.Buffer, predicate algo.Expression) {
+	r := c.TunedTemplate(Template(c.Target, dst.Type, predicate), Tunable)
+	if rest != nil {
+		r.Macros = "PARTITION"
+	} else {
+		rest = &dst
 	}
-	r := c.TunedTemplate(Template(c.Target, predicate, operands), operands, Tunable)
-	p, err := c.Prepare(r, operands)
-	if err != nil {
-		return 0, err
-	}
-	count, err := algo.Scratch[int64](c, 1)
-	if err != nil {
-		return 0, err
-	}
-	tiles := max(1, algo.CeilDiv(n, r.Tiling.Size()))
-	err = scan.LaunchWithCarries(c, p, "filter", r.Tiling, tiles, algo.Op[uint64]{Expr: algo.Addition}, codegen.Arguments(operands, count, dst, dst.Len(), n)...)
-	if err != nil {
-		return 0, err
-	}
-	counts, err := algo.Download(c, count)
-	if err != nil {
-		return 0, err
-	}
-	kept := int(counts[0])
-	if kept > dst.Len() {
-		return kept, algo.Invalid("dst has room for %d elements, and %d are kept", dst.Len(), kept)
-	}
-	return kept, nil
+	tiles := max(1, algo.CeilDiv(predicate.Len, r.Tiling.Size()))
+	scan.LaunchWithCarries(c, c.Prepare(r, predicate), "filter", r.Tiling, tiles, algo.Add(algo.ULong),
+		kept, dst, dst.Len, *rest, rest.Len, predicate.Len, predicate)
 }
 
-func Template(t algo.Target, predicate string, operands []codegen.Operand) algo.Template {
-	e := operands[0].Scalar
-	r := scan.PrefixTemplate(t, "filter.cl", e, codegen.Widest(e, operands))
+// Template describes the program that filters elements of the given type.
+func Template(t algo.Target, e codegen.Scalar, predicate algo.Expression) algo.Template {
+	r := scan.PrefixTemplate(t, "filter.cl", e.Stored(), predicate.Widest())
 	if t.Path == algo.CPUPath {
 		r.File, r.Tiling = "filter_cpu.cl", algo.Tiling{Group: 1, Steps: 256, Lanes: algo.CPULanes}
 	}
-	r.Expr, r.Predicate = predicate, true
+	r.Predicate = true
 	return r
 }
 
 // Programs lists the programs that need no text of a caller's.
 func Programs(t algo.Target) (programs []algo.Program) {
 	for _, e := range t.Types() {
-		operands := UniqueOperands(codegen.Operand{Name: "x", Scalar: e, Kind: codegen.BufferOperand})
-		programs = append(programs, Template(t, StartsRun, operands).Program(operands))
+		predicate := StartsRun(algo.Buffer{Type: e})
+		programs = append(programs, t.Program(Template(t, e, predicate), predicate))
 	}
 	return programs
 }
 
 // Tunable describes the tilings that may be tried on a GPU.
 func Tunable(t algo.Target) algo.TunableTemplate {
-	x := codegen.Buffers(algo.TypeOf[uint32](), "x")
-	return Template(t, "x", x).Tunable("filter", x, 2, 4, 8)
+	x := algo.Elements(algo.Buffer{Type: algo.UInt})
+	return t.TunableTemplate("filter", Template(t, algo.UInt, x), x, 2, 4, 8)
 }

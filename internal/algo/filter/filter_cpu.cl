@@ -16,29 +16,39 @@ static int count_kept(long i, long end PARAMETERS) {
 }
 
 // Stores every element and then overwrites those that are not kept, which spares a branch.
-static long pack(T *packed, long i, long end PARAMETERS) {
+static long pack(T *packed, int dropped, long i, long end PARAMETERS) {
     long total = 0;
     for (; i + LANES <= end; i += LANES) {
         FETCH_INPUTS(i / LANES + AHEAD);
-        Verdicts keep = {values_at(i / LANES ARGUMENTS)};
-#pragma unroll
-        for (int k = 0; k < LANES; k++) packed[total] = p0[i + k], total += keep.at[k];
+        Verdicts keep = {values_at(i / LANES ARGUMENTS) ^ dropped};
+        EACH_LANE packed[total] = p0[i + k], total += keep.at[k];
     }
 #pragma unroll 1
-    for (; i < end; i++) packed[total] = p0[i], total += value_at(i ARGUMENTS);
+    for (; i < end; i++) packed[total] = p0[i], total += value_at(i ARGUMENTS) ^ dropped;
     return total;
 }
 
-KERNEL filter(global ulong *carries, int recording, global long *kept, global T *dst, long room, long n PARAMETERS) {
+static void write_run(global T *dst, long room, long before, const T *packed, long count) {
+    long k = 0;
+    for (count = min(room - before, count); k + LANES <= count; k += LANES) vstore16(vload16(0, packed + k), 0, dst + before + k);
+    for (; k < count; k++) dst[before + k] = packed[k];
+}
+
+KERNEL filter(OUTPUT(carries), uint pass, COUNT(kept), OUTPUT(dst), long room, OUTPUT(rest), long rest_room, long n KERNEL_PARAMETERS) {
+    OPEN(ulong, carries);
+    OPEN(T, dst);
+    OPEN(T, rest);
+    OPEN_ARGUMENTS
     long tile = get_group_id(0), first = tile * TILE, end = min(first + TILE, n);
-    if (recording) {
+    if (pass == 0) {
         carries[tile] = count_kept(first, end ARGUMENTS);
         return;
     }
     T packed[TILE];
-    long carry = tile > 0 ? carries[tile] : 0, total = pack(packed, first, end ARGUMENTS);
-    long k = 0, count = min(room - carry, total);
-    for (; k + LANES <= count; k += LANES) vstore16(vload16(0, packed + k), 0, dst + carry + k);
-    for (; k < count; k++) dst[carry + k] = packed[k];
-    if (end == n) *kept = carry + total;
+    long carry = tile > 0 ? carries[tile] : 0, total = pack(packed, 0, first, end ARGUMENTS);
+    write_run(dst, room, carry, packed, total);
+#ifdef PARTITION
+    write_run(rest, rest_room, first - carry, packed, pack(packed, 1, first, end ARGUMENTS));
+#endif
+    if (end == n) STORE_COUNT(kept, carry + total);
 }

@@ -1,18 +1,19 @@
-// Gathers or scatters by indices of type INDEX, and notes the first tile that has one out of range.
+// Gathers or scatters by indices of type INDEX, and reports those that are out of range.
 #include "lanes.h"
 
-KERNEL move(global uint *bad_tile, global T *dst, global const T *src, global const INDEX *indices, long n, ulong limit, int scatter) {
+KERNEL move(CHECK(range), OUTPUT(dst), INPUT(src), INPUT(indices), long n, ulong limit, int scatter) {
+    OPEN_CHECK(range);
+    OPEN(T, dst);
+    OPEN(const T, src);
+    OPEN(const INDEX, indices);
     long first = (long)get_group_id(0) * TILE + get_local_id(0);
-    bool bad = false;
+    clkit_Miss miss = {LONG_MAX};
 #pragma unroll 4
     for (int step = 0; step < STEPS; step++) {
         long i = first + step * GROUP;
         if (i >= n) break;
         ulong index = indices[i];
-        if (index < limit)
-            dst[scatter ? index : i] = src[scatter ? i : index];
-        else
-            bad = true;
+        if (clkit_within(index, limit, i, 0, &miss)) dst[scatter ? index : i] = src[scatter ? i : index];
     }
-    if (bad) atomic_min(bad_tile, (uint)get_group_id(0));
+    report_miss(range, miss);
 }

@@ -23,19 +23,22 @@ static inline void multiply_tile(vector tile[ROWS][VECTORS], global const T *a, 
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(vector)))
-void matmul(global void *c, ulong start, ulong stride, long rows, long cols, T alpha, T beta,
-            global const void *a_panels, global const void *b_panels, long depth) {
+void matmul(OUTPUT(c), ulong stride, long rows, long cols, T alpha, T beta,
+            INPUT(a_panels), INPUT(b_panels), long depth) {
+    OPEN(T, c);
+    OPEN(const T, a_panels);
+    OPEN(const T, b_panels);
     const long top = get_global_id(0) * (PANELS * ROWS), bottom = min(top + PANELS * ROWS, rows);
     const long left = get_global_id(1) * (PANELS * COLS), right = min(left + PANELS * COLS, cols);
     for (long step = 0; step < depth; step += DEPTH, beta = 1)
         for (long col = left; col < right; col += COLS)
             for (long row = top; row < bottom; row += ROWS) {
                 vector tile[ROWS][VECTORS];
-                multiply_tile(tile, (global const T *)a_panels + row * depth + step * ROWS,
-                              (global const vector *)((global const T *)b_panels + col * depth + step * COLS),
+                multiply_tile(tile, a_panels + row * depth + step * ROWS,
+                              (global const vector *)(b_panels + col * depth + step * COLS),
                               min(depth - step, (long)DEPTH));
                 for (long i = 0; i < min(bottom - row, (long)ROWS); i++)
                     for (long j = 0, at = col; j < VECTORS && at < right; j++, at += WIDTH)
-                        update((global T *)c + start + (row + i) * stride + at, right - at, tile[i][j], alpha, beta);
+                        update(c + (row + i) * stride + at, right - at, tile[i][j], alpha, beta);
             }
 }

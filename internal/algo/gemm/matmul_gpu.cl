@@ -70,8 +70,11 @@ static inline void read_step(factors *f, local const vector *stage, int step, in
 // The grid's second dimension cuts the depth into slices of so many stages.
 // Each slice writes a matrix of its own, one after the other.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void matmul(global void *c, ulong start, ulong stride, long rows, long cols, T alpha, T beta,
-            global const void *a_panels, global const void *b_panels, uint stages) {
+void matmul(OUTPUT(c), ulong stride, long rows, long cols, T alpha, T beta,
+            INPUT(a_panels), INPUT(b_panels), uint stages) {
+    OPEN(T, c);
+    OPEN(const T, a_panels);
+    OPEN(const T, b_panels);
     local vector staged[2 * STAGE];
     const uint tiles_across = (cols + TILE_COLS - 1) / TILE_COLS, slice = get_group_id(1);
     const uint tile_y = (uint)get_group_id(0) / tiles_across, tile_x = (uint)get_group_id(0) % tiles_across;
@@ -116,7 +119,7 @@ void matmul(global void *c, ulong start, ulong stride, long rows, long cols, T a
     for (int i = 0; i < ITEM_ROWS; i++) {
         const long row = (long)tile_y * TILE_ROWS + (i / WIDTH * DOWN + y) * WIDTH + i % WIDTH;
         if (row >= rows) continue;
-        global T *line = (global T *)c + start + (slice * rows + row) * stride;
+        global T *line = c + (slice * rows + row) * stride;
 #pragma unroll
         for (int j = 0; j < ITEM_COLS / WIDTH; j++) {
             const long col = (long)tile_x * TILE_COLS + (j * ACROSS + x) * WIDTH;
@@ -126,11 +129,13 @@ void matmul(global void *c, ulong start, ulong stride, long rows, long cols, T a
 }
 
 // Adds up the slices' matrices, whose rows are whole vectors, in a fixed order.
-kernel void add_slices(global void *c, ulong start, ulong stride, long rows, long cols, T alpha, T beta,
-                       global const void *partial, uint slices) {
+kernel void add_slices(OUTPUT(c), ulong stride, long rows, long cols, T alpha, T beta,
+                       INPUT(partial), uint slices) {
+    OPEN(T, c);
+    OPEN(const vector, partial);
     const long across = (cols + WIDTH - 1) / WIDTH, at = get_global_id(0), row = at / across, col = at % across * WIDTH;
     if (row >= rows) return;
     vector sum = (vector)(0);
-    for (uint slice = 0; slice < slices; slice++) sum += ((global const vector *)partial)[slice * rows * across + at];
-    update((global T *)c + start + row * stride + col, cols - col, sum, alpha, beta);
+    for (uint slice = 0; slice < slices; slice++) sum += partial[slice * rows * across + at];
+    update(c + row * stride + col, cols - col, sum, alpha, beta);
 }

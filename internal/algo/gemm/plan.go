@@ -115,6 +115,9 @@ func CPU(t algo.Target, e codegen.Scalar) algo.Tunable {
 // Programs lists the programs that need no text of a caller's.
 func Programs(t algo.Target) (list []algo.Program) {
 	for _, e := range t.Types() {
+		if e == codegen.Half {
+			continue
+		}
 		if t.Path == algo.CPUPath {
 			list = append(list, CPU(t, e).Untuned())
 		} else {

@@ -1,7 +1,6 @@
 package radix
 
 import (
-	"errors"
 	"math/bits"
 
 	"github.com/clkit/clkit/compute"
@@ -12,8 +11,8 @@ import (
 // bins is the number of values of a digit, which is a byte of the key.
 const bins = 256
 
-// Data is keys and their values. Without values both are the same buffer.
-type Data struct{ Keys, Values *compute.Buffer[byte] }
+// Data is keys and their values. Without values, those are the zero Buffer.
+type Data struct{ Keys, Values algo.Buffer }
 
 // A sorter makes one pass for each digit, from the lowest. A pass counts the
 // digits in each chunk of the keys, scans those counts, and scatters the keys.
@@ -25,120 +24,96 @@ type sorter struct {
 	n   int
 
 	spare   Data
-	varying *compute.Buffer[uint32] // for each chunk, a bit for each digit that differs from the first key's
-	table   *compute.Buffer[uint64] // a row of sortBins for each chunk, and one more
-	earlier *compute.Buffer[uint32] // a row for each block, on a GPU
-	state   *compute.Buffer[uint32] // instead of those two; see sort_look_back.h
+	varying algo.Buffer // for each chunk, a bit for each digit that differs from the first key's
+	table   algo.Buffer // a row of bins for each chunk, and one more
+	earlier algo.Buffer // a row for each block, on a GPU
+	state   algo.Buffer // instead of those two; see sort_look_back.h
 }
 
-func newSorter(c *algo.Call, key codegen.Scalar, valueSize, n int) (*sorter, error) {
-	s := &sorter{Plan: NewPlan(c, key, valueSize, n), c: c, key: key, n: n}
-	var errs [5]error
-	s.spare.Keys, errs[0] = algo.Scratch[byte](c, n*key.Size)
-	if s.spare.Values = s.spare.Keys; valueSize > 0 {
-		s.spare.Values, errs[1] = algo.Scratch[byte](c, n*valueSize)
+func newSorter(c *algo.Call, key, value codegen.Scalar, n int) *sorter {
+	s := &sorter{Plan: NewPlan(c, key, value.Size, n), c: c, key: key, n: n}
+	if s.spare.Keys = c.Scratch(key, n); value.Size > 0 {
+		s.spare.Values = c.Scratch(value, n)
 	}
-	s.varying, errs[2] = algo.Scratch[uint32](c, s.chunks())
+	s.varying = c.Scratch(algo.UInt, s.chunks())
 	if s.LookBack {
-		s.state, errs[3] = algo.Scratch[uint32](c, (1+key.Size+s.blocks())*bins)
-		return s, errors.Join(errs[:]...)
+		s.state = c.Scratch(algo.UInt, (1+key.Size+s.blocks())*bins)
+		return s
 	}
-	s.table, errs[3] = algo.Scratch[uint64](c, (s.chunks()+1)*bins)
-	if s.blockLen > 0 {
-		s.earlier, errs[4] = algo.Scratch[uint32](c, s.blocks()*bins)
+	if s.table = c.Scratch(algo.ULong, (s.chunks()+1)*bins); s.blockLen > 0 {
+		s.earlier = c.Scratch(algo.UInt, s.blocks()*bins)
 	}
-	return s, errors.Join(errs[:]...)
+	return s
 }
 
 func (s *sorter) chunks() int { return algo.CeilDiv(s.n, s.ChunkLen) }
 func (s *sorter) blocks() int { return algo.CeilDiv(s.n, s.blockLen) }
 
-func (s *sorter) sort(data Data) error {
-	if err := s.survey(data.Keys); err != nil {
-		return err
-	}
-	varying, err := s.varyingDigits()
-	if err != nil {
-		return err
+func (s *sorter) sort(data Data) {
+	s.survey(data.Keys)
+	var varying uint32 // a bit for each digit that needs a pass
+	for _, digits := range algo.Download[uint32](s.c, s.varying) {
+		varying |= digits
 	}
 	from, to := data, s.spare
 	for digit := range s.key.Size {
-		if varying>>digit&1 == 0 {
-			continue
+		if varying>>digit&1 != 0 {
+			s.pass(to, from, digit, bits.OnesCount32(varying&(1<<digit-1)))
+			from, to = to, from
 		}
-		if err := s.pass(to, from, digit, bits.OnesCount32(varying&(1<<digit-1))); err != nil {
-			return err
+	}
+	if from != data {
+		if s.c.Copy(data.Keys, from.Keys); data.Values.Len > 0 {
+			s.c.Copy(data.Values, from.Values)
 		}
-		from, to = to, from
 	}
-	if from == data {
-		return nil
-	}
-	err = s.c.Follow(data.Keys.StartCopyFrom(from.Keys, s.c.Next()...))
-	if err != nil || data.Values == data.Keys {
-		return err
-	}
-	return s.c.Follow(data.Values.StartCopyFrom(from.Values, s.c.Next()...))
-}
-
-// varyingDigits waits for the survey, and returns a bit for each digit that needs a pass.
-func (s *sorter) varyingDigits() (uint32, error) {
-	chunks, err := algo.Download(s.c, s.varying)
-	var varying uint32
-	for _, digits := range chunks {
-		varying |= digits
-	}
-	return varying, err
 }
 
 // survey finds the digits that vary, and counts the lowest or, for look-back, all.
-func (s *sorter) survey(keys *compute.Buffer[byte]) error {
+func (s *sorter) survey(keys algo.Buffer) {
 	if !s.LookBack {
-		return s.count(keys, 0)
+		s.count(keys, 0)
+		return
 	}
-	if err := s.c.Follow(s.state.StartFill(0, s.c.Next()...)); err != nil {
-		return err
-	}
-	if err := s.launch("survey", s.chunks(), s.state, s.varying, keys, uint64(s.n), uint64(s.ChunkLen)); err != nil {
-		return err
-	}
-	return s.launch("scan", s.key.Size, s.state, lowestDigit(s.key))
+	s.c.Fill(s.state, 0)
+	s.launch("survey", s.chunks(), s.state, s.varying, keys, s.n, s.ChunkLen)
+	s.launch("scan", s.key.Size, s.state, lowestDigit(s.key))
 }
 
-func (s *sorter) count(keys *compute.Buffer[byte], digit int) error {
-	args := []any{s.table, s.varying, keys, uint64(s.n), uint64(s.ChunkLen), 8 * digit}
+func (s *sorter) count(keys algo.Buffer, digit int) {
+	args := []any{s.table, s.varying, keys, s.n, s.ChunkLen, 8 * digit}
 	if s.blockLen > 0 {
 		args = append(args, s.earlier)
 	}
-	return s.launch("count", s.chunks(), args...)
+	s.launch("count", s.chunks(), args...)
 }
 
 // pass sorts by one digit, after a survey and the given number of earlier passes.
-func (s *sorter) pass(to, from Data, digit, earlierPasses int) error {
-	args := []any{to.Keys, to.Values, from.Keys, from.Values, uint64(s.n), 8 * digit}
+func (s *sorter) pass(to, from Data, digit, earlierPasses int) {
+	if to.Values.Len == 0 {
+		to.Values, from.Values = to.Keys, from.Keys // they are not touched
+	}
+	args := []any{to.Keys, to.Values, from.Keys, from.Values, s.n, 8 * digit}
 	if s.LookBack {
-		return s.launch("scatter", s.blocks(), append(args, s.state, earlierPasses)...)
+		s.launch("scatter", s.blocks(), append(args, s.state, earlierPasses)...)
+		return
 	}
 	if digit > 0 {
-		if err := s.count(from.Keys, digit); err != nil {
-			return err
-		}
+		s.count(from.Keys, digit)
 	}
 	lowest := 0
 	if digit == s.key.Size-1 {
 		lowest = lowestDigit(s.key)
 	}
-	if err := s.launch("scan", 1, s.table, s.chunks(), lowest); err != nil {
-		return err
+	if s.launch("scan", 1, s.table, s.chunks(), lowest); s.blockLen == 0 {
+		s.launch("scatter", s.chunks(), append(args, s.table, s.ChunkLen)...)
+	} else {
+		s.launch("scatter", s.blocks(), append(args, s.table, s.earlier, s.ChunkLen/s.blockLen, s.chunks())...)
 	}
-	if s.blockLen == 0 {
-		return s.launch("scatter", s.chunks(), append(args, s.table, uint64(s.ChunkLen))...)
-	}
-	return s.launch("scatter", s.blocks(), append(args, s.table, s.earlier, s.ChunkLen/s.blockLen, s.chunks())...)
 }
 
-func (s *sorter) launch(kernel string, groups int, args ...any) error {
-	return s.c.Launch(s.Program, kernel, compute.Grid(groups*s.Group).Local(s.Group), args...)
+func (s *sorter) launch(kernel string, groups int, args ...any) {
+	s.c.Launch(s.Program, kernel, compute.Grid(groups*s.Group).Local(s.Group), args...)
 }
 
 // lowestDigit returns the top digit that sorts first. It is all that sets

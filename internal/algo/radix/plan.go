@@ -117,7 +117,7 @@ func CPUProgram(key codegen.Scalar, valueSize int) algo.Program {
 }
 
 // piece is the part of a key that Argsort sorts by at a time.
-func piece(key codegen.Scalar) codegen.Scalar { return codegen.Scalar{Size: max(key.Size/2, 1)} }
+func piece(key codegen.Scalar) codegen.Scalar { return codegen.Unsigned(max(key.Size/2, 1)) }
 
 func piecesProgram(key codegen.Scalar, indexSize int) algo.Program {
 	p := program("sort_pieces.cl", key, indexSize)

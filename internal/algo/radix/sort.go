@@ -4,63 +4,38 @@ package radix
 import (
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
-	"github.com/clkit/clkit/internal/codegen"
 )
 
-// Sort sorts n keys, and their values of valueSize bytes if that is not 0.
-func Sort(c *algo.Call, key codegen.Scalar, valueSize, n int, data Data) error {
-	if err := c.Supports(key); err != nil || n < 2 {
-		return err
+// Sort sorts the keys, and their values if there are any.
+func Sort(c *algo.Call, data Data) {
+	if !c.Fail(c.Supports(data.Keys.Type)) && data.Keys.Len > 1 {
+		newSorter(c, data.Keys.Type, data.Values.Type, data.Keys.Len).sort(data)
 	}
-	s, err := newSorter(c, key, valueSize, n)
-	if err != nil {
-		return err
-	}
-	return s.sort(data)
 }
 
 // Argsort sorts by the keys' lower halves and then by their upper halves.
 // Two buffers of halves take the room of one copy, where whole keys would take two.
-func Argsort(c *algo.Call, key codegen.Scalar, indexSize, n int, data Data) error {
-	if err := c.Supports(key); err != nil || n == 0 {
-		return err
+func Argsort(c *algo.Call, indices, keys algo.Buffer) {
+	key, n := keys.Type, keys.Len
+	if c.Fail(c.Supports(key)) || n == 0 {
+		return
 	}
-	extract := func(to Data, shift int) error {
-		group := min(256, c.Limits.MaxWorkGroup, c.Limits.MaxWorkItems[0])
-		return c.Launch(piecesProgram(key, indexSize), "extract", compute.Grid(algo.CeilDiv(n, group)*group).Local(group),
-			to.Keys, to.Values, data.Keys, uint64(n), shift, lowestDigit(key))
+	extract := func(to Data, shift int) {
+		group := c.GroupUpTo(256)
+		c.Launch(piecesProgram(key, indices.Type.Size), "extract", compute.Grid(algo.RoundUp(n, group)).Local(group),
+			to.Keys, to.Values, keys, n, shift, lowestDigit(key))
 	}
 	if key.Size == 1 { // one pass, which can read the keys where they are
-		s, err := newSorter(c, key, indexSize, n)
-		if err != nil {
-			return err
-		}
-		if err := extract(s.spare, 0); err != nil {
-			return err
-		}
-		if err := s.survey(data.Keys); err != nil {
-			return err
-		}
-		return s.pass(Data{s.spare.Keys, data.Values}, Data{data.Keys, s.spare.Values}, 0, 0)
+		s := newSorter(c, key, indices.Type, n)
+		extract(s.spare, 0)
+		s.survey(keys)
+		s.pass(Data{s.spare.Keys, indices}, Data{keys, s.spare.Values}, 0, 0)
+		return
 	}
-
 	half := piece(key)
-	s, err := newSorter(c, half, indexSize, n)
-	if err != nil {
-		return err
-	}
-	halves, err := algo.Scratch[byte](c, n*half.Size)
-	if err != nil {
-		return err
-	}
+	s, pairs := newSorter(c, half, indices.Type, n), Data{c.Scratch(half, n), indices}
 	for _, shift := range []int{0, 8 * half.Size} {
-		pairs := Data{halves, data.Values}
-		if err := extract(pairs, shift); err != nil {
-			return err
-		}
-		if err := s.sort(pairs); err != nil {
-			return err
-		}
+		extract(pairs, shift)
+		s.sort(pairs)
 	}
-	return nil
 }

@@ -17,7 +17,7 @@
 // for both zeros and the lowest for all NaNs.
 static inline KEY ordered(KEY key) {
 #ifdef FLOAT_KEYS
-	const KEY infinity = sizeof(KEY) == 4 ? 0x7f800000 : (KEY)0x7ff0000000000000;
+	const KEY infinity = sizeof(KEY) == 2 ? 0x7c00 : sizeof(KEY) == 4 ? 0x7f800000 : (KEY)0x7ff0000000000000;
 	KEY magnitude = key & ~SIGN;
 	return magnitude > infinity ? 0 : key & SIGN ? SIGN - magnitude : SIGN + magnitude;
 #else

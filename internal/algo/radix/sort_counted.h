@@ -4,11 +4,14 @@
 
 // count fills a chunk's row of the table, and notes which digits vary in it.
 // Each block's row of earlier gets the counts of the chunk up to that block.
-kernel GROUPED void count(global ulong *table, global uint *varying, global const uchar *key_bytes, ulong n, ulong chunk_len, uint shift,
-                          global uint *earlier) {
+kernel GROUPED void count(OUTPUT(table), OUTPUT(varying), INPUT(keys), ulong n, ulong chunk_len, uint shift,
+                          OUTPUT(earlier)) {
+	OPEN(ulong, table);
+	OPEN(uint, varying);
+	OPEN(const KEY, keys);
+	OPEN(uint, earlier);
 	local uint counts[BINS], varies;
 	ulong chunk = get_group_id(0), end = min(n, (chunk + 1) * chunk_len);
-	global const KEY *keys = (global const KEY *)key_bytes;
 	KEY first = ordered(keys[0]), differences = 0;
 
 	EACH_OWNED(k, d) counts[d] = 0;
@@ -26,7 +29,8 @@ kernel GROUPED void count(global ulong *table, global uint *varying, global cons
 
 // scan, one group, replaces each row of the table by the sum of those before it,
 // and adds a last row with the place where each digit starts.
-kernel GROUPED void scan(global ulong *table, uint chunks, uint lowest_digit) {
+kernel GROUPED void scan(OUTPUT(table), uint chunks, uint lowest_digit) {
+	OPEN(ulong, table);
 	local ulong totals[BINS];
 	enum { ROWS = 16 }; // in flight
 	EACH_OWNED(k, d) {
@@ -51,6 +55,8 @@ kernel GROUPED void scan(global ulong *table, uint chunks, uint lowest_digit) {
 	}
 }
 
+#define PLACE_KERNEL_PARAMETERS INPUT(table), INPUT(earlier), uint blocks_in_chunk, uint chunks
+#define OPEN_PLACES OPEN(const ulong, table); OPEN(const uint, earlier);
 #define PLACE_PARAMETERS global const ulong *table, global const uint *earlier, uint blocks_in_chunk, uint chunks
 #define PLACE_ARGUMENTS table, earlier, blocks_in_chunk, chunks
 

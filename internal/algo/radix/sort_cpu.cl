@@ -4,9 +4,11 @@
 #define ALONE __attribute__((reqd_work_group_size(1, 1, 1)))
 
 // count fills a chunk's row of the table, and notes which digits vary in it.
-kernel ALONE void count(global ulong *table, global uint *varying, global const uchar *key_bytes, ulong n, ulong chunk_len, uint shift) {
+kernel ALONE void count(OUTPUT(table), OUTPUT(varying), INPUT(keys), ulong n, ulong chunk_len, uint shift) {
+	OPEN(ulong, table);
+	OPEN(uint, varying);
+	OPEN(const KEY, keys);
 	size_t chunk = get_group_id(0);
-	global const KEY *keys = (global const KEY *)key_bytes;
 	size_t i = chunk * chunk_len, end = min(n, (ulong)(i + chunk_len));
 	KEY first = ordered(keys[0]), differences = 0;
 
@@ -28,7 +30,8 @@ kernel ALONE void count(global ulong *table, global uint *varying, global const 
 }
 
 // scan turns each count into the place of that chunk's first key with that digit.
-kernel ALONE void scan(global ulong *table, uint chunks, uint lowest_digit) {
+kernel ALONE void scan(OUTPUT(table), uint chunks, uint lowest_digit) {
+	OPEN(ulong, table);
 	ulong sum = 0;
 	for (uint d = 0; d < BINS; d++) {
 		for (uint chunk = 0; chunk < chunks; chunk++) {
@@ -57,18 +60,19 @@ static inline void write_line(global void *to, const void *line, uint bytes) {
 	for (uint i = 0; i < bytes / 16; i++) STREAM(((const uint4 *)line)[i], (global uint4 *)to + i);
 }
 
-kernel ALONE void scatter(global uchar *key_bytes_out, global uchar *value_bytes_out, global const uchar *key_bytes, global const uchar *value_bytes,
-                          ulong n, uint shift, global const ulong *table, ulong chunk_len) {
+kernel ALONE void scatter(OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys), INPUT(values),
+                          ulong n, uint shift, INPUT(table), ulong chunk_len) {
+	OPEN(KEY, keys_out);
+	OPEN(VALUE, values_out);
+	OPEN(const KEY, keys);
+	OPEN(const VALUE, values);
+	OPEN(const ulong, table);
 	size_t chunk = get_group_id(0);
-	global const KEY *keys = (global const KEY *)key_bytes;
-	global const VALUE *values = (global const VALUE *)value_bytes;
-	global KEY *keys_out = (global KEY *)key_bytes_out;
-	global VALUE *values_out = (global VALUE *)value_bytes_out;
 	global const ulong *starts = table + chunk * BINS;
 
 	KEY key_lines[BINS][LINE] __attribute__((aligned(64)));
 	VALUE value_lines[PAIRS ? BINS : 1][LINE] __attribute__((aligned(64)));
-	bool aligned = ((size_t)keys_out | (size_t)values_out) % 16 == 0; // a wrapped buffer may not be
+	bool aligned = ((size_t)keys_out | (size_t)values_out) % 16 == 0; // a slice may not be
 	size_t next[BINS];
 	for (int d = 0; d < BINS; d++) next[d] = starts[d];
 

@@ -20,6 +20,7 @@ static inline KEY last_digit_key(uint shift) {
 	KEY key = (KEY)(BINS - 1) << shift;
 #ifdef FLOAT_KEYS
 	key &= ~SIGN;
+	if (sizeof(KEY) == 2) key = min(key, (KEY)0x7c00); // any more would be a NaN, which sorts first
 #endif
 	return key;
 }
@@ -40,8 +41,13 @@ static inline void put_bits(uint *words, uint i, uint width, uint x) { words[i *
 static inline uint get_bits(const uint *words, uint i, uint width) { return opaque(words[i * width / 32]) >> i * width % 32 & ((1u << width) - 1); }
 
 // scatter sorts each tile by digit in local memory, so that it leaves in runs.
-kernel GROUPED void scatter(global uchar *key_bytes_out, global uchar *value_bytes_out, global const uchar *key_bytes, global const uchar *value_bytes,
-                            ulong n, uint shift, PLACE_PARAMETERS) {
+kernel GROUPED void scatter(OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys_in), INPUT(values_in),
+                            ulong n, uint shift, PLACE_KERNEL_PARAMETERS) {
+	OPEN(KEY, keys_out);
+	OPEN(VALUE, values_out);
+	OPEN(const KEY, keys_in);
+	OPEN(const VALUE, values_in);
+	OPEN_PLACES
 	local union {
 		Ranking ranking;
 		KEY keys[PADDED(TILE)];
@@ -51,8 +57,6 @@ kernel GROUPED void scatter(global uchar *key_bytes_out, global uchar *value_byt
 	local Places places;
 
 	uint id = get_local_id(0), mine = WARP * STRIP + LANE;
-	global KEY *keys_out = (global KEY *)key_bytes_out;
-	global VALUE *values_out = (global VALUE *)value_bytes_out;
 	Cursor cursor;
 	open_block(&cursor, &places, shift, PLACE_ARGUMENTS);
 
@@ -60,8 +64,8 @@ kernel GROUPED void scatter(global uchar *key_bytes_out, global uchar *value_byt
 		ulong start = (ulong)cursor.block * BLOCK + tile * TILE;
 		if (tile > 0 && start >= n) break;
 		uint len = min((ulong)TILE, n - start);
-		global const KEY *tile_keys = (global const KEY *)key_bytes + start;
-		global const VALUE *tile_values = (global const VALUE *)value_bytes + start;
+		global const KEY *tile_keys = keys_in + start;
+		global const VALUE *tile_values = values_in + start;
 
 		// Padding has the last digit and comes last, so it takes the slots from len on.
 		KEY keys[ITEMS];

@@ -16,10 +16,12 @@
 #define TAG (1u << 30)
 
 // survey adds the counts of all digits in a chunk to the state, and notes which digits vary in it.
-kernel GROUPED void survey(global uint *state, global uint *varying, global const uchar *key_bytes, ulong n, ulong chunk_len) {
+kernel GROUPED void survey(OUTPUT(state), OUTPUT(varying), INPUT(keys), ulong n, ulong chunk_len) {
+	OPEN(uint, state);
+	OPEN(uint, varying);
+	OPEN(const KEY, keys);
 	local uint counts[DIGITS * BINS], varies;
 	ulong start = get_group_id(0) * chunk_len;
-	global const KEY *keys = (global const KEY *)key_bytes;
 
 	for (uint i = get_local_id(0); i < DIGITS * BINS; i += GROUP) counts[i] = 0;
 	if (get_local_id(0) == 0) varies = 0;
@@ -29,7 +31,8 @@ kernel GROUPED void survey(global uint *state, global uint *varying, global cons
 }
 
 // scan, a group for each digit, turns its counts into starts.
-kernel GROUPED void scan(global uint *state, uint lowest_top_digit) {
+kernel GROUPED void scan(OUTPUT(state), uint lowest_top_digit) {
+	OPEN(uint, state);
 	local uint counts[BINS];
 	uint lowest = get_group_id(0) == DIGITS - 1 ? lowest_top_digit : 0;
 	global uint *starts = STARTS(state, get_group_id(0));
@@ -42,6 +45,8 @@ kernel GROUPED void scan(global uint *state, uint lowest_top_digit) {
 	}
 }
 
+#define PLACE_KERNEL_PARAMETERS OUTPUT(state), uint pass
+#define OPEN_PLACES OPEN(uint, state);
 #define PLACE_PARAMETERS global uint *state, uint pass
 #define PLACE_ARGUMENTS state, pass
 

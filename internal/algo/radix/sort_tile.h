@@ -23,9 +23,11 @@ static inline KEY tally_key(local uint *counts, uint rows, uint shift, KEY key) 
 // tally counts the digits from shift upwards, each in its row of counts. It returns
 // the bits in which this work-item's share of the keys differs from first.
 static inline KEY tally(local uint *counts, uint rows, uint shift, global const KEY *keys, uint len, KEY first) {
-	uint id = get_local_id(0), packs = len / PACK;
+	uint id = get_local_id(0), head = min(len, (uint)(-(size_t)keys % 16 / sizeof(KEY))); // before the first aligned load
+	KEY differences = id < head ? tally_key(counts, rows, shift, keys[id]) ^ first : 0;
+	keys += head, len -= head;
+	uint packs = len / PACK;
 	global const uint4 *packed = (global const uint4 *)keys;
-	KEY differences = 0;
 	for (uint i = id; i < packs; i += LOADS * GROUP) {
 		union { uint4 all; KEY keys[PACK]; } loaded[LOADS];
 		UNROLL for (uint j = 0; j < LOADS; j++) loaded[j].all = packed[min(i + j * GROUP, packs - 1)];

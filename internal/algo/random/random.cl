@@ -1,7 +1,7 @@
 // Philox 4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers:
 // as easy as 1, 2, 3" (SC 2011). A work-item makes RUN times LANES blocks in a
-// row. A block is COUNT elements of T; BITS is the unsigned integer of that size.
-#include "common.h"
+// row. A block is COUNT elements of T; UNSIGNED is the unsigned integer of that size.
+#include "unaligned.h"
 
 #if LANES == 1
 #define WIDE(type) type
@@ -22,11 +22,11 @@ static inline void philox(WIDE(uint) word[4], WIDE(ulong) block, ulong stream, u
     }
 }
 
-static inline WIDE(BITS) bits(const WIDE(uint) word[4], int i) {
+static inline WIDE(UNSIGNED) bits(const WIDE(uint) word[4], int i) {
 #if COUNT == 2
     return upsample(word[2 * i + 1], word[2 * i]);
 #else
-    return CONVERT(BITS, word[i * 4 / COUNT] >> (i * 128 / COUNT % 32));
+    return CONVERT(UNSIGNED, word[i * 4 / COUNT] >> (i * 128 / COUNT % 32));
 #endif
 }
 
@@ -34,8 +34,52 @@ static inline WIDE(BITS) bits(const WIDE(uint) word[4], int i) {
 #define PRECISION (COUNT == 2 ? 53 : 24)
 
 // Every step is exact, so all devices agree.
-static inline WIDE(T) uniform_of(WIDE(BITS) x) {
+static inline WIDE(T) uniform_of(WIDE(UNSIGNED) x) {
     return CONVERT(T, x >> (128 / COUNT - PRECISION)) * (T)(COUNT == 2 ? 0x1p-53f : 0x1p-24f);
+}
+#endif
+
+#ifdef NORMAL
+// The drivers' functions handle any argument, and take several times as long as these.
+#define AS(type, x) JOIN(as_, WIDE(type))(x)
+#if COUNT == 2
+#define SIGNED long
+#define CONSTANT(x) x
+#define ROOT_OF_HALF 0x3fe6a09e667f3bcdL
+#define LOG_TERMS 11
+#define TURN_TERMS 9
+#else
+#define SIGNED int
+#define CONSTANT(x) x##f
+#define ROOT_OF_HALF 0x3f3504f3
+#define LOG_TERMS 5
+#define TURN_TERMS 5
+#endif
+
+// x is a power of two times m, which is near 1, and ln m is 2 atanh((m - 1) / (m + 1)), by its series.
+static inline WIDE(T) logarithm(WIDE(T) x) {
+    const WIDE(SIGNED) power = (AS(SIGNED, x) - ROOT_OF_HALF) >> (PRECISION - 1);
+    const WIDE(T) m = AS(T, AS(UNSIGNED, x) - (AS(UNSIGNED, power) << (PRECISION - 1))), s = (m - 1) / (m + 1);
+    WIDE(T) series = 0;
+#pragma unroll
+    for (int k = LOG_TERMS - 1; k >= 0; k--) series = series * (s * s) + (T)2 / (2 * k + 1);
+    return CONVERT(T, CONVERT(int, power)) * CONSTANT(0.69314718055994530942) + s * series;
+}
+
+// The sine and cosine of uniform_of(x) turns: the nearest quarter comes off exactly, and Taylor's series do the rest.
+static inline WIDE(T) turn(WIDE(UNSIGNED) x, WIDE(T) *cosine) {
+    const int top = 8 * sizeof(T) - 2;
+    const WIDE(UNSIGNED) quarters = (x + ((UNSIGNED)1 << (top - 1))) >> top;
+    const WIDE(T) angle = CONVERT(T, AS(SIGNED, x - (quarters << top)) >> (top + 2 - PRECISION)) * (CONSTANT(6.283185307179586477) / (1L << PRECISION));
+    WIDE(T) s = 1, c = 1;
+#pragma unroll
+    for (int k = TURN_TERMS - 1; k > 0; k--) {
+        s = 1 - s * (angle * angle * ((T)1 / (2 * k * (2 * k + 1))));
+        c = 1 - c * (angle * angle * ((T)1 / (2 * k * (2 * k - 1))));
+    }
+    s *= angle;
+    *cosine = AS(T, AS(UNSIGNED, (quarters & 1) != 0 ? s : c) ^ ((quarters + 1) & 2) << top);
+    return AS(T, AS(UNSIGNED, (quarters & 1) != 0 ? c : s) ^ (quarters & 2) << top);
 }
 #endif
 
@@ -50,9 +94,10 @@ static inline void elements(column value[COUNT], const WIDE(uint) word[4]) {
 #if defined(NORMAL)
         if (i % 2) continue;
         const WIDE(T) positive = CONVERT(T, bits(word, i) | 1) * (T)(COUNT == 2 ? 0x1p-64f : 0x1p-32f);
-        const WIDE(T) radius = sqrt((T)-2 * log(positive)), angle = (T)2 * uniform_of(bits(word, i + 1));
-        value[i].whole = radius * cospi(angle);
-        value[i + 1].whole = radius * sinpi(angle);
+        const WIDE(T) radius = sqrt((T)-2 * logarithm(positive));
+        WIDE(T) cosine, sine = turn(bits(word, i + 1), &cosine);
+        value[i].whole = radius * cosine;
+        value[i + 1].whole = radius * sine;
 #elif defined(UNIFORM)
         value[i].whole = uniform_of(bits(word, i));
 #else
@@ -65,8 +110,8 @@ typedef JOIN(T, COUNT) whole_block;
 
 // Writes n elements, leaving out the first skip of block first.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), vec_type_hint(WIDE(uint))))
-void generate(global void *out, long n, ulong seed, ulong stream, ulong first, int skip) {
-    global T *dst = out;
+void generate(OUTPUT(dst), long n, ulong seed, ulong stream, ulong first, int skip) {
+    OPEN(T, dst);
     for (int pass = 0; pass < RUN; pass++) {
         const long block = ((get_group_id(0) * RUN + pass) * GROUP + get_local_id(0)) * LANES, at = block * COUNT - skip;
         if (at >= n) return;
@@ -86,17 +131,22 @@ void generate(global void *out, long n, ulong seed, ulong stream, ulong first, i
             const long start = at + lane * COUNT;
             union {
                 whole_block whole;
+                uint4 words;
                 T element[COUNT];
             } row;
 #pragma unroll
             for (int i = 0; i < COUNT; i++) row.element[i] = value[i].lane[lane];
+            uint left = ~0u; // a bit for each byte
             if (inside && (size_t)(dst + at) % sizeof(whole_block) == 0) {
                 *(global whole_block *)(dst + start) = row.whole;
                 continue;
             }
+#ifdef WARP_PTX
+            if (at - LANE * COUNT >= 0 && at + (32 - LANE) * COUNT <= n) left = store_shifted(dst + start, row.words, sizeof(T));
+#endif
 #pragma unroll
             for (int i = 0; i < COUNT; i++)
-                if (start + i >= 0 && start + i < n) dst[start + i] = row.element[i];
+                if (left >> i * sizeof(T) & 1 && start + i >= 0 && start + i < n) dst[start + i] = row.element[i];
         }
     }
 }

@@ -18,13 +18,14 @@ const (
 	Normal  Kind = "NORMAL"
 )
 
+// BlockBytes is the size of one output of the generator.
 const BlockBytes = 16
 
 // Blocks fills dst from block first on, leaving out that block's first skip elements.
-func Blocks(c *algo.Call, kind Kind, e codegen.Scalar, dst compute.AnyBuffer, seed, stream, first uint64, skip int) error {
-	p, group, blocks := program(c.Target, kind, e)
-	groups := algo.CeilDiv(skip+dst.Len(), blocks*BlockBytes/e.Size)
-	return c.Launch(p, "generate", compute.Grid(groups*group), dst, dst.Len(), seed, stream, first, skip)
+func Blocks(c *algo.Call, kind Kind, dst algo.Buffer, seed, stream, first uint64, skip int) {
+	p, group, blocks := program(c.Target, kind, dst.Type)
+	groups := algo.CeilDiv(skip+dst.Len, blocks*BlockBytes/dst.Type.Size)
+	c.Launch(p, "generate", compute.Grid(groups*group), dst, dst.Len, seed, stream, first, skip)
 }
 
 // program also returns the size of a work-group, and the blocks that one makes.
@@ -33,8 +34,11 @@ func program(t algo.Target, kind Kind, e codegen.Scalar) (p algo.Program, group,
 	if t.Path == algo.CPUPath {
 		group, lanes, passes = 1, 16, 64
 	}
-	options := fmt.Sprintf("-D%s -DT=%s -DBITS=%s -DCOUNT=%d -DGROUP=%d -DLANES=%d -DRUN=%d",
+	options := fmt.Sprintf("-D%s -DT=%s -DUNSIGNED=%s -DCOUNT=%d -DGROUP=%d -DLANES=%d -DRUN=%d",
 		kind, algo.WrappingType(e), codegen.Unsigned(e.Size).Name, BlockBytes/e.Size, group, lanes, passes)
+	if t.Path == algo.WarpPath {
+		options += " -DWARP_PTX"
+	}
 	return algo.Program{File: "random.cl", Options: options}, group, group * lanes * passes
 }
 
@@ -42,11 +46,11 @@ func program(t algo.Target, kind Kind, e codegen.Scalar) (p algo.Program, group,
 func Programs(t algo.Target) (list []algo.Program) {
 	for _, e := range t.Types() {
 		kinds := []Kind{Bits}
-		if e.Float {
+		if e.Float && e != codegen.Half {
 			kinds = []Kind{Uniform, Normal}
 		}
 		for _, kind := range kinds {
-			p, _, _ := program(t, kind, e)
+			p, _, _ := program(t, kind, e.Stored())
 			list = append(list, p)
 		}
 	}

@@ -1,89 +1,80 @@
-// Package reduce combines values into one.
+// Package reduce combines values into one, in a single launch.
 package reduce
 
 import (
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 )
 
-const DotProduct = "x * y"
-
-// A Reduction combines values with an operator, in order.
-type Reduction[T algo.Number] struct {
-	*algo.Call
-	Op       algo.Operator
-	Identity T
+// All combines the values of e in order, and stores the total.
+func All(c *algo.Call, result algo.Result, op algo.Op, e algo.Expression) {
+	launch(c, c.TunedTemplate(Template(c.Target, op, e), Tunable), "reduce", result, op, e)
 }
 
-// All reduces n values of an expression to one.
-func (r Reduction[T]) All(n int, expr string, operands []codegen.Operand) (T, error) {
-	totals, _, err := r.pass(n, expr, operands)
-	for err == nil && totals.Len() > 1 {
-		totals, _, err = r.pass(totals.Len(), "x", []codegen.Operand{algo.Named("x", totals)})
-	}
-	if err != nil {
-		return 0, err
-	}
-	result, err := algo.Download(r.Call, totals)
-	if err != nil {
-		return 0, err
-	}
-	return result[0], nil
+// Find stores the first index of the greatest or the least element of x, which is not empty.
+func Find(c *algo.Call, index algo.Count, x algo.Buffer, greatest bool) {
+	op, e := algo.Extreme(x.Type, greatest), algo.Elements(x)
+	launch(c, findTemplate(c.Target, op, e), "find", index, op, e)
 }
 
-// pass reduces each span of consecutive values to one total. There is always at least one.
-func (r Reduction[T]) pass(n int, expr string, operands []codegen.Operand) (totals *compute.Buffer[T], span int, err error) {
-	plan := r.TunedTemplate(Template(r.Target, algo.TypeOf[T](), r.Op, expr, operands), operands, Tunable)
-	p, err := r.Prepare(plan, operands)
-	if err != nil {
-		return nil, 0, err
-	}
-	tiles := tilesPerGroup(r.Target, algo.CeilDiv(n, plan.Tiling.Size()), r.Op)
-	span = tiles * plan.Tiling.Size()
-	groups := max(1, algo.CeilDiv(n, span))
-	if totals, err = algo.Scratch[T](r.Call, groups); err != nil {
-		return nil, 0, err
-	}
-	return totals, span, r.Launch(p, "reduce", plan.Grid(groups), codegen.Arguments(operands, totals, n, tiles, r.Identity)...)
+func launch[R algo.Result | algo.Count](c *algo.Call, r algo.Template, kernel string, result R, op algo.Op, e algo.Expression) {
+	tiles := algo.CeilDiv(e.Len, r.Tiling.Size())
+	share := tilesPerGroup(c.Target, tiles)
+	c.Launch(c.Prepare(r, e), kernel, r.Grid(max(1, algo.CeilDiv(tiles, share))), result, c.Zeroed(), e.Len, share, op.Identity, e)
 }
 
-func Template(t algo.Target, e codegen.Scalar, op algo.Operator, expr string, operands []codegen.Operand) algo.Template {
-	r := algo.Template{File: "reduce.cl", Scalar: e, Operator: op.Expr, Lanewise: op.Lanewise, Expr: expr}
-	if r.Tiling = t.GPUTiling(4, codegen.Widest(e, operands), 2*e.Size); t.Path == algo.CPUPath {
+// Template describes the program that reduces e.
+func Template(t algo.Target, op algo.Op, e algo.Expression) algo.Template {
+	r := algo.Template{File: "reduce.cl", Type: op.Type, Tiling: t.GPUTiling(4, e.Widest(), 16)}
+	if t.Path == algo.CPUPath {
 		r.Tiling = algo.Tiling{Group: 1, Steps: 32, Lanes: algo.CPULanes}
 	}
+	return r.With(op)
+}
+
+func findTemplate(t algo.Target, op algo.Op, e algo.Expression) algo.Template {
+	r := Template(t, op, e)
+	r.File, r.Macros = "extreme.cl", "UNSIGNED="+codegen.Unsigned(op.Type.Computed().Size).Name
 	return r
 }
 
-// tilesPerGroup balances the number of groups against the length of a work-item's chain of additions.
-func tilesPerGroup(t algo.Target, tiles int, op algo.Operator) int {
-	const cpuChain, gpuChain, groupsPerUnit = 32, 8, 16
+// tilesPerGroup gives the device enough groups, and the last of them few totals to combine.
+func tilesPerGroup(t algo.Target, tiles int) int {
+	const cpuLeast, gpuAlone, gpuUsual, groupsPerUnit = 32, 4, 8, 4
+	maxGroups := 1024 // see total.h
 	switch {
 	case t.Path == algo.CPUPath:
-		return cpuChain
-	case !op.Lanewise:
-		return 1 // longer runs would scatter the reads of a group
-	case tiles <= gpuChain:
-		return gpuChain // spares a pass
+		return max(cpuLeast, algo.CeilDiv(tiles, maxGroups))
+	case tiles <= gpuAlone: // sooner done than combined
+		return gpuAlone
+	case t.Path == algo.WarpPath:
+		maxGroups = 4096
 	}
-	return min(gpuChain, algo.CeilDiv(tiles, groupsPerUnit*t.Limits.ComputeUnits))
+	return max(algo.CeilDiv(tiles, maxGroups), min(gpuUsual, algo.CeilDiv(tiles, groupsPerUnit*t.Limits.ComputeUnits)))
+}
+
+// Products is the expression of a dot product.
+func Products(x, y algo.Buffer) algo.Expression {
+	return algo.Builtin("x * y", algo.Argument{Name: "x", Buffer: x}, algo.Argument{Name: "y", Buffer: y})
 }
 
 // Programs lists the programs that need no text of a caller's.
 func Programs(t algo.Target) (programs []algo.Program) {
 	for _, e := range t.Types() {
-		xy := codegen.Buffers(e, "x", "y")
-		for _, op := range []algo.Operator{algo.Sum, Least.operator(e), Greatest.operator(e)} {
-			programs = append(programs, Template(t, e, op, "x", xy[:1]).Program(xy[:1]))
+		b := algo.Buffer{Type: e}
+		x, xy := algo.Elements(b), Products(b, b)
+		for _, op := range algo.BuiltinOps(e) {
+			if programs = append(programs, t.Program(Template(t, op, x), x)); op.Expr != algo.Addition {
+				programs = append(programs, t.Program(findTemplate(t, op, x), x))
+			}
 		}
-		programs = append(programs, Template(t, e, algo.Sum, DotProduct, xy).Program(xy))
+		programs = append(programs, t.Program(Template(t, algo.Add(e), xy), xy))
 	}
 	return programs
 }
 
 // Tunable describes the tilings that may be tried on a GPU.
 func Tunable(t algo.Target) algo.TunableTemplate {
-	x := codegen.Buffers(algo.TypeOf[uint32](), "x")
-	return Template(t, x[0].Scalar, algo.Sum, "x", x).Tunable("reduce", x, 2, 4, 8)
+	x := algo.Elements(algo.Buffer{Type: algo.UInt})
+	return t.TunableTemplate("reduce", Template(t, algo.Add(algo.UInt), x), x, 2, 4, 8)
 }

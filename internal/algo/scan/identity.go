@@ -2,54 +2,45 @@ package scan
 
 import (
 	"math"
+	"reflect"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 )
 
-// AfterIdentity is an exclusive scan that refuses an identity which would change the results that follow it.
-func AfterIdentity[T algo.Number](c *algo.Call, dst, src *compute.Buffer[T], op algo.Op[T]) error {
-	_, p, err := prepare(c, op)
-	if err != nil {
-		return err
+// Exclusive is an exclusive scan that refuses an identity which would change the results that follow it.
+// For a caller's own operator it waits for the device.
+func Exclusive(c *algo.Call, dst, src algo.Buffer, op algo.Op) {
+	e := algo.Elements(src)
+	if op.Lanewise || src.Len == 0 {
+		Scan(c, dst, e, op, true)
+		return
 	}
-	trial, err := algo.Scratch[T](c, 3)
-	if err != nil {
-		return err
-	}
-	if err := c.Launch(p, "try_identity", compute.Grid(1), trial, src, op.Identity); err != nil {
-		return err
-	}
+	_, p := prepare(c, dst, e, op)
+	trial := c.Scratch(op.Type.Computed(), 3)
+	c.Launch(p, "try_identity", compute.Grid(1), trial, op.Identity, e)
 	// One wait serves both, unless the scan would overwrite its source.
-	steps := []func() error{
-		func() error { return Enqueue(c, dst, src, op, true) },
-		func() error { return judgeIdentity(c, trial, op.Identity) },
+	inPlace := dst.Overlaps(src)
+	if inPlace {
+		judgeIdentity(c, trial, op.Identity)
 	}
-	if dst.Overlaps(src) {
-		steps[0], steps[1] = steps[1], steps[0]
+	if Scan(c, dst, e, op, true); !inPlace {
+		judgeIdentity(c, trial, op.Identity)
 	}
-	if err := steps[0](); err != nil {
-		return err
-	}
-	return steps[1]()
 }
 
 // judgeIdentity waits for the results of the kernel in identity.h.
-func judgeIdentity[T algo.Number](c *algo.Call, trial *compute.Buffer[T], identity T) error {
-	results, err := algo.Download(c, trial)
-	if err != nil {
-		return err
-	}
-	first, without, with := results[0], results[1], results[2]
+func judgeIdentity(c *algo.Call, trial algo.Buffer, identity algo.Value) {
+	results, t := algo.Value(algo.Download[byte](c, trial)), trial.Type
+	first, without, with := results.Number(t), results[t.Size:].Number(t), results[2*t.Size:].Number(t)
 	differ := with != without
-	if algo.TypeOf[T]().Float {
+	if t.Float {
 		const rounding = 1e-4 // an operator may round several times
-		a, b := float64(with), float64(without)
+		a, b := reflect.ValueOf(with).Float(), reflect.ValueOf(without).Float()
 		differ = math.Abs(a-b) > rounding*min(math.Abs(a), math.Abs(b))
 	}
 	if differ {
-		return algo.Invalid("%v is no identity of the operator, as it changes the first element, %v; "+
-			"set Op.Identity to a value that changes none", identity, first)
+		c.Fail(algo.Invalid("%v is no identity of the operator, as it changes the first element, %v; "+
+			"set Op.Identity to a value that changes none", identity.Number(t), first))
 	}
-	return nil
 }

@@ -4,8 +4,10 @@
 
 #ifndef TRUE_IDENTITY
 // Stores the first element, its combination with itself, and the same after the identity.
-kernel void try_identity(global T *results, global const T *src, T identity) {
-    T x = results[0] = src[0];
+kernel void try_identity(OUTPUT(results), T identity KERNEL_PARAMETERS) {
+    OPEN(T, results);
+    OPEN_ARGUMENTS
+    T x = results[0] = value_at(0 ARGUMENTS);
     results[1] = COMBINE(x, x);
     results[2] = COMBINE(COMBINE(identity, x), x);
 }

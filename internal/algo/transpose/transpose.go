@@ -15,17 +15,17 @@ const Whole = 1 << (bits.UintSize - 2)
 
 // Copy copies from into the row-major to, which may be larger and is then
 // padded with zeros. Each panel of columns is stored whole before the next.
-func Copy(c *algo.Call, e codegen.Scalar, to algo.Matrix, panel int, from algo.Matrix) error {
-	p, choice := c.Tuned(Tunable(c.Target, e))
+func Copy(c *algo.Call, to algo.Matrix, panel int, from algo.Matrix) {
+	p, choice := c.Tuned(Tunable(c.Target, to.Data.Type))
 	tile := choice["TILE"]
 	down := algo.CeilDiv(to.Rows, tile)
 	grid := compute.Grid(down*algo.CeilDiv(to.Cols, tile)*tile, choice["LINES"])
 	if c.Path == algo.CPUPath {
 		grid = compute.Grid(down * algo.CeilDiv(to.Cols, min(tile, panel)))
 	}
-	return c.Launch(p, "transpose", grid,
-		to.Data, to.Start, to.RowStep, panel, to.Rows, to.Cols,
-		from.Data, from.Start, from.RowStep, from.ColStep, from.Rows, from.Cols)
+	c.Launch(p, "transpose", grid,
+		to.Data, to.RowStep, panel, to.Rows, to.Cols,
+		from.Data, from.RowStep, from.ColStep, from.Rows, from.Cols)
 }
 
 func Tunable(t algo.Target, e codegen.Scalar) algo.Tunable {

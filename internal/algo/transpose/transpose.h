@@ -7,5 +7,5 @@
 #include "common.h"
 
 #define TRANSPOSE_PARAMETERS \
-    global void *to, ulong to_start, ulong to_stride, long panel, long padded_rows, long padded_cols, \
-    global const void *from, ulong from_start, ulong row_step, ulong col_step, long rows, long cols
+    OUTPUT(to), ulong to_stride, long panel, long padded_rows, long padded_cols, \
+    INPUT(from), ulong row_step, ulong col_step, long rows, long cols

@@ -24,10 +24,12 @@ static inline void turn(global T *dst, ulong dst_stride, global const T *src, ul
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(eight)))
 void transpose(TRANSPOSE_PARAMETERS) {
+    OPEN(T, to);
+    OPEN(const T, from);
     const long span = min(panel, (long)TILE), across = (padded_cols + span - 1) / span;
     const long top = get_global_id(0) / across * TILE, left = get_global_id(0) % across * span, in_panel = left % panel;
-    global const T *src = (global const T *)from + from_start + top * row_step + left * col_step;
-    global T *dst = (global T *)to + to_start + (left - in_panel) * padded_rows + top * to_stride + in_panel;
+    global const T *src = from + top * row_step + left * col_step;
+    global T *dst = to + (left - in_panel) * padded_rows + top * to_stride + in_panel;
     const int height = clamp(rows - top, 0L, (long)TILE), width = clamp(cols - left, 0L, span);
 
     const int whole_rows = height / 8 * 8, whole_cols = width / 8 * 8;

@@ -8,6 +8,8 @@
 
 kernel __attribute__((reqd_work_group_size(TILE, LINES, 1)))
 void transpose(TRANSPOSE_PARAMETERS) {
+    OPEN(T, to);
+    OPEN(const T, from);
     local T tile[TILE][TILE + 1]; // the odd length spreads a column over the banks
     const uint across = (padded_cols + TILE - 1) / TILE;
     const long top = (long)((uint)get_group_id(0) / across) * TILE, left = (long)((uint)get_group_id(0) % across) * TILE;
@@ -18,7 +20,7 @@ void transpose(TRANSPOSE_PARAMETERS) {
     const ulong step = turned ? col_step : row_step;
     const int height = clamp(turned ? cols - left : rows - top, 0L, (long)TILE);
     const int width = clamp(turned ? rows - top : cols - left, 0L, (long)TILE);
-    global const T *src = (global const T *)from + from_start + top * row_step + left * col_step + y * step + x;
+    global const T *src = from + top * row_step + left * col_step + y * step + x;
     T held[TILE / LINES];
 #pragma unroll
     for (int i = 0; i < TILE / LINES; i++) held[i] = x < width && y + i * LINES < height ? src[i * LINES * step] : 0;
@@ -28,7 +30,7 @@ void transpose(TRANSPOSE_PARAMETERS) {
 
     const long col = left + x, in_panel = col & (panel - 1);
     const int room = col < padded_cols ? min(padded_rows - top, (long)TILE) : 0;
-    global T *dst = (global T *)to + to_start + (col - in_panel) * padded_rows + (top + y) * to_stride + in_panel;
+    global T *dst = to + (col - in_panel) * padded_rows + (top + y) * to_stride + in_panel;
 #pragma unroll
     for (int i = 0; i < TILE / LINES; i++) {
         const int line = y + i * LINES;

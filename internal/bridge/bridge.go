@@ -1,0 +1,46 @@
+// Package bridge gives internal/algo what package compute has but does not export.
+// compute sets the variables as it starts. Their parameters are of type any because
+// compute imports this package, which therefore cannot name its types.
+package bridge
+
+import (
+	"context"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/clkit/clkit/internal/alloc"
+	"github.com/clkit/clkit/internal/stream"
+)
+
+// A Span says where a buffer lies in its allocation.
+type Span struct {
+	Memory  *alloc.Memory
+	Whole   any // the allocation as a *compute.Buffer[byte]
+	Offset  int // in bytes
+	Element reflect.Type
+}
+
+// SpanOf takes an open compute.AnyBuffer.
+var SpanOf func(buffer any) Span
+
+// A Queue is the inside of a compute.Queue.
+type Queue struct {
+	Stream    *stream.Queue
+	Allocator *alloc.Allocator
+	// Attached holds an Attachment, or nothing.
+	Attached *atomic.Value
+}
+
+// QueueOf takes a *compute.Queue.
+var QueueOf func(queue any) Queue
+
+// An Attachment is what the algorithms keep for a queue, and it closes with that.
+type Attachment interface {
+	// Check reports a fault that the device found in a call that did not wait.
+	// It follows each of the user's waits on the queue.
+	Check(context.Context) error
+	Close() error
+}
+
+// A Labeller is a Source's FS that says what listings should call the program.
+type Labeller interface{ ListingLabel() string }
