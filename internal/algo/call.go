@@ -105,7 +105,7 @@ func (c *Call) follow(e *compute.Event, err error) {
 }
 
 // Launch enqueues one of p's kernels as the next command. Beside what compute takes, an
-// argument may be a [Buffer], an [Expression], a [Result], a [Count], a [Check] or a bool.
+// argument may be a [Buffer], an [Expression], a [Result], a [Count], a [Check], [Offsets] or a bool.
 func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 	if c.err != nil {
 		return
@@ -127,6 +127,8 @@ func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 			flat = append(c.appendCheck(c.appendResult(flat, arg.Result), arg.check), arg.least, arg.most)
 		case Check:
 			flat = c.appendCheck(flat, arg)
+		case Offsets:
+			flat = c.appendOffsets(flat, arg)
 		case bool:
 			flat = append(flat, Flag(arg))
 		default:
