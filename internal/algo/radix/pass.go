@@ -12,7 +12,10 @@ import (
 const bins = 256
 
 // Data is keys and their values. Without values, those are the zero Buffer.
-type Data struct{ Keys, Values algo.Buffer }
+type Data struct {
+	Keys, Values algo.Buffer
+	Descending   bool
+}
 
 // A sorter makes one pass for each digit, from the lowest. A pass counts the
 // digits in each chunk of the keys, scans those counts, and scatters the keys.
@@ -22,6 +25,8 @@ type sorter struct {
 	c   *algo.Call
 	key codegen.Scalar
 	n   int
+
+	flip int // the bits in which a digit differs from its rank
 
 	spare   Data
 	varying algo.Buffer // for each chunk, a bit for each digit that differs from the first key's
@@ -50,6 +55,9 @@ func (s *sorter) chunks() int { return algo.CeilDiv(s.n, s.ChunkLen) }
 func (s *sorter) blocks() int { return algo.CeilDiv(s.n, s.blockLen) }
 
 func (s *sorter) sort(data Data) {
+	if s.flip = 0; data.Descending {
+		s.flip = bins - 1
+	}
 	s.survey(data.Keys)
 	var varying uint32 // a bit for each digit that needs a pass
 	for _, digits := range algo.Download[uint32](s.c, s.varying) {
@@ -77,7 +85,7 @@ func (s *sorter) survey(keys algo.Buffer) {
 	}
 	s.c.Fill(s.state, 0)
 	s.launch("survey", s.chunks(), s.state, s.varying, keys, s.n, s.ChunkLen)
-	s.launch("scan", s.key.Size, s.state, lowestDigit(s.key))
+	s.launch("scan", s.key.Size, s.state, lowestDigit(s.key), s.flip)
 }
 
 func (s *sorter) count(keys algo.Buffer, digit int) {
@@ -105,7 +113,7 @@ func (s *sorter) pass(to, from Data, digit, earlierPasses int) {
 	if digit == s.key.Size-1 {
 		lowest = lowestDigit(s.key)
 	}
-	if s.launch("scan", 1, s.table, s.chunks(), lowest); s.blockLen == 0 {
+	if s.launch("scan", 1, s.table, s.chunks(), lowest^s.flip); s.blockLen == 0 {
 		s.launch("scatter", s.chunks(), append(args, s.table, s.ChunkLen)...)
 	} else {
 		s.launch("scatter", s.blocks(), append(args, s.table, s.earlier, s.ChunkLen/s.blockLen, s.chunks())...)

@@ -13,6 +13,21 @@ func Sort(c *algo.Call, data Data) {
 	}
 }
 
+// SortRows sorts each row of cols elements. The rows follow each other without a gap.
+func SortRows(c *algo.Call, data Data, cols int) {
+	if c.Fail(c.Supports(data.Keys.Type)) || cols < 2 {
+		return
+	}
+	s := newSorter(c, data.Keys.Type, data.Values.Type, cols)
+	for at := 0; at < data.Keys.Len; at += cols {
+		row := data
+		if row.Keys = data.Keys.Slice(at, at+cols); data.Values.Len > 0 {
+			row.Values = data.Values.Slice(at, at+cols)
+		}
+		s.sort(row)
+	}
+}
+
 // Argsort sorts by the keys' lower halves and then by their upper halves.
 // Two buffers of halves take the room of one copy, where whole keys would take two.
 func Argsort(c *algo.Call, indices, keys algo.Buffer) {
@@ -29,11 +44,11 @@ func Argsort(c *algo.Call, indices, keys algo.Buffer) {
 		s := newSorter(c, key, indices.Type, n)
 		extract(s.spare, 0)
 		s.survey(keys)
-		s.pass(Data{s.spare.Keys, indices}, Data{keys, s.spare.Values}, 0, 0)
+		s.pass(Data{Keys: s.spare.Keys, Values: indices}, Data{Keys: keys, Values: s.spare.Values}, 0, 0)
 		return
 	}
 	half := piece(key)
-	s, pairs := newSorter(c, half, indices.Type, n), Data{c.Scratch(half, n), indices}
+	s, pairs := newSorter(c, half, indices.Type, n), Data{Keys: c.Scratch(half, n), Values: indices}
 	for _, shift := range []int{0, 8 * half.Size} {
 		extract(pairs, shift)
 		s.sort(pairs)

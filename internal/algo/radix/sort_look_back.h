@@ -31,10 +31,10 @@ kernel GROUPED void survey(OUTPUT(state), OUTPUT(varying), INPUT(keys), ulong n,
 }
 
 // scan, a group for each digit, turns its counts into starts.
-kernel GROUPED void scan(OUTPUT(state), uint lowest_top_digit) {
+kernel GROUPED void scan(OUTPUT(state), uint lowest_top_digit, uint flip) {
 	OPEN(uint, state);
 	local uint counts[BINS];
-	uint lowest = get_group_id(0) == DIGITS - 1 ? lowest_top_digit : 0;
+	uint lowest = (get_group_id(0) == DIGITS - 1 ? lowest_top_digit : 0) ^ flip;
 	global uint *starts = STARTS(state, get_group_id(0));
 	EACH_OWNED(k, d) counts[d ^ lowest] = starts[d];
 	barrier(CLK_LOCAL_MEM_FENCE);
