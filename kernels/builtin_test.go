@@ -37,7 +37,7 @@ func TestCPUPathWithoutClangBuiltins(t *testing.T) {
 	}
 	c := testenv.Context(t, compute.WithCache(cache.Off))
 	r := streamRig{T: t, Target: algo.TargetOf(c.Device()), c: c, path: onPath(algo.CPUPath), random: rand.New(rand.NewPCG(5, 7))}
-	r.Target.Path = algo.CPUPath
+	r.Path = algo.CPUPath
 
 	// The calls below find these already built.
 	e, x := algo.UInt, elementsOf[uint32]()

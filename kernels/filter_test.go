@@ -20,7 +20,7 @@ func TestUnique(t *testing.T) {
 
 func (r streamRig) filterLengths(e codegen.Scalar) []int {
 	tile := filter.Template(r.Target, e, algo.Elements(algo.Buffer{Type: e})).Tiling.Size()
-	if r.Target.Path == algo.WarpPath {
+	if r.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile), 1061*tile+5)
 	}
 	return r.lengths(tile)
@@ -82,7 +82,7 @@ func TestFilter(t *testing.T) {
 		for _, limit := range []int{0, 2, 300} {
 			compareFilter(r, r.long(), limit)
 		}
-		if r.Target.Path == algo.GPUPath {
+		if r.Path == algo.GPUPath {
 			compareFilter(r.smaller(), r.long(), 128)
 		}
 	})

@@ -45,7 +45,7 @@ func TestIdentityTakesNoPart(t *testing.T) {
 			}
 		}
 		test(r, slices.DeleteFunc(append(r.scanLengths(algo.TypeOf[uint32]()), 1, 2, r.long()), func(n int) bool { return n == 0 })...)
-		if r.Target.Path == algo.GPUPath {
+		if r.Path == algo.GPUPath {
 			test(r.smaller(), 4, 5, 16, 17, 31, 32, 33, 1023, 1025)
 		}
 	})

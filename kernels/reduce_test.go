@@ -72,7 +72,7 @@ func TestReduceKeepsOrder(t *testing.T) {
 			}
 		}
 		test(r, r.lengths(4096)...)
-		if r.Target.Path == algo.GPUPath {
+		if r.Path == algo.GPUPath {
 			test(r.smaller(), 31, 32, 33, 1023, 1025, r.long())
 		}
 	})

@@ -26,7 +26,7 @@ func testScan[T Number](r streamRig) {
 // scanLengths reach the higher levels of the look-back, where there is one.
 func (r streamRig) scanLengths(e codegen.Scalar) []int {
 	tile := scan.Template(r.Target, algo.Add(e), algo.Elements(algo.Buffer{Type: e})).Tiling.Size()
-	if r.Target.Path == algo.WarpPath {
+	if r.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile, 33*tile), 1061*tile+5)
 	}
 	return r.lengths(tile)
@@ -47,7 +47,7 @@ func TestScanKeepsOrder(t *testing.T) {
 		for _, n := range append(r.scanLengths(algo.TypeOf[uint32]()), 4*r.long()) {
 			compareScans(r, affineValues(r, n), affine, composeAffine)
 		}
-		if r.Target.Path == algo.GPUPath {
+		if r.Path == algo.GPUPath {
 			for _, n := range []int{31, 32, 33, 1023, 1025, r.long()} {
 				compareScans(r.smaller(), affineValues(r, n), affine, composeAffine)
 			}

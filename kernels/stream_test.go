@@ -30,7 +30,7 @@ func eachStreamPath(t *testing.T, test func(r streamRig)) {
 	t.Helper()
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		r := streamRig{T: t, Target: algo.TargetOf(c.Device()), c: c, path: path, random: rand.New(rand.NewPCG(5, 7))}
-		r.Target.Path = callWith(t, c, path).Path
+		r.Path = callWith(t, c, path).Path
 		test(r)
 	})
 }
@@ -39,7 +39,7 @@ func eachStreamPath(t *testing.T, test func(r streamRig)) {
 func (r streamRig) smaller() streamRig {
 	r.Limits.MaxWorkGroup = 3
 	limits := r.Limits
-	r.Target.Path, r.path = algo.GPUPath, pretend(func(t *algo.Target) { t.Path, t.Limits, t.LookBackKeys = algo.GPUPath, limits, 0 })
+	r.Path, r.path = algo.GPUPath, pretend(func(t *algo.Target) { t.Path, t.Limits, t.LookBackKeys = algo.GPUPath, limits, 0 })
 	return r
 }
 
@@ -47,7 +47,7 @@ func (r streamRig) smaller() streamRig {
 // all lengths. Compiles are dear, so PoCL and a path that is not the device's own take only a few types.
 func (r streamRig) eachType(tests ...func(streamRig)) {
 	names := strings.Fields("float32 uint8 int64 float64 int8 int16 uint16 int32 uint32 uint64")
-	if testenv.Is(r, testenv.PoCL) || testing.Short() || r.Target.Path != algo.TargetOf(r.Device).Path {
+	if testenv.Is(r, testenv.PoCL) || testing.Short() || r.Path != algo.TargetOf(r.Device).Path {
 		tests = tests[:2]
 	}
 	for i, test := range tests {

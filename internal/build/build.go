@@ -103,7 +103,7 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 
 	// Memory. If the program is not there, one goroutine does the rest for all who ask.
 	return b.shared(ctx, programID{d, key}, src, func() (*Program, Origin, error) {
-		// Stores: bundles, the directory, its layers and the remote.
+		// Stores: the directory, layers and bundles, and the remote.
 		entry, origin := b.lookUp(d, src, key)
 
 		// Lock, so that one process compiles. It may have finished while this one waited.

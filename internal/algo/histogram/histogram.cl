@@ -51,9 +51,12 @@ static inline void tally_few(local uint *own, long start, long end, T lo, T hi, 
 #if LANES > 1
     // All the loads of a tile are on their way before the first is counted.
     for (; start + TILE <= end; start += TILE) {
-        Lanes x[STEPS];
-        EACH_STEP x[step].all = values_at(start / LANES + step * GROUP + get_local_id(0) ARGUMENTS);
-        EACH_STEP EACH_LANE tally(0, 0, own, true, x[step].at[k], lo, hi, scale, bins);
+        V x[STEPS];
+        EACH_STEP x[step] = values_at(start / LANES + step * GROUP + get_local_id(0) ARGUMENTS);
+        EACH_STEP {
+            Lanes v = {x[step]};
+            EACH_LANE tally(0, 0, own, true, v.at[k], lo, hi, scale, bins);
+        }
     }
 #endif
     for (long i = start + get_local_id(0); i < end; i += GROUP) tally(0, 0, own, true, value_at(i ARGUMENTS), lo, hi, scale, bins);
