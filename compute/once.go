@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 )
 
@@ -12,8 +13,32 @@ type onceCell[V any] struct {
 	made  atomic.Bool
 }
 
-// onceKey keeps apart the values of different types under equal keys.
-type onceKey[K comparable, V any] struct{ key K }
+// onceTable has a context's cells for one type of key and value. Its map hashes
+// a key several times faster than a map of interfaces would, which shows in a small call.
+type onceTable[K comparable, V any] struct {
+	mu    sync.RWMutex
+	cells map[K]*onceCell[V]
+}
+
+func cellFor[K comparable, V any](c *Context, key K) *onceCell[V] {
+	stored, ok := c.values.Load((*onceTable[K, V])(nil))
+	if !ok {
+		stored, _ = c.values.LoadOrStore((*onceTable[K, V])(nil), &onceTable[K, V]{cells: map[K]*onceCell[V]{}})
+	}
+	t := stored.(*onceTable[K, V])
+	t.mu.RLock()
+	cell := t.cells[key]
+	t.mu.RUnlock()
+	if cell != nil {
+		return cell
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.cells[key] == nil {
+		t.cells[key] = &onceCell[V]{turn: make(chan struct{}, 1)}
+	}
+	return t.cells[key]
+}
 
 // Once returns the value that c keeps under key, and calls produce for it the
 // first time. A failure is not kept. It is how a library holds on to its
@@ -25,11 +50,7 @@ func Once[K comparable, V any](ctx context.Context, c *Context, key K, produce f
 		return none, err
 	}
 	defer c.leave()
-	stored, ok := c.values.Load(onceKey[K, V]{key})
-	if !ok {
-		stored, _ = c.values.LoadOrStore(onceKey[K, V]{key}, &onceCell[V]{turn: make(chan struct{}, 1)})
-	}
-	cell := stored.(*onceCell[V])
+	cell := cellFor[K, V](c, key)
 	if cell.made.Load() {
 		return cell.value, nil
 	}

@@ -61,12 +61,8 @@ func workloadsFor(t algo.Target) []workload { return append(matrixWorkloads(t), 
 // so do contexts opened later on the same cache, in any process. As with [Tune],
 // the defaults are tried however small the budget is.
 func TuneBuiltin(ctx context.Context, c *compute.Context, budget time.Duration) error {
-	_, err := algo.Choices(ctx, c)
-	if err == nil && budget < 0 {
-		err = algo.Invalid("the budget %v is negative", budget)
-	}
-	if err != nil {
-		return fmt.Errorf("kernels.TuneBuiltin: %w", err)
+	if budget < 0 {
+		return fmt.Errorf("kernels.TuneBuiltin: %w", algo.Invalid("the budget %v is negative", budget))
 	}
 	deadline, on := time.Now().Add(cmp.Or(budget, time.Minute)), algo.TargetOf(c.Device())
 	list := workloadsFor(on)
@@ -95,7 +91,8 @@ func (w workload) tune(ctx context.Context, c *compute.Context, on algo.Target, 
 	t := w.Tuning()
 	t.Budget, t.Reset, t.Check = max(budget-time.Since(start), 1), bench.reset, bench.check
 	t.Run = func(ctx context.Context, _ *compute.Program, choice tune.Choice) error {
-		return bench.run(context.WithValue(ctx, w.ID(on), &algo.Trial{Choice: choice}))
+		ctx, _ = w.Try(ctx, on, choice)
+		return bench.run(ctx)
 	}
 	return tune.Search(ctx, c, t)
 }

@@ -210,8 +210,7 @@ func TestBuiltinWorkloads(t *testing.T) {
 			bench, choice := &workbench{context: c}, tune.Defaults(w.Params)
 			varied := w.Params[slices.IndexFunc(w.Params, func(p tune.Param) bool { return len(p.Values) > 1 })]
 			choice[varied.Name] = varied.Values[1]
-			trial := &algo.Trial{Choice: choice}
-			ctx := context.WithValue(t.Context(), w.ID(on), trial)
+			ctx, trial := w.Try(t.Context(), on, choice)
 			check(t, errors.Join(w.prepare(ctx, bench), bench.reset(ctx)))
 			if bench.check(ctx) == nil && w.Name != "reduce" {
 				t.Errorf("%s passes before it has run", w.Name)

@@ -13,6 +13,10 @@ import (
 // Generic code that was written against the narrow constraints still compiles.
 func sumOfNumbers[T Number](ctx context.Context, x *compute.Buffer[T]) (T, error) { return Sum(ctx, x) }
 
+func _[T Number, N Integer, F Float, I Index](op Op[T], m Matrix[T]) {
+	_, _, _, _, _ = Random[N], Normal[F], Gather[T, I], Op[T]{op.Expr, op.Identity}, Matrix[T]{m.Data, m.Rows, m.Cols, m.Stride, m.Transposed}.T()
+}
+
 func TestNamedTypesAndInt(t *testing.T) {
 	type ID uint32
 	type Metres float32

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,8 +48,11 @@ func Start(ctx context.Context, q *compute.Queue, opts Options) (*Call, error) {
 	// Without the queue's order, nothing would put later commands behind this call's.
 	opts.NoWait = opts.NoWait && q.InOrder()
 	opts.Brief = opts.Brief && len(opts.After) == 0 && state.Stream.Idle()
-	return &Call{Target: state.target, ctx: ctx, context: q.Context(), queue: q, state: state, space: state.takeWorkspace(),
-		opts: opts, after: opts.After, chained: len(opts.After) > 0 || !q.InOrder()}, nil
+	w := state.takeWorkspace()
+	c := &w.call
+	c.Target, c.ctx, c.context, c.queue, c.state, c.space = state.target, ctx, q.Context(), q, state, w
+	c.opts, c.after, c.chained = opts, opts.After, len(opts.After) > 0 || !q.InOrder()
+	return c, nil
 }
 
 // Fail keeps err if it is the call's first error, and reports whether the call has failed.
@@ -63,6 +67,7 @@ func (c *Call) Fail(err error) bool {
 func (c *Call) Err() error { return c.err }
 
 // Finish waits for the commands, unless the call has failed or is not to wait, and gives back its memory.
+// c is part of that, and must not be used again.
 func (c *Call) Finish() error {
 	c.finishFaults()
 	if !c.opts.NoWait {
@@ -73,8 +78,9 @@ func (c *Call) Finish() error {
 	for _, b := range c.scratch {
 		c.Fail(b.Close())
 	}
-	c.Fail(c.state.returnWorkspace(c.space, c.err != nil))
-	return c.err
+	state, w, err := c.state, c.space, c.err
+	*c = Call{texts: c.texts[:0]}
+	return cmp.Or(err, state.returnWorkspace(w, err != nil))
 }
 
 // wait waits for the commands so far.

@@ -49,6 +49,7 @@ func Builtin(text string, buffers ...Argument) Expression {
 const AnyLen = -1
 
 // Expression checks a caller's text and its arguments, and settles its types, for n results of the given type.
+// It takes over the memory of args.
 func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args ...Argument) Expression {
 	if c.err != nil {
 		return Expression{}
@@ -69,10 +70,10 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 	if c.Fail(err) {
 		return Expression{}
 	}
-	e := Expression{Len: n, operands: operands[:0], values: make([]Argument, 0, len(args))}
+	e := Expression{Len: n, operands: operands[:0], values: args[:0]}
 	for k, o := range operands {
 		if o.Role == codegen.Element && place != codegen.InOperator {
-			o.Role = c.bind(&e, args[k], p.uses[o.Name])
+			o.Role = c.bind(&e, &args[k], p.uses[o.Name])
 		}
 		if o.Role != codegen.Weak {
 			e.operands, e.values = append(e.operands, o), append(e.values, args[k])
@@ -103,7 +104,7 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 }
 
 // bind checks a buffer against its use in e, and returns its role.
-func (c *Call) bind(e *Expression, a Argument, use expr.Use) (role codegen.Role) {
+func (c *Call) bind(e *Expression, a *Argument, use expr.Use) (role codegen.Role) {
 	if use.Plain || !use.Indexed || a.Source {
 		if role = codegen.Element; e.Len == AnyLen {
 			e.Len = a.Len
@@ -113,8 +114,9 @@ func (c *Call) bind(e *Expression, a Argument, use expr.Use) (role codegen.Role)
 	}
 	switch {
 	case use.Computed:
+		name, length := a.Name, a.Len
 		check := c.Check(func(i, index int64) error {
-			return Invalid("%s[%d] is out of range for %d elements, where i is %d", a.Name, index, a.Len, i)
+			return Invalid("%s[%d] is out of range for %d elements, where i is %d", name, index, length, i)
 		})
 		if e.check == (Check{}) { // the others follow it
 			e.check = check

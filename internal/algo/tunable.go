@@ -3,9 +3,10 @@ package algo
 import (
 	"context"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/tune"
 )
 
@@ -48,56 +49,64 @@ type tunedProgram struct {
 	choice tune.Choice
 }
 
-// A Trial puts a candidate in the place of the winner, for one call.
+// A Trial puts a candidate in the place of a tunable's winner, for the calls that get its context.
 type Trial struct {
 	Choice tune.Choice
 	Used   bool
+	id     tunableID
 }
 
-// tunableID is the key of a Trial in a context.Context, and of a tunedProgram in Choices.
+type trialKey struct{}
+
+// Try returns a context in which calls on a target use the candidate.
+func (t Tunable) Try(ctx context.Context, on Target, candidate tune.Choice) (context.Context, *Trial) {
+	trial := &Trial{Choice: candidate, id: t.id(on.Device)}
+	return context.WithValue(ctx, trialKey{}, trial), trial
+}
+
 type tunableID struct {
 	name   string
 	base   Program
 	device uintptr
 }
 
-// ID identifies t on a device.
-func (t Tunable) ID(on Target) tunableID { return tunableID{t.Name, t.Base, on.Device.Handle()} }
+func (t Tunable) id(d *devices.Device) tunableID { return tunableID{t.Name, t.Base, d.Handle()} }
 
-// Choices spares each call a look at the cache.
-func Choices(ctx context.Context, c *compute.Context) (*sync.Map, error) {
-	return compute.Once(ctx, c, tunableID{}, func() (*sync.Map, error) { return new(sync.Map), nil })
+// A winner is a tunable's current choice in one context. It spares each call a look at the cache.
+type winner = atomic.Pointer[tunedProgram]
+
+func (t Tunable) winner(ctx context.Context, c *compute.Context, d *devices.Device) (*winner, error) {
+	return compute.Once(ctx, c, t.id(d), func() (*winner, error) {
+		slot, err := t.Tuning().Slot(ctx, c, d)
+		if err != nil {
+			return nil, err
+		}
+		choice, _ := slot.Load()
+		w := new(winner)
+		w.Store(&tunedProgram{t.With(choice), choice})
+		return w, nil
+	})
 }
 
 // Tuned returns t's program and parameters for this call: the stored winner's, or else the defaults.
 func (c *Call) Tuned(t Tunable) (Program, tune.Choice) {
-	id := t.ID(c.Target)
-	if trial, ok := c.ctx.Value(id).(*Trial); ok {
+	if trial, ok := c.ctx.Value(trialKey{}).(*Trial); ok && trial.id == t.id(c.Device) {
 		trial.Used = true
 		return t.With(trial.Choice), trial.Choice
 	}
-	choices, err := Choices(c.ctx, c.context)
-	if err != nil {
-		return t.Untuned(), tune.Defaults(t.Params) // the launch fails for the same reason
+	w, err := t.winner(c.ctx, c.context, c.Device)
+	if c.Fail(err); err != nil {
+		return t.Untuned(), tune.Defaults(t.Params)
 	}
-	known, ok := choices.Load(id)
-	if !ok {
-		slot, err := t.Tuning().Slot(c.ctx, c.context, c.Device)
-		if err != nil {
-			return t.Untuned(), tune.Defaults(t.Params)
-		}
-		choice, _ := slot.Load()
-		known, _ = choices.LoadOrStore(id, tunedProgram{t.With(choice), choice})
-	}
-	p := known.(tunedProgram)
+	p := w.Load()
 	return p.Program, p.choice
 }
 
-// Adopt has later calls on c's first device use the winner.
-func (t Tunable) Adopt(ctx context.Context, c *compute.Context, winner tune.Choice) error {
-	choices, err := Choices(ctx, c)
+// Adopt has later calls on c's first device use the choice.
+func (t Tunable) Adopt(ctx context.Context, c *compute.Context, choice tune.Choice) error {
+	w, err := t.winner(ctx, c, c.Device())
 	if err == nil {
-		choices.Store(tunableID{t.Name, t.Base, c.Device().Handle()}, tunedProgram{t.With(winner), winner})
+		w.Store(&tunedProgram{t.With(choice), choice})
 	}
 	return err
 }

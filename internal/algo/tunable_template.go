@@ -32,8 +32,8 @@ func (c *Call) TunedTemplate(r Template, describe func(Target) TunableTemplate) 
 		return r
 	}
 	// An error here comes again from the launch.
-	t, err := compute.Once(c.ctx, c.context, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (TunableTemplate, error) {
-		return describe(c.Target), nil
+	t, err := compute.Once(c.ctx, c.context, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (*TunableTemplate, error) {
+		return new(describe(c.Target)), nil
 	})
 	if err == nil && r.Tiling == t.untunedTiling {
 		_, choice := c.Tuned(t.Tunable)

@@ -23,6 +23,7 @@ type workspace struct {
 	hostSlots chan []byte // where that came from
 	inFlight  bool        // a kernel may yet write to it
 
+	call Call
 	args []any
 }
 
