@@ -79,6 +79,12 @@ var checks = []check{
 	algorithm("Argsort", "uint64", argsort[uint64, int64]),
 	algorithm("Argsort", "float32", argsort[float32, int32]),
 
+	algorithm("TopK", "float32", topK[float32]),
+	algorithm("TopKRows", "int16", topKRows[int16]),
+	algorithm("Quantiles", "float32", quantiles[float32]),
+	algorithm("LowerBound", "float32", bound(kernels.LowerBound[float32, int32], 0)),
+	algorithm("UpperBound", "int64", bound(kernels.UpperBound[int64, int32], 1)),
+
 	algorithm("Random", "uint8", randomBits[uint8]),
 	algorithm("Random", "int64", randomBits[int64]),
 	algorithm("Uniform", "float32", uniform[float32]),
