@@ -1,123 +1,140 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/plotutil"
-	"gonum.org/v1/plot/vg"
+	"time"
 )
 
-// throughput is in the case's unit, and 0 for a job that did not run.
-func (b *kernelBench) throughput(k kernelCase, who string, job kernelJob) float64 {
-	if elapsed, ok := b.times[who][job]; ok {
-		return k.work(job.n) / float64(elapsed.Nanoseconds())
+// A kernelResult is a job's median times, ours first.
+type kernelResult struct {
+	kernelJob
+	times []peerTime
+}
+
+type peerTime struct {
+	peer *kernelPeer
+	time time.Duration
+}
+
+// lead is a peer's time divided by ours, or 0 if it did not run.
+func (r kernelResult) lead(peer *kernelPeer) float64 {
+	for _, t := range r.times {
+		if t.peer == peer {
+			return ratio(t.time, r.times[0].time)
+		}
 	}
 	return 0
 }
 
-// runners names those who ran a case, ourselves first.
-func (b *kernelBench) runners(k kernelCase) []string {
-	names := []string{ourName}
-	for _, peer := range b.plan(k).peers {
-		if b.throughput(k, peer.name, b.jobs(k)[0]) > 0 {
-			names = append(names, peer.name)
-		}
-	}
-	return names
+func (k kernelCase) throughput(n int, elapsed time.Duration) float64 {
+	return k.unit.work(float64(n)) / float64(elapsed.Nanoseconds())
 }
 
-func (b *kernelBench) table() *report {
-	r := newReport("kernels", b.device.String(), "case", "size", "median call", ourName, "peers, in the same unit")
-	for _, k := range b.cases {
-		for _, job := range b.jobs(k) {
-			var peers []string
-			for _, who := range b.runners(k)[1:] {
-				peers = append(peers, fmt.Sprintf("%s %.4g", who, b.throughput(k, who, job)))
-			}
-			r.row(k.name, fmt.Sprint(job.n), formatTime(b.times[ourName][job]),
-				fmt.Sprintf("%.4g %s", b.throughput(k, ourName, job), k.unit), strings.Join(peers, ", "))
+func formatSize(n int) string {
+	if n >= 1024 && n&(n-1) == 0 {
+		return fmt.Sprintf("2^%d", bits.TrailingZeros(uint(n)))
+	}
+	return fmt.Sprint(n)
+}
+
+// Rows have fixed widths, since each is printed as soon as it is measured.
+func printCells(label, size, call, rate, peers string) {
+	_, _ = fmt.Fprintln(output, strings.TrimSpace(fmt.Sprintf("%-40s %10s %9s %16s  %s", label, size, call, rate, peers)))
+}
+
+func (b *kernelBench) printHeading() {
+	_, _ = fmt.Fprintf(output, "kernels on %s\n\n", b.device)
+	printCells("case", "size", "median", ourselves.name, "peers: time / ours (time)")
+}
+
+func (b *kernelBench) printRow(k kernelCase, r kernelResult) {
+	var peers []string
+	for _, t := range r.times[1:] {
+		cell := fmt.Sprintf("%s %s× (%s)", t.peer.name, formatNumber(r.lead(t.peer)), formatTime(t.time))
+		if b.floorHolds(k, t.peer, r) && r.lead(t.peer) < t.peer.floor.worst {
+			cell += " MISSED"
 		}
-		if jobs := b.jobs(k); len(jobs) > 0 {
-			b.judge(r, k, jobs[len(jobs)-1])
+		peers = append(peers, cell)
+	}
+	ours := r.times[0].time
+	printCells(r.label(), formatSize(r.n), formatTime(ours), fmt.Sprintf("%.4g %s", k.throughput(r.n, ours), k.unit.name), strings.Join(peers, ", "))
+}
+
+func (b *kernelBench) floorHolds(k kernelCase, peer *kernelPeer, r kernelResult) bool {
+	elements := r.n
+	if k.variants[0].shape == square {
+		elements *= r.n
+	}
+	return peer.floor.on&b.kind() != 0 && elements >= peer.floor.from && r.lead(peer) > 0
+}
+
+func (b *kernelBench) resultsOf(k kernelCase) []kernelResult {
+	return slices.DeleteFunc(slices.Clone(b.results), func(r kernelResult) bool { return r.name != k.name })
+}
+
+// summary has a row for each case and each peer with a floor, and then the targets.
+func (b *kernelBench) summary(cases []kernelCase) *report {
+	r := newReport("\nsummary", b.device.String(), "case", "peer", "jobs", "geometric mean", "worst", "at")
+	for _, peer := range []*kernelPeer{cub, numpy, alignedPeer} {
+		var all []kernelResult
+		for _, k := range cases {
+			own := slices.DeleteFunc(b.resultsOf(k), func(r kernelResult) bool { return !b.floorHolds(k, peer, r) })
+			if all = append(all, own...); len(own) > 0 {
+				mean, worst := spread(own, peer)
+				r.row(k.name, peer.name, fmt.Sprint(len(own)), formatNumber(mean)+"×", formatNumber(worst.lead(peer))+"×",
+					fmt.Sprint(worst.variant, " of ", formatSize(worst.n)))
+			}
+		}
+		if len(all) > 0 {
+			mean, worst := spread(all, peer)
+			r.ratio(fmt.Sprintf("geometric mean of %d jobs / %s", len(all), peer.name), mean, atLeast(peer.floor.mean).onlyIf(peer.floor.mean > 0))
+			r.ratio(fmt.Sprintf("the worst, %s of %s / %s", worst.label(), formatSize(worst.n), peer.name), worst.lead(peer), atLeast(peer.floor.worst))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(b.missing)) {
-		r.missing(name, b.missing[name])
+	for _, k := range cases {
+		b.judge(r, k)
+	}
+	missing := map[string]error{}
+	for peer, runner := range b.runners {
+		if runner.missing != nil {
+			missing[peer.name] = runner.missing
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		r.missing(name, missing[name])
 	}
 	return r
 }
 
-// judge adds a job's ratios. A target applies only at its size, and if all its peers ran.
-func (b *kernelBench) judge(r *report, k kernelCase, job kernelJob) {
-	plan := b.plan(k)
-	for _, want := range plan.targets {
-		best, rival, applies := 0.0, "", job.n == plan.sizes[len(plan.sizes)-1]
-		for _, who := range want.peers {
-			rate := b.throughput(k, who, job)
-			applies = applies && rate > 0
-			if rate > best {
-				best, rival = rate, who
+// spread returns the geometric mean of our leads over a peer, and the result with the least.
+func spread(results []kernelResult, peer *kernelPeer) (mean float64, worst kernelResult) {
+	for _, r := range results {
+		mean += math.Log(r.lead(peer)) / float64(len(results))
+	}
+	return math.Exp(mean), slices.MinFunc(results, func(a, b kernelResult) int { return cmp.Compare(a.lead(peer), b.lead(peer)) })
+}
+
+// judge adds a case's ratios at the greatest size that ran. A target applies only at its own size, and if all its peers ran.
+func (b *kernelBench) judge(r *report, k kernelCase) {
+	results, greatest := b.resultsOf(k), 0
+	for _, result := range results {
+		greatest = max(greatest, result.n)
+	}
+	for _, result := range results {
+		for _, want := range k.targets {
+			ran := slices.DeleteFunc(slices.Clone(want.peers), func(p *kernelPeer) bool { return result.lead(p) == 0 })
+			if result.n != greatest || want.on != b.kind() || len(ran) == 0 {
+				continue
 			}
-		}
-		if best > 0 {
-			r.ratio(fmt.Sprintf("%s of %d / %s", k.name, job.n, rival), b.throughput(k, ourName, job)/best,
-				atLeast(want.ratio).onlyIf(applies))
-		}
-	}
-}
-
-// benchstat is the results in the format of Go's benchmarks. Compare with `benchstat -col /by`.
-func (b *kernelBench) benchstat() string {
-	var s strings.Builder
-	fmt.Fprintf(&s, "device: %s\nplatform: %s\n", b.device.Name(), b.device.Platform().Name())
-	word := strings.NewReplacer(" ", "_", "/", "_").Replace
-	for _, k := range b.cases {
-		for _, who := range b.runners(k) {
-			for _, job := range b.jobs(k) {
-				fmt.Fprintf(&s, "BenchmarkKernels/case=%s/n=%d/by=%s 1 %d ns/op %.4g %s\n", word(k.name), job.n, word(who),
-					b.times[who][job].Nanoseconds(), b.throughput(k, who, job), strings.ReplaceAll(k.unit, " ", ""))
-			}
+			best := slices.MinFunc(ran, func(p, q *kernelPeer) int { return cmp.Compare(result.lead(p), result.lead(q)) })
+			applies := result.n == slices.Max(k.sizes[b.kind()].usual) && len(ran) == len(want.peers)
+			r.ratio(fmt.Sprintf("%s of %s / %s", result.label(), formatSize(result.n), best.name), result.lead(best), atLeast(want.ratio).onlyIf(applies))
 		}
 	}
-	return s.String()
-}
-
-func (b *kernelBench) plot(k kernelCase, path string) error {
-	p := plot.New()
-	p.Title.Text = fmt.Sprintf("%s: %s, %s", k.name, b.device.Name(), b.device.Platform().Name())
-	p.X.Label.Text, p.Y.Label.Text = "size", k.unit
-	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
-	p.Legend.Top, p.Legend.Left = true, true
-	var lines []any
-	for _, who := range b.runners(k) {
-		var points plotter.XYs
-		for _, job := range b.jobs(k) {
-			points = append(points, plotter.XY{X: float64(job.n), Y: b.throughput(k, who, job)})
-		}
-		lines = append(lines, who, points)
-	}
-	if err := plotutil.AddLinePoints(p, lines...); err != nil {
-		return err
-	}
-	p.X.Min, p.X.Max, p.Y.Min = p.X.Min/1.5, p.X.Max*1.5, 0
-	return p.Save(16*vg.Centimeter, 10*vg.Centimeter, path)
-}
-
-func (b *kernelBench) save(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	err := os.WriteFile(filepath.Join(dir, "kernels.txt"), []byte(b.benchstat()), 0o644)
-	for _, k := range b.cases {
-		err = errors.Join(err, b.plot(k, filepath.Join(dir, "kernels-"+k.name+".png")))
-	}
-	return err
 }

@@ -1,151 +1,91 @@
 package main
 
 import (
-	"context"
-	"encoding/binary"
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/kernels"
 )
 
-// The cases that sort random 32-bit keys. torch.sort moves 64-bit values, so it
-// stands only beside the cases that do too.
+// The cases that sort a whole buffer. torch.sort moves 64-bit values, so it stands only beside the cases that do too.
 func init() {
-	cupy := pythonPeer("CuPy", "cupy", "sort_cupy.py")
-	torch := pythonPeer("torch.sort", "torch", "sort_torch.py")
-	pyOpenCL := pythonPeer("PyOpenCL", "pyopencl", "sort_pyopencl.py")
-	boost := boostPeer("sort_boost.cpp")
-	host := goPeer("slices.Sort", hostSortTrial)
-	add := func(name string, ours trialMaker, gpu, cpu kernelPlan) {
-		gpu.sizes, cpu.sizes = gpuLengths, cpuLengths
-		kernelCases = append(kernelCases, kernelCase{name, "Gkeys/s", func(n int) float64 { return float64(n) }, ours, gpu, cpu})
-	}
-	levelWith := func(peers ...*kernelPeer) (plan kernelPlan) {
-		for _, peer := range peers {
-			plan.peers, plan.targets = append(plan.peers, peer), append(plan.targets, against(1, peer.name))
+	cupy := pythonPeer("CuPy", gpu, "cupy", "sort_cupy.py")
+	pyOpenCL, boost := pythonPeer("PyOpenCL", cpu, "pyopencl", "sort_pyopencl.py"), boostPeer("sort_boost.cpp")
+	host := goPeer("slices.Sort", cpu)
+	goTrials[host.name] = hostSortTrial
+	addCases([]kernelCase{
+		{"sort", keysEach, func(r *rig) kernelTrial { return sortTrial(r, r.keys(), 1) }, lengths, everyData,
+			versus(cupy, cub, pyOpenCL, boost, host, numpy), goals(onGPU(0.8, cupy), onGPU(1, cub), onCPU(3, pyOpenCL, boost), onCPU(5, host))},
+		{"sort-float", keysEach, func(r *rig) kernelTrial { return sortTrial(r, r.floats(-0.5), 1) }, lengths, uniformData, versus(cub, numpy), nil},
+		{"sort64", keysEach, func(r *rig) kernelTrial { return sortTrial(r, mix, 1) }, lengths, uniformData, versus(cub, numpy), nil},
+		{"sort-pairs", keysEach, sortPairsTrial[uint32], lengths, everyData, versus(cub), goals(onGPU(1, cub))},
+		{"sort-pairs64", keysEach, sortPairsTrial[uint64], lengths, uniformData, versus(torch, cub), goals(onGPU(1, torch), onGPU(1, cub))},
+		{"argsort", keysEach, argsortTrial, lengths, everyData, versus(torch, numpy), goals(onGPU(1, torch))},
+	}...)
+}
+
+// expectSorted accepts each segment's keys ascending, or descending if direction is -1.
+// It compares them with the input by a sum of their hashes.
+func expectSorted[K kernels.Number](r *rig, l layout, got []K, key func(i int) K, direction int) {
+	hash := func(s int, key K) uint64 { return mix(int(word(key) + uint64(s)<<32)) }
+	r.expectEach(l, func(s, i int) bool { return i == 0 || direction*cmp.Compare(got[i-1], got[i]) <= 0 || i == l.start(s) })
+	r.expect(sumOver(l, func(s, i int) uint64 { return hash(s, got[i]) - hash(s, key(i)) }) == 0, "the keys are not the input's")
+}
+
+// expectOrder accepts only the stable order of the positions of each segment's keys, counted from its start,
+// and keys, if any, in that order.
+func expectOrder[I kernels.Index, K kernels.Number](r *rig, l layout, order []I, keys []K, key func(i int) K) {
+	r.expectEach(l, func(s, i int) bool {
+		start := l.start(s)
+		this := key(start + int(order[i]))
+		if uint64(order[i]) >= uint64(l.start(s+1)-start) || keys != nil && keys[i] != this {
+			return false
 		}
-		return plan
-	}
-	add("sort", sortTrial,
-		kernelPlan{peers: []*kernelPeer{cupy, cubPeer}, targets: []kernelTarget{against(0.8, cupy.name), against(1, cubPeer.name)}},
-		kernelPlan{peers: []*kernelPeer{pyOpenCL, boost, host}, targets: []kernelTarget{against(3, pyOpenCL.name, boost.name), against(5, host.name)}})
-	add("sort-pairs", sortPairsTrial[uint32], levelWith(cubPeer), kernelPlan{})
-	add("sort-pairs64", sortPairsTrial[uint64], levelWith(torch, cubPeer), kernelPlan{})
-	add("argsort", argsortTrial, levelWith(torch), kernelPlan{})
+		return i == start || cmp.Or(cmp.Compare(key(start+int(order[i-1])), this), cmp.Compare(order[i-1], order[i])) < 0
+	})
 }
 
-// sortKey is the i-th key, from SplitMix64, so a check needs no copy of the input.
-func sortKey(i int) uint32 {
-	x := uint64(i+1) * 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return uint32(x ^ x>>31)
-}
-
-func sortInput[T any](n int, element func(i int) T) []T {
-	data := make([]T, n)
-	for i := range data {
-		data[i] = element(i)
-	}
-	return data
-}
-
-// sortBuffer returns a buffer to sort, and the function that puts data back in it.
-func sortBuffer[T any](ctx context.Context, c *compute.Context, data []T) (*compute.Buffer[T], func() error, error) {
-	original, errOriginal := compute.Upload(ctx, c, data)
-	b, err := compute.NewBuffer[T](c, len(data), compute.Uninitialized())
-	return b, func() error { return b.CopyFrom(ctx, original) }, errors.Join(errOriginal, err)
-}
-
-// checkSortedKeys compares the keys with the input by a sum of their hashes.
-func checkSortedKeys(keys []uint32) error {
-	var difference uint64
-	for i, key := range keys {
-		difference += uint64(sortKey(int(key))) - uint64(sortKey(int(sortKey(i))))
-	}
-	if difference != 0 || !slices.IsSorted(keys) {
-		return errors.New("the result is not the keys in order")
-	}
-	return nil
-}
-
-// checkSortOrder accepts only the stable order of the keys' positions, and keys, if any, in that order.
-func checkSortOrder[I kernels.Index](order []I, keys []uint32) error {
-	var last uint32
-	for i, position := range order {
-		key := sortKey(int(position))
-		ascends := i == 0 || last < key || last == key && order[i-1] < position
-		if !ascends || uint64(position) >= uint64(len(order)) || keys != nil && keys[i] != key {
-			return fmt.Errorf("element %d is out of place", i)
-		}
-		last = key
-	}
-	return nil
-}
-
-// watchScratch returns a check that what c has taken since is at most a copy of the data and 15%.
-// The pool keeps what the calls gave back. Small sorts also have tables of a fixed size.
-func watchScratch(c *compute.Context, dataBytes int) func() error {
-	held := func() int64 { use := c.MemoryUse(); return use.Buffers + use.Idle }
-	before := held()
-	return func() error {
-		const tables = 3 << 20
-		if used := held() - before; used > int64(dataBytes+max(dataBytes*15/100, tables)) {
-			return fmt.Errorf("%d bytes of scratch memory for %d of data", used, dataBytes)
-		}
-		return nil
-	}
-}
-
-func sortTrial(ctx context.Context, c *compute.Context, n int) (kernelTrial, error) {
-	keys, reset, err := sortBuffer(ctx, c, sortInput(n, sortKey))
-	checkScratch := watchScratch(c, 4*n)
+func sortTrial[K kernels.Number](r *rig, key func(i int) K, direction int, opts ...kernels.Option) kernelTrial {
+	keys, restore := restorable(r, r.n, key)
 	return kernelTrial{
-		reset: reset,
-		call:  func() error { return kernels.Sort(ctx, keys) },
-		check: func() error {
-			got, err := keys.Download(ctx)
-			return errors.Join(err, checkSortedKeys(got), checkScratch())
+		reset: restore,
+		call:  func() error { return kernels.Sort(r.ctx, keys, opts...) },
+		check: func() { expectSorted(r, whole(r.n), exact(r, download(r, keys, r.n)), key, direction) },
+	}
+}
+
+func sortPairsTrial[V uint32 | uint64](r *rig) kernelTrial {
+	keys, restoreKeys := restorable(r, r.n, r.keys())
+	values, restoreValues := restorable(r, r.n, position[V])
+	return kernelTrial{
+		reset: func() error { return errors.Join(restoreKeys(), restoreValues()) },
+		call:  func() error { return kernels.SortPairs(r.ctx, keys, values) },
+		check: func() {
+			got := exact(r, download(r, keys, r.n))
+			expectOrder(r, whole(r.n), exact(r, download(r, values, r.n)), got, r.keys())
 		},
-	}, err
+	}
 }
 
-func sortPairsTrial[V uint32 | uint64](ctx context.Context, c *compute.Context, n int) (kernelTrial, error) {
-	keys, resetKeys, errKeys := sortBuffer(ctx, c, sortInput(n, sortKey))
-	values, resetValues, errValues := sortBuffer(ctx, c, sortInput(n, func(i int) V { return V(i) }))
-	checkScratch := watchScratch(c, (4+binary.Size(V(0)))*n)
+func argsortTrial(r *rig) kernelTrial {
+	keys, indices := tabulate(r, r.n, r.keys()), zeros[int64](r, r.n)
 	return kernelTrial{
-		reset: func() error { return errors.Join(resetKeys(), resetValues()) },
-		call:  func() error { return kernels.SortPairs(ctx, keys, values) },
-		check: func() error {
-			got, errKeys := keys.Download(ctx)
-			order, errValues := values.Download(ctx)
-			return errors.Join(errKeys, errValues, checkSortOrder(order, got), checkScratch())
+		call:  func() error { return kernels.Argsort(r.ctx, indices, keys) },
+		check: func() { expectOrder(r, whole(r.n), exact(r, download(r, indices, r.n)), nil, r.keys()) },
+	}
+}
+
+func hostSortTrial(r *rig, _ kernelCase) kernelTrial {
+	key, keys := r.keys(), room[uint32](r, r.n)
+	return kernelTrial{
+		reset: func() error {
+			for i := range keys {
+				keys[i] = key(i)
+			}
+			return nil
 		},
-	}, errors.Join(errKeys, errValues)
-}
-
-func argsortTrial(ctx context.Context, c *compute.Context, n int) (kernelTrial, error) {
-	keys, errKeys := compute.Upload(ctx, c, sortInput(n, sortKey))
-	indices, errIndices := compute.NewBuffer[int64](c, n)
-	checkScratch := watchScratch(c, 12*n)
-	return kernelTrial{
-		call: func() error { return kernels.Argsort(ctx, indices, keys) },
-		check: func() error {
-			order, err := indices.Download(ctx)
-			return errors.Join(err, checkSortOrder(order, nil), checkScratch())
-		},
-	}, errors.Join(errKeys, errIndices)
-}
-
-func hostSortTrial(_ context.Context, _ *compute.Context, n int) (kernelTrial, error) {
-	input, keys := sortInput(n, sortKey), make([]uint32, n)
-	return kernelTrial{
-		reset: func() error { copy(keys, input); return nil },
 		call:  func() error { slices.Sort(keys); return nil },
-		check: func() error { return checkSortedKeys(keys) },
-	}, nil
+		check: func() { exact(r, keys) },
+	}
 }

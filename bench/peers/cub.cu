@@ -1,130 +1,180 @@
-// CUB's side of the cases, on data like clkit's. Scratch memory is allocated
-// ahead, and a total or a count reaches the host, as clkit's does.
+// CUB's side of the cases, on the same data as clkit's. Scratch memory is allocated ahead,
+// counts have 32 bits, and a total or a count reaches the host, as clkit's does.
 
-#include <cub/cub.cuh>
-#include <thrust/device_vector.h>
-#include <thrust/equal.h>
-#include <thrust/host_vector.h>
-#include <thrust/sequence.h>
-#include <thrust/sort.h>
-#include <thrust/tabulate.h>
-
-struct Cuda {
-    void finish() {
-        if (cudaError_t err = cudaDeviceSynchronize()) throw std::runtime_error(cudaGetErrorString(err));
-    }
-};
-using Timer = TimerOn<Cuda>;
-
-template <class T> T *raw(thrust::device_vector<T> &v) { return thrust::raw_pointer_cast(v.data()); }
-
-// Key is sortKey of kernels_sort.go.
-struct Key {
-    __host__ __device__ uint32_t operator()(uint64_t i) const {
-        uint64_t x = (i + 1) * 0x9e3779b97f4a7c15;
-        x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-        x = (x ^ x >> 27) * 0x94d049bb133111eb;
-        return x ^ x >> 31;
-    }
-};
-
-struct Uniform {
-    __host__ __device__ float operator()(uint64_t i) const { return (Key()(i) >> 8) * 0x1p-24f; }
-};
-
-struct AboveHalf {
-    __host__ __device__ bool operator()(float x) const { return x > 0.5f; }
-};
-
-struct IsKeyOf {
-    __device__ bool operator()(uint32_t key, uint64_t position) const { return key == Key()(position); }
-};
-
-template <class T, class F> thrust::device_vector<T> tabulated(size_t n, F element) {
-    thrust::device_vector<T> v(n);
-    thrust::tabulate(v.begin(), v.end(), element);
-    return v;
-}
-
-// Result is a value that the device writes straight into the host's memory, which is the quickest way.
-template <class T> struct Result {
-    T *at;
-    Result() { cudaMallocHost(&at, sizeof(T)); }
-    ~Result() { cudaFreeHost(at); }
-};
+#include <cub/device/device_histogram.cuh>
+#include <cub/device/device_partition.cuh>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_run_length_encode.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_radix_sort.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_segmented_sort.cuh>
+#include <cub/device/device_select.cuh>
+#include <cuda/std/functional>
 
 // Times a CUB call, which is first asked for the size of its scratch memory.
 template <class Call> void time_cub(Timer &timer, Call call, std::function<void()> reset = [] {}) {
     size_t bytes = 0;
-    call(nullptr, bytes);
-    thrust::device_vector<char> scratch(bytes + 1);
-    timer([&] { call(raw(scratch), bytes); }, reset);
+    must(call(nullptr, bytes));
+    Array<char> scratch(bytes + 1);
+    timer([&] { must(call(scratch.at, bytes)); }, reset);
 }
 
-static double host_sum(size_t n) {
-    double total = 0;
-    for (size_t i = 0; i < n; i++) total += Uniform()(i);
-    return total;
+#define CALL(function, ...) [&](void *scratch, size_t &bytes) { return cub::function(scratch, bytes, __VA_ARGS__); }
+
+static bool sum(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n));
+    auto total = pinned<float>();
+    time_cub(t, CALL(DeviceReduce::Sum, x.at, total, n));
+    return near(t, total, 1);
 }
 
-static bool near(double got, double want) { return std::abs(got - want) <= 1e-3 * want; }
-
-static bool sum(Timer &timer, size_t n) {
-    auto x = tabulated<float>(n, Uniform());
-    Result<float> total;
-    time_cub(timer, [&](void *scratch, size_t &bytes) { cub::DeviceReduce::Sum(scratch, bytes, raw(x), total.at, int(n)); });
-    return near(*total.at, host_sum(n));
+static bool least(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n, -0.5f));
+    auto found = pinned<float>();
+    time_cub(t, CALL(DeviceReduce::Min, x.at, found, n));
+    return exact(t, found, 1);
 }
 
-static bool scan(Timer &timer, size_t n) {
-    auto x = tabulated<float>(n, Uniform()), y = x;
-    time_cub(timer, [&](void *scratch, size_t &bytes) { cub::DeviceScan::InclusiveSum(scratch, bytes, raw(x), raw(y), int(n)); });
-    return near(y[n - 1], host_sum(n)) && near(y[n / 2], host_sum(n / 2 + 1));
+static bool max_index(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n));
+    auto found = pinned<cub::KeyValuePair<int, float>>();
+    time_cub(t, CALL(DeviceReduce::ArgMax, x.at, found, n));
+    return exact(t, &found->key, 1);
 }
 
-static bool filter(Timer &timer, size_t n) {
-    auto x = tabulated<float>(n, Uniform()), y = x;
-    Result<int> kept;
-    time_cub(timer, [&](void *scratch, size_t &bytes) { cub::DeviceSelect::If(scratch, bytes, raw(x), raw(y), kept.at, int(n), AboveHalf()); });
-    thrust::host_vector<float> got = y;
-    int count = 0;
-    for (size_t i = 0; i < n; i++)
-        if (AboveHalf()(Uniform()(i)) && got[count++] != Uniform()(i)) return false;
-    return count == *kept.at;
+static bool scan(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n)), y(n);
+    time_cub(t, CALL(DeviceScan::InclusiveSum, x.at, y.at, n));
+    return near(t, y.at, n);
 }
 
-// The sorts work in place through a second buffer, as clkit's do.
-static bool sort_keys(Timer &timer, size_t n) {
-    auto input = tabulated<uint32_t>(n, Key()), keys = input, spare = input;
-    cub::DoubleBuffer<uint32_t> k;
-    time_cub(timer, [&](void *scratch, size_t &bytes) {
-        k = cub::DoubleBuffer<uint32_t>(raw(keys), raw(spare));
-        cub::DeviceRadixSort::SortKeys(scratch, bytes, k, int(n));
-    }, [&] { keys = input; });
-    thrust::sort(input.begin(), input.end());
-    return input == (k.selector ? spare : keys);
+struct AboveHalf {
+    __device__ bool operator()(float x) const { return x > 0.5f; }
+};
+
+static bool filter(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n)), y(n);
+    auto kept = pinned<int>();
+    time_cub(t, CALL(DeviceSelect::If, x.at, y.at, kept, n, AboveHalf()));
+    return exact(t, y.at, *kept);
 }
 
-template <class V> bool in_order(thrust::device_vector<uint32_t> &keys, thrust::device_vector<V> &positions) {
-    return thrust::is_sorted(keys.begin(), keys.end()) && thrust::equal(keys.begin(), keys.end(), positions.begin(), IsKeyOf());
+// CUB puts the rest at the end of the same array, last first.
+static bool partition(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n)), y(n);
+    auto kept = pinned<int>();
+    time_cub(t, CALL(DevicePartition::If, x.at, y.at, kept, n, AboveHalf()));
+    return exact(t, y.at, *kept) && exact(t, y.at + n - 1, n - *kept, -1);
 }
 
-template <class V> bool sort_pairs(Timer &timer, size_t n) {
-    auto input = tabulated<uint32_t>(n, Key()), keys = input, spare_keys = input;
-    thrust::device_vector<V> values(n), spare_values(n);
-    cub::DoubleBuffer<uint32_t> k;
-    cub::DoubleBuffer<V> v;
-    time_cub(timer, [&](void *scratch, size_t &bytes) {
-        k = cub::DoubleBuffer<uint32_t>(raw(keys), raw(spare_keys));
-        v = cub::DoubleBuffer<V>(raw(values), raw(spare_values));
-        cub::DeviceRadixSort::SortPairs(scratch, bytes, k, v, int(n));
-    }, [&] { keys = input, thrust::sequence(values.begin(), values.end()); });
-    return in_order(k.selector ? spare_keys : keys, v.selector ? spare_values : values);
+static bool histogram(Timer &t, int n) {
+    Array<float> x(n, Floats(t, n));
+    Array<uint32_t> counts(256);
+    time_cub(t, CALL(DeviceHistogram::HistogramEven, x.at, counts.at, 257, 0.0f, 1.0f, n));
+    return exact(t, counts.at, 256);
 }
 
-int main(int argc, char **argv) {
-    return run_jobs<Timer>(argc, argv, {}, {
-        {"sum", sum}, {"scan", scan}, {"filter", filter},
-        {"sort", sort_keys}, {"sort-pairs", sort_pairs<uint32_t>}, {"sort-pairs64", sort_pairs<uint64_t>},
+static bool histogram_bytes(Timer &t, int n) {
+    Array<uint8_t> x(n, Bytes{Keys(t, n)});
+    Array<uint32_t> counts(256);
+    time_cub(t, CALL(DeviceHistogram::HistogramEven, x.at, counts.at, 257, 0, 256, n));
+    return exact(t, counts.at, 256);
+}
+
+static bool unique(Timer &t, int n) {
+    Array<uint32_t> keys(n, Owners{Starts(t, n)}), firsts(n);
+    auto runs = pinned<int>();
+    time_cub(t, CALL(DeviceSelect::Unique, keys.at, firsts.at, runs, n));
+    return exact(t, firsts.at, *runs);
+}
+
+static bool run_lengths(Timer &t, int n) {
+    Array<uint32_t> keys(n, Owners{Starts(t, n)}), firsts(n);
+    Array<int> lengths(n);
+    auto runs = pinned<int>();
+    time_cub(t, CALL(DeviceRunLengthEncode::Encode, keys.at, firsts.at, lengths.at, runs, n));
+    return exact(t, firsts.at, *runs) && exact(t, lengths.at, *runs);
+}
+
+static bool reduce_by_key(Timer &t, int n) {
+    Array<uint32_t> keys(n, Owners{Starts(t, n)}), firsts(n);
+    Array<float> x(n, Floats(t, n)), totals(n);
+    auto runs = pinned<int>();
+    time_cub(t, CALL(DeviceReduce::ReduceByKey, keys.at, firsts.at, x.at, totals.at, runs, cuda::std::plus<>(), n));
+    return exact(t, firsts.at, *runs) && near(t, totals.at, *runs);
+}
+
+struct Segments {
+    int count;
+    Array<int> offsets;
+    Segments(Timer &t, int n) : count(Starts(t, n).count), offsets(count + 1, Starts(t, n)) {}
+};
+
+static bool sum_segments(Timer &t, int n) {
+    Segments s(t, n);
+    Array<float> x(n, Floats(t, n)), totals(s.count);
+    time_cub(t, CALL(DeviceSegmentedReduce::Sum, x.at, totals.at, s.count, s.offsets.at, s.offsets.at + 1));
+    return near(t, totals.at, s.count);
+}
+
+// CUB scans by key, not by offsets. It gets its keys ready-made, and as single bytes, which cost the least to read.
+static bool scan_segments(Timer &t, int n) {
+    Array<uint8_t> keys(n, Owners{Starts(t, n)});
+    Array<float> x(n, Floats(t, n)), y(n);
+    time_cub(t, CALL(DeviceScan::InclusiveSumByKey, keys.at, x.at, y.at, n));
+    return near(t, y.at, n);
+}
+
+// The sorts work through a second buffer, and may leave the result in either.
+template <class T> struct Sortable {
+    Array<T> input, first, second;
+    cub::DoubleBuffer<T> buffers;
+
+    template <class F> Sortable(int n, F element) : input(n, element), first(n), second(n), buffers(first.at, second.at) {}
+    void reset() { first.copy_from(input), buffers.selector = 0; }
+};
+
+template <class T, class F> bool sort_keys(Timer &t, int n, F element) {
+    Sortable<T> k(n, element);
+    time_cub(t, CALL(DeviceRadixSort::SortKeys, k.buffers, n), [&] { k.reset(); });
+    return exact(t, k.buffers.Current(), n);
+}
+
+static bool sort_descending(Timer &t, int n) {
+    Sortable<uint32_t> k(n, Keys(t, n));
+    time_cub(t, CALL(DeviceRadixSort::SortKeysDescending, k.buffers, n), [&] { k.reset(); });
+    return exact(t, k.buffers.Current(), n);
+}
+
+template <class V> bool sort_pairs(Timer &t, int n) {
+    Sortable<uint32_t> k(n, Keys(t, n));
+    Sortable<V> v(n, Positions());
+    time_cub(t, CALL(DeviceRadixSort::SortPairs, k.buffers, v.buffers, n), [&] { k.reset(), v.reset(); });
+    return exact(t, k.buffers.Current(), n) && exact(t, v.buffers.Current(), n);
+}
+
+// Of CUB's two segmented sorts, the radix sort gives each segment a block, so it can win only if they are few or long.
+static bool sort_segments(Timer &t, int n) {
+    Segments s(t, n);
+    Sortable<uint32_t> k(n, Keys(t, n));
+    time_cub(t, CALL(DeviceSegmentedSort::SortKeys, k.buffers, n, s.count, s.offsets.at, s.offsets.at + 1), [&] { k.reset(); });
+    exact(t, k.buffers.Current(), n);
+    if (s.count > 8192) return true;
+    time_cub(t, CALL(DeviceSegmentedRadixSort::SortKeys, k.buffers, n, s.count, s.offsets.at, s.offsets.at + 1), [&] { k.reset(); });
+    return digest(k.buffers.Current(), n) == t.exact[0];
+}
+
+int main() {
+    return run_jobs<Timer>({}, {
+        {"sum", sum}, {"min", least}, {"max-index", max_index}, {"scan", scan}, {"filter", filter}, {"partition", partition},
+        {"histogram", histogram}, {"histogram-bytes", histogram_bytes},
+        {"unique", unique}, {"run-lengths", run_lengths}, {"reduce-by-key", reduce_by_key},
+        {"sum-segments", sum_segments}, {"scan-segments", scan_segments}, {"sort-segments", sort_segments},
+        {"sort", [](Timer &t, int n) { return sort_keys<uint32_t>(t, n, Keys(t, n)); }},
+        {"sort-float", [](Timer &t, int n) { return sort_keys<float>(t, n, Floats(t, n, -0.5f)); }},
+        {"sort64", [](Timer &t, int n) { return sort_keys<uint64_t>(t, n, WideKeys()); }},
+        {"sort-descending", sort_descending}, {"sort-pairs", sort_pairs<uint32_t>}, {"sort-pairs64", sort_pairs<uint64_t>},
     });
 }

@@ -1,11 +1,11 @@
 """CuPy's sort. It runs in place, as clkit's does; cupy.sort is this after a copy."""
 
 import cupy
-from timing import Trial, serve
+from timing import Job, Trial, serve
 
 
-def sort(n: int) -> Trial:
-    original = cupy.random.default_rng(1).integers(0, 2**32, n).astype(cupy.uint32)
+def sort(job: Job) -> Trial:
+    original = cupy.random.default_rng(1).integers(0, 2**32, job.n).astype(cupy.uint32)
     keys = original.copy()
 
     def check(_: object) -> bool:
@@ -14,4 +14,4 @@ def sort(n: int) -> Trial:
     return Trial(keys.sort, check, lambda: cupy.copyto(keys, original))
 
 
-serve({"sort": sort}, cupy.cuda.Device().synchronize)
+serve({"sort": sort}, cupy.cuda.Device().synchronize, cupy.get_default_memory_pool().free_all_blocks)

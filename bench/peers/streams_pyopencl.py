@@ -5,7 +5,7 @@ import pyopencl.array as cla
 from pyopencl.algorithm import copy_if
 from pyopencl.elementwise import ElementwiseKernel
 from pyopencl.scan import InclusiveScanKernel
-from timing import Trial, opencl_queue, serve
+from timing import Job, Trial, opencl_queue, serve
 
 queue = opencl_queue()
 random = np.random.default_rng(1)
@@ -20,8 +20,8 @@ def near(got: np.ndarray, want: np.ndarray) -> bool:
     return np.allclose(got, want, rtol=1e-2, atol=0)
 
 
-def saxpy(n: int) -> Trial:
-    (host_x, x), (host_y, y) = uniform(n), uniform(n)
+def saxpy(job: Job) -> Trial:
+    (host_x, x), (host_y, y) = uniform(job.n), uniform(job.n)
     kernel = ElementwiseKernel(queue.context, "float a, const float *x, float *y", "y[i] = a * x[i] + y[i]")
 
     def check(_: object) -> bool:
@@ -32,24 +32,24 @@ def saxpy(n: int) -> Trial:
     return Trial(lambda: kernel(2, x, y), check)
 
 
-def total(n: int) -> Trial:
-    host, x = uniform(n)
+def total(job: Job) -> Trial:
+    host, x = uniform(job.n)
     return Trial(lambda: cla.sum(x).get(), lambda got: near(got, host.sum()))
 
 
-def dot(n: int) -> Trial:
-    (host_x, x), (host_y, y) = uniform(n), uniform(n)
+def dot(job: Job) -> Trial:
+    (host_x, x), (host_y, y) = uniform(job.n), uniform(job.n)
     return Trial(lambda: cla.dot(x, y).get(), lambda got: near(got, (host_x * host_y).sum()))
 
 
-def scan(n: int) -> Trial:
-    (host, x), (_, y) = uniform(n), uniform(n)
+def scan(job: Job) -> Trial:
+    (host, x), (_, y) = uniform(job.n), uniform(job.n)
     kernel = InclusiveScanKernel(queue.context, np.float32, "a + b", neutral="0")
     return Trial(lambda: kernel(x, y, queue=queue), lambda _: near(y.get(), host.cumsum()))
 
 
-def keep(n: int) -> Trial:
-    host, x = uniform(n)
+def keep(job: Job) -> Trial:
+    host, x = uniform(job.n)
 
     def call() -> tuple[cla.Array, int]:
         kept, count, _ = copy_if(x, "ary[i] > 0.5f")
