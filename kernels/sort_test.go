@@ -120,9 +120,11 @@ func TestSortLengths(t *testing.T) {
 		for power := 32; power <= 1<<17; power *= 2 {
 			lengths = append(lengths, power-1, power, power+1)
 		}
-		for _, valueSize := range []int{0, 4} {
-			chunk := radix.NewPlan(callWith(t, c, path), algo.TypeOf[uint32](), valueSize, 1).ChunkLen
-			lengths = append(lengths, chunk-1, chunk, chunk+1, 3*chunk-1, 3*chunk, 3*chunk+1)
+		call, key := callWith(t, c, path), algo.TypeOf[uint32]()
+		for _, tile := range []int{radix.LocalPlan(call.Target, key).Tile, radix.NewPlan(call, key, 4, 1).Tile} {
+			if tile > 1 {
+				lengths = append(lengths, tile-1, tile, tile+1, 3*tile-1, 3*tile, 3*tile+1)
+			}
 		}
 		if testenv.Is(t, testenv.Oclgrind) {
 			lengths = []int{0, 1, 65}
@@ -141,13 +143,13 @@ func TestSortLengths(t *testing.T) {
 	})
 }
 
-// Here a chunk holds several blocks.
+// Here a group has several tiles.
 func TestSortLong(t *testing.T) {
 	if testing.Short() || testenv.Is(t, testenv.Oclgrind) {
 		t.Skip("too slow")
 	}
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
-		n := min(2*radix.MaxChunks, 12*c.Device().Limits().ComputeUnits)*9000 + 7
+		n := min(2*radix.MaxCells, 12*c.Device().Limits().ComputeUnits)*9000 + 7
 		keys := sortRandom[uint32](n)
 		b := upload(t, c, keys)
 		check(t, Sort(t.Context(), b, path))
@@ -211,7 +213,7 @@ func TestSortPatterns(t *testing.T) {
 }
 
 // A device with small limits gets small groups, whose work-items own several
-// digits and whose blocks hold several tiles.
+// digits and whose cells hold several tiles.
 func TestSortOnSmallDevice(t *testing.T) {
 	if testenv.Is(t, testenv.PoCL) {
 		t.Skip("the GPU path compiles slowly")

@@ -1,134 +1,98 @@
 package radix
 
-import (
-	"math/bits"
+import "github.com/clkit/clkit/internal/algo"
 
-	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/algo"
-	"github.com/clkit/clkit/internal/codegen"
+// These are as in sort.h.
+const (
+	noDigit     = -1
+	highestPass = -1
 )
 
-// bins is the number of values of a digit, which is a byte of the key.
-const bins = 256
-
-// Data is keys and their values. Without values, those are the zero Buffer.
-type Data struct {
-	Keys, Values algo.Buffer
-	Descending   bool
-}
-
-// A sorter makes one pass for each digit, from the lowest. A pass counts the
-// digits in each chunk of the keys, scans those counts, and scatters the keys.
-// With look-back, all digits are counted at once, and a pass only scatters.
-type sorter struct {
+// passes moves the long segments to and fro between their home and spare memory, a digit at a time.
+type passes struct {
+	*sorter
 	Plan
-	c   *algo.Call
-	key codegen.Scalar
-	n   int
-
-	flip int // the bits in which a digit differs from its rank
-
-	spare   Data
-	varying algo.Buffer // for each chunk, a bit for each digit that differs from the first key's
-	table   algo.Buffer // a row of bins for each chunk, and one more
-	earlier algo.Buffer // a row for each block, on a GPU
-	state   algo.Buffer // instead of those two; see sort_look_back.h
+	home, away Data
+	all        segments
 }
 
-func newSorter(c *algo.Call, key, value codegen.Scalar, n int) *sorter {
-	s := &sorter{Plan: NewPlan(c, key, value.Size, n), c: c, key: key, n: n}
-	if s.spare.Keys = c.Scratch(key, n); value.Size > 0 {
-		s.spare.Values = c.Scratch(value, n)
+func (s *sorter) passes(data Data, all segments) passes {
+	single := 0
+	if all.cols == all.n {
+		single = all.n
 	}
-	s.varying = c.Scratch(algo.UInt, s.chunks())
-	if s.LookBack {
-		s.state = c.Scratch(algo.UInt, (1+key.Size+s.blocks())*bins)
-		return s
-	}
-	if s.table = c.Scratch(algo.ULong, (s.chunks()+1)*bins); s.blockLen > 0 {
-		s.earlier = c.Scratch(algo.UInt, s.blocks()*bins)
-	}
-	return s
+	return passes{s, NewPlan(s.c, data.Keys.Type, data.Values.Type.Size, single), data, s.spareFor(data), all}
 }
 
-func (s *sorter) chunks() int { return algo.CeilDiv(s.n, s.ChunkLen) }
-func (s *sorter) blocks() int { return algo.CeilDiv(s.n, s.blockLen) }
+func (p passes) ends(homeward bool) (to, from Data) {
+	if homeward {
+		return p.home, p.away
+	}
+	return p.away, p.home
+}
 
-func (s *sorter) sort(data Data) {
-	if s.flip = 0; data.Descending {
-		s.flip = bins - 1
+// passArgs returns PASS_PARAMETERS.
+func (p passes) passArgs(pass int, homeward bool) []any {
+	to, from := p.ends(homeward)
+	return []any{to.Keys, to.values(), from.Keys, from.values(), int32(pass), homeward}
+}
+
+// lookBack counts all digits at once, so that a pass only scatters.
+func (p passes) lookBack() {
+	const resident = 2048 // work-items on a compute unit
+	n, digits := p.all.n, p.home.Keys.Type.Size
+	blocks := algo.CeilDiv(n, p.Tile)
+	chunkLen := algo.CeilDiv(blocks, resident/p.Group*p.c.Limits.ComputeUnits) * p.Tile
+	state := p.reserve(&p.state, algo.UInt, (1+digits+blocks)*bins)
+	p.launch(p.Plan, "survey", algo.CeilDiv(n, chunkLen), state, p.c.Zeroed(), p.home.Keys, n, chunkLen, p.home.flip())
+	for pass := range digits {
+		p.launch(p.Plan, "scatter", blocks, append(p.passArgs(pass, pass%2 == 1), n, state)...)
 	}
-	s.survey(data.Keys)
-	var varying uint32 // a bit for each digit that needs a pass
-	for _, digits := range algo.Download[uint32](s.c, s.varying) {
-		varying |= digits
+}
+
+// counted counts before each pass. If the first is homeward, the highest digit is known not to vary.
+func (p passes) counted(homeward bool) {
+	digits := p.home.Keys.Type.Size
+	if homeward && digits > 1 {
+		digits--
 	}
-	from, to := data, s.spare
-	for digit := range s.key.Size {
-		if varying>>digit&1 != 0 {
-			s.pass(to, from, digit, bits.OnesCount32(varying&(1<<digit-1)))
-			from, to = to, from
+	p.count(0, homeward, true, 0)
+	for pass, surveyed := 0, 0; pass < digits || homeward; pass, surveyed, homeward = pass+1, noDigit, !homeward {
+		if pass < digits && p.home.Keys.Type.Size > 1 {
+			p.count(pass, homeward, false, surveyed)
 		}
-	}
-	if from != data {
-		if s.c.Copy(data.Keys, from.Keys); data.Values.Len > 0 {
-			s.c.Copy(data.Values, from.Values)
-		}
+		p.scatter(pass, homeward, p.table)
 	}
 }
 
-// survey finds the digits that vary, and counts the lowest or, for look-back, all.
-func (s *sorter) survey(keys algo.Buffer) {
-	if !s.LookBack {
-		s.count(keys, 0)
-		return
-	}
-	s.c.Fill(s.state, 0)
-	s.launch("survey", s.chunks(), s.state, s.varying, keys, s.n, s.ChunkLen)
-	s.launch("scan", s.key.Size, s.state, lowestDigit(s.key), s.flip)
+// split moves one segment to the spare memory by its highest digit that varies, and returns the segments that
+// this makes. Those mostly fit in a CPU's cache, where the other passes cost much less.
+func (p passes) split() segments {
+	buckets, highest := p.c.Scratch(algo.Long, bins+1), p.home.Keys.Type.Size-1
+	p.count(highestPass, false, true, highest)
+	p.count(highestPass, false, false, highest)
+	p.scatter(highestPass, false, buckets)
+	return p.segments(algo.Offsets{Buffer: buckets, Segments: bins}, p.all.n, 0)
 }
 
-func (s *sorter) count(keys algo.Buffer, digit int) {
-	args := []any{s.table, s.varying, keys, s.n, s.ChunkLen, 8 * digit}
-	if s.blockLen > 0 {
-		args = append(args, s.earlier)
-	}
-	s.launch("count", s.chunks(), args...)
+func (p passes) cells() int { return algo.CeilDiv(p.all.n, p.all.cellLen) }
+
+// cellArgs appends CELL_PARAMETERS.
+func (p passes) cellArgs(before ...any) []any {
+	return append(p.all.args(before...), p.all.marks, p.all.cellLen,
+		p.reserve(&p.table, algo.UInt, 2*p.cells()*bins), p.reserve(&p.varying, algo.UInt, p.cells()))
 }
 
-// pass sorts by one digit, after a survey and the given number of earlier passes.
-func (s *sorter) pass(to, from Data, digit, earlierPasses int) {
-	if to.Values.Len == 0 {
-		to.Values, from.Values = to.Keys, from.Keys // they are not touched
-	}
-	args := []any{to.Keys, to.Values, from.Keys, from.Values, s.n, 8 * digit}
-	if s.LookBack {
-		s.launch("scatter", s.blocks(), append(args, s.state, earlierPasses)...)
-		return
-	}
-	if digit > 0 {
-		s.count(from.Keys, digit)
-	}
-	lowest := 0
-	if digit == s.key.Size-1 {
-		lowest = lowestDigit(s.key)
-	}
-	if s.launch("scan", 1, s.table, s.chunks(), lowest^s.flip); s.blockLen == 0 {
-		s.launch("scatter", s.chunks(), append(args, s.table, s.ChunkLen)...)
-	} else {
-		s.launch("scatter", s.blocks(), append(args, s.table, s.earlier, s.ChunkLen/s.blockLen, s.chunks())...)
-	}
+func (p passes) count(pass int, homeward, surveying bool, surveyed int) {
+	_, from := p.ends(homeward)
+	p.launch(p.Plan, "count", p.cells(), append(p.cellArgs(from.Keys), int32(pass), surveying, int32(surveyed))...)
 }
 
-func (s *sorter) launch(kernel string, groups int, args ...any) {
-	s.c.Launch(s.Program, kernel, compute.Grid(groups*s.Group).Local(s.Group), args...)
-}
-
-// lowestDigit returns the top digit that sorts first. It is all that sets
-// signed integers apart, so they share the programs of the unsigned.
-func lowestDigit(key codegen.Scalar) int {
-	if key.Signed && !key.Float {
-		return bins / 2
+// scatter writes to buckets only in the highest pass.
+func (p passes) scatter(pass int, homeward bool, buckets algo.Buffer) {
+	args := append(p.cellArgs(p.passArgs(pass, homeward)...), p.home.flip())
+	if p.onCPU() {
+		args = append(args, buckets)
 	}
-	return 0
+	p.launch(p.Plan, "scatter", p.cells(), args...)
 }

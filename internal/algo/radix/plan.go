@@ -2,81 +2,89 @@ package radix
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/tune"
 )
 
-// A Plan is a program for the passes, and how it divides the keys.
-type Plan struct {
-	Program  algo.Program
-	Group    int // work-items
-	ChunkLen int // keys that one group counts
-	blockLen int // keys that one group scatters; 0 on a CPU, where that is a chunk too
-	LookBack bool
-}
-
 const (
+	// bins is the number of values of a digit, which is a byte of the key.
+	bins = 256
 	// warp is the least group of the GPU kernels.
 	warp = 32
-	// leastBlock is the bytes of data that keep a block's counts within a tenth of them.
-	leastBlock = 10 * 4 * bins
-	// MaxChunks keeps the table small, since one group scans it.
-	MaxChunks = 1056
-	// maxChunk keeps a chunk's counts within 32 bits, also once it is rounded up to blocks.
-	maxChunk = 1 << 30
-	// leastCPUChunk is the keys that repay a chunk's fixed cost of sortBins partial lines.
-	leastCPUChunk = 1 << 15
+	// MaxCells keeps the table of counts small, since a group may read all of it.
+	MaxCells = 1056
+	// maxCell keeps a cell's counts within 32 bits, also once it is rounded up.
+	maxCell = 1 << 30
+	// leastCPUCell is the keys that repay a cell's fixed cost of a partial line for each bin.
+	leastCPUCell = 1 << 15
+	// maxCPURun is the most keys that a core sorts by itself, in its caches.
+	maxCPURun = 1 << 20
+	// fewOnCPU is the most keys that a core sorts by comparing them.
+	fewOnCPU = 192
+	// smallTileItems shortens the tiles of a look-back while there is a compute unit for each.
+	smallTileItems = 6
 )
 
+// A Plan is a program for the passes, and the size of its groups and of their tiles.
+type Plan struct {
+	Program     algo.Program
+	Group, Tile int
+	LookBack    bool
+}
+
+// NewPlan returns the plan for one segment of n keys or, with n = 0, for several.
 func NewPlan(c *algo.Call, key codegen.Scalar, valueSize, n int) Plan {
-	chunkLen := func(perUnit int) int {
-		return min(algo.CeilDiv(n, min(perUnit*c.Limits.ComputeUnits, MaxChunks)), maxChunk)
-	}
 	t, ok := Tunable(c.Target, key, valueSize, n)
 	if !ok {
-		// Several chunks for each core even out cores that are busy or slow.
-		return Plan{Program: CPUProgram(key, valueSize), Group: 1, ChunkLen: max(chunkLen(4), leastCPUChunk)}
+		return Plan{Program: CPUProgram(key, valueSize), Group: 1, Tile: 1}
+	}
+	if small, ok := smallTiles(c.Target, key, valueSize); ok && n > 0 && n <= small.Tile*c.Limits.ComputeUnits && n <= c.LookBackKeys {
+		return small
 	}
 	p, choice := c.Tuned(t)
-	group := choice["GROUP"]
-	tile := group * choice["ITEMS"]
-	block := algo.CeilDiv(leastBlockLen(c.Target, key, valueSize, n), tile) * tile
-	const resident = 2048 // work-items on a compute unit
-	return Plan{Program: p, Group: group, ChunkLen: algo.CeilDiv(chunkLen(resident/group), block) * block, blockLen: block, LookBack: looksBack(c.Target, key, n)}
+	return Plan{p, choice["GROUP"], choice["GROUP"] * choice["ITEMS"], looksBack(c.Target, key, n)}
 }
 
 // looksBack reports whether to spare each pass its count. A single pass has nothing to gain.
 func looksBack(t algo.Target, key codegen.Scalar, n int) bool {
-	return key.Size > 1 && n <= t.LookBackKeys
+	return key.Size > 1 && n > 0 && n <= t.LookBackKeys
 }
 
-func leastBlockLen(t algo.Target, key codegen.Scalar, valueSize, n int) int {
-	if looksBack(t, key, n) {
-		return 1
+func smallTiles(t algo.Target, key codegen.Scalar, valueSize int) (_ Plan, ok bool) {
+	if t.Path != algo.WarpPath || key.Size == 1 {
+		return Plan{}, false
 	}
-	return algo.CeilDiv(leastBlock, key.Size+valueSize)
+	const group = 512
+	p := program("sort_look_back.cl", key, valueSize)
+	p.Options += fmt.Sprintf(" -DWARP_PTX -DGROUP=%d -DITEMS=%d", group, smallTileItems)
+	return Plan{p, group, group * smallTileItems, true}, true
 }
 
-// Tunable describes the GPU program for n keys, if that is the one for t.
+// Tunable describes the GPU program of [NewPlan], if that is the one for t.
 func Tunable(t algo.Target, key codegen.Scalar, valueSize, n int) (_ algo.Tunable, ok bool) {
-	p := program("sort_gpu.cl", key, valueSize)
-	p.Options += fmt.Sprint(" -DLEAST_BLOCK=", leastBlockLen(t, key, valueSize, n))
+	if gpuGroup(t) == 0 {
+		return algo.Tunable{}, false
+	}
+	p := program("sort_counted.cl", key, valueSize)
 	if looksBack(t, key, n) {
-		p.Options += " -DLOOK_BACK"
+		p.File = "sort_look_back.cl"
 	}
 
 	// Large tiles leave in long runs, which is what counts. NVIDIA's fill its 48 KiB.
 	groups, items := []int{512, 384, 256}, []int{20, 16, 24, 28, 32}
 	switch {
-	case t.Path == algo.CPUPath:
-		return algo.Tunable{}, false
-	case t.Path == algo.GPUPath:
+	case t.Path != algo.WarpPath:
 		if groups, items = portableGroups(t), []int{16, 8, 12, 24}; key.Size == 8 {
 			items = []int{8, 4, 12, 16}
 		} else if valueSize > 0 { // 16 keys and their values do not fit the registers of Intel's GPUs
 			items = []int{12, 8, 16, 24}
+		}
+	case !looksBack(t, key, n): // a segment may be little longer than a tile
+		if groups = []int{256, 384, 512}; key.Size == 8 {
+			items = []int{12, 8, 16}
 		}
 	case key.Size == 8:
 		items = []int{10, 8, 14, 20}
@@ -86,19 +94,40 @@ func Tunable(t algo.Target, key codegen.Scalar, valueSize, n int) (_ algo.Tunabl
 	if t.Path == algo.WarpPath {
 		p.Options += " -DWARP_PTX"
 	}
-	return algo.Tunable{Name: "sort", Base: p, Params: []tune.Param{{Name: "GROUP", Values: groups}, {Name: "ITEMS", Values: items}}}, len(groups) > 0
+	return algo.Tunable{Name: "sort", Base: p, Params: []tune.Param{{Name: "GROUP", Values: groups}, {Name: "ITEMS", Values: items}}}, true
+}
+
+// gpuGroup is the largest group of the GPU kernels that fits t, or 0 if t gets the CPU's.
+func gpuGroup(t algo.Target) int {
+	// Mesa's llvmpipe ends a work-item's loops after 65,535 iterations, which a core's share of a sort exceeds.
+	if t.Path == algo.CPUPath && (t.Device == nil || !strings.Contains(t.Device.Name(), "llvmpipe")) {
+		return 0
+	}
+	const localPerItem, localFixed = 88, 9 * bins // bytes; see the kernels' variables
+	if group := t.GroupUpTo(min(256, int(t.Limits.LocalMemory-localFixed)/localPerItem)); group >= warp {
+		return group
+	}
+	return 0
 }
 
 // portableGroups lists the group sizes that fit t with the default tile, largest first.
-func portableGroups(t algo.Target) []int {
-	const localPerItem, localFixed = 70, 8 * bins // bytes; see scatter's variables
-	var groups []int
-	for group := 256; group >= warp; group /= 2 {
-		if group <= min(t.Limits.MaxWorkGroup, t.Limits.MaxWorkItems[0]) && int64(group*localPerItem+localFixed) <= t.Limits.LocalMemory {
-			groups = append(groups, group)
-		}
+func portableGroups(t algo.Target) (groups []int) {
+	for group := gpuGroup(t); group >= warp; group /= 2 {
+		groups = append(groups, group)
 	}
 	return groups
+}
+
+// LocalPlan returns the program that sorts segments of up to a tile on a GPU. Its Group is 0 on a CPU.
+func LocalPlan(t algo.Target, key codegen.Scalar) Plan {
+	p, group, items := program("sort_local.cl", codegen.Unsigned(key.Size), 0), gpuGroup(t), 8
+	if t.Path == algo.WarpPath {
+		if p.Options, items = p.Options+" -DWARP_PTX", 20; key.Size == 8 {
+			items = 16
+		}
+	}
+	p.Options += fmt.Sprintf(" -DGROUP=%d -DITEMS=%d", group, items)
+	return Plan{Program: p, Group: group, Tile: group * items}
 }
 
 func program(file string, key codegen.Scalar, valueSize int) algo.Program {
@@ -112,33 +141,35 @@ func program(file string, key codegen.Scalar, valueSize int) algo.Program {
 	return p
 }
 
+// CPUProgram has all the kernels that sort on a CPU.
 func CPUProgram(key codegen.Scalar, valueSize int) algo.Program {
-	return program("sort_cpu.cl", key, valueSize)
-}
-
-// piece is the part of a key that Argsort sorts by at a time.
-func piece(key codegen.Scalar) codegen.Scalar { return codegen.Unsigned(max(key.Size/2, 1)) }
-
-func piecesProgram(key codegen.Scalar, indexSize int) algo.Program {
-	p := program("sort_pieces.cl", key, indexSize)
-	p.Options += " -DPIECE=" + codegen.Unsigned(piece(key).Size).Name
+	p := program("sort_cpu.cl", key, valueSize)
+	p.Options += fmt.Sprint(" -DFEW=", fewOnCPU)
 	return p
 }
 
+var planProgram = algo.Program{File: "sort_plan.cl"}
+
 // Programs lists the programs that need no text of a caller's.
 func Programs(t algo.Target) []algo.Program {
-	var programs []algo.Program
+	programs := []algo.Program{planProgram}
 	for _, key := range t.Types() {
 		for _, valueSize := range []int{0, 1, 2, 4, 8} {
-			for _, n := range []int{1, t.LookBackKeys + 1} {
+			for _, n := range []int{0, 1} {
 				p := CPUProgram(key, valueSize)
 				if gpu, ok := Tunable(t, key, valueSize, n); ok {
 					p = gpu.Untuned()
 				}
 				programs = append(programs, p)
 			}
+			if small, ok := smallTiles(t, key, valueSize); ok {
+				programs = append(programs, small.Program)
+			}
 		}
-		programs = append(programs, piecesProgram(key, 4), piecesProgram(key, 8))
+		if local := LocalPlan(t, key); local.Group > 0 {
+			programs = append(programs, local.Program)
+		}
+		programs = append(programs, indicesProgram(t, key))
 	}
 	return programs
 }

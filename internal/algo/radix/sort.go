@@ -1,56 +1,127 @@
-// Package radix is a stable radix sort, a byte at a time from the lowest.
+// Package radix is a stable radix sort of a buffer, of its rows or of its segments.
+//
+// A short segment is sorted by one work-group, in local memory or in a CPU's cache. Long ones
+// take a pass for each byte that varies, from the lowest. Only the device knows which those
+// are, and how long the segments are, so nothing here waits.
 package radix
 
 import (
+	"math"
+
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
-// Sort sorts the keys, and their values if there are any.
-func Sort(c *algo.Call, data Data) {
-	if !c.Fail(c.Supports(data.Keys.Type)) && data.Keys.Len > 1 {
-		newSorter(c, data.Keys.Type, data.Values.Type, data.Keys.Len).sort(data)
-	}
+// Data is keys and their values. Without values, those are the zero Buffer.
+type Data struct {
+	Keys, Values algo.Buffer
+	Descending   bool
 }
+
+// Sort sorts the keys, and their values if there are any.
+func Sort(c *algo.Call, data Data) { SortRows(c, data, data.Keys.Len) }
 
 // SortRows sorts each row of cols elements. The rows follow each other without a gap.
 func SortRows(c *algo.Call, data Data, cols int) {
-	if c.Fail(c.Supports(data.Keys.Type)) || cols < 2 {
-		return
-	}
-	s := newSorter(c, data.Keys.Type, data.Values.Type, cols)
-	for at := 0; at < data.Keys.Len; at += cols {
-		row := data
-		if row.Keys = data.Keys.Slice(at, at+cols); data.Values.Len > 0 {
-			row.Values = data.Values.Slice(at, at+cols)
-		}
-		s.sort(row)
+	if !c.Fail(c.Supports(data.Keys.Type)) {
+		newSorter(c, data.Keys.Type).sortRows(data, cols)
 	}
 }
 
-// Argsort sorts by the keys' lower halves and then by their upper halves.
-// Two buffers of halves take the room of one copy, where whole keys would take two.
-func Argsort(c *algo.Call, indices, keys algo.Buffer) {
-	key, n := keys.Type, keys.Len
-	if c.Fail(c.Supports(key)) || n == 0 {
+// SortSegments sorts each segment. If an offset is bad, nothing moves.
+func SortSegments(c *algo.Call, data Data, offsets algo.Offsets) {
+	if !c.Fail(c.Supports(data.Keys.Type)) {
+		s := newSorter(c, data.Keys.Type)
+		s.sortSegments(data, s.segments(offsets, data.Keys.Len, 0), false)
+	}
+}
+
+// flip returns the bits to invert in a key, or in a float's image, so that it sorts as an ascending unsigned integer.
+func (d Data) flip() (bits uint64) {
+	if key := d.Keys.Type; key.Signed && !key.Float {
+		bits = 1 << (8*key.Size - 1)
+	}
+	if d.Descending {
+		bits ^= math.MaxUint64
+	}
+	return bits
+}
+
+// values returns what a kernel takes for the values. Without any it gets the keys, and does not touch them.
+func (d Data) values() algo.Buffer {
+	if d.Values.Len == 0 {
+		return d.Keys
+	}
+	return d.Values
+}
+
+// A sorter sorts data of one type. If it does so again, it uses the same scratch memory.
+type sorter struct {
+	c     *algo.Call
+	local Plan
+
+	spare                 Data
+	table, varying, state algo.Buffer
+}
+
+func newSorter(c *algo.Call, key codegen.Scalar) *sorter {
+	return &sorter{c: c, local: LocalPlan(c.Target, key)}
+}
+
+func (s *sorter) onCPU() bool { return s.local.Group == 0 }
+
+// reserve makes b scratch memory of n elements, unless it has as many.
+func (s *sorter) reserve(b *algo.Buffer, t codegen.Scalar, n int) algo.Buffer {
+	if b.Len < n {
+		*b = s.c.Scratch(t, n)
+	}
+	return *b
+}
+
+// spareFor returns room for a copy of data.
+func (s *sorter) spareFor(data Data) Data {
+	s.reserve(&s.spare.Keys, data.Keys.Type, data.Keys.Len)
+	s.reserve(&s.spare.Values, data.Values.Type, data.Values.Len)
+	return s.spare
+}
+
+// needsSpare reports whether sorting a segment of this length does.
+func (s *sorter) needsSpare(length int) bool {
+	if s.onCPU() {
+		return length > fewOnCPU
+	}
+	return length > s.local.Tile
+}
+
+func (s *sorter) launch(p Plan, kernel string, groups int, args ...any) {
+	s.c.Launch(p.Program, kernel, compute.Grid(groups*p.Group).Local(p.Group), args...)
+}
+
+func (s *sorter) sortRows(data Data, cols int) {
+	n := data.Keys.Len
+	if cols < 2 || n == 0 {
 		return
 	}
-	extract := func(to Data, shift int) {
-		group := c.GroupUpTo(256)
-		c.Launch(piecesProgram(key, indices.Type.Size), "extract", compute.Grid(algo.RoundUp(n, group)).Local(group),
-			to.Keys, to.Values, keys, n, shift, lowestDigit(key))
-	}
-	if key.Size == 1 { // one pass, which can read the keys where they are
-		s := newSorter(c, key, indices.Type, n)
-		extract(s.spare, 0)
-		s.survey(keys)
-		s.pass(Data{Keys: s.spare.Keys, Values: indices}, Data{Keys: keys, Values: s.spare.Values}, 0, 0)
+	rows := s.rows(data.Keys, cols)
+	if cols <= rows.shortLen {
+		s.sortShort(data, rows, false, false)
 		return
 	}
-	half := piece(key)
-	s, pairs := newSorter(c, half, indices.Type, n), Data{Keys: c.Scratch(half, n), Values: indices}
-	for _, shift := range []int{0, 8 * half.Size} {
-		extract(pairs, shift)
-		s.sort(pairs)
+	switch p := s.passes(data, rows); {
+	case p.LookBack:
+		p.lookBack()
+	case s.onCPU() && cols == n && data.Keys.Type.Size > 2:
+		s.sortSegments(data, p.split(), true)
+	default:
+		p.counted(false)
+	}
+}
+
+// sortSegments takes segments that start in the spare memory if homeward is set.
+func (s *sorter) sortSegments(data Data, all segments, homeward bool) {
+	s.plan(&all)
+	if s.sortShort(data, all, homeward, false); all.n > all.shortLen {
+		s.passes(data, all).counted(homeward)
 	}
 }

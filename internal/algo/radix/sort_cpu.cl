@@ -1,46 +1,29 @@
-// One pass of the radix sort on a CPU: each work-item has a chunk of the keys.
-#include "sort.h"
-
+// The sort on a CPU. A work-item has a cell of the long segments in a pass, or sorts short ones by itself.
+#define GROUP 1
 #define ALONE __attribute__((reqd_work_group_size(1, 1, 1)))
+#include "sort_cells.h"
+#include "sort_serial.h"
 
-// count fills a chunk's row of the table, and notes which digits vary in it.
-kernel ALONE void count(OUTPUT(table), OUTPUT(varying), INPUT(keys), ulong n, ulong chunk_len, uint shift) {
-	OPEN(ulong, table);
-	OPEN(uint, varying);
-	OPEN(const KEY, keys);
-	size_t chunk = get_group_id(0);
-	size_t i = chunk * chunk_len, end = min(n, (ulong)(i + chunk_len));
-	KEY first = ordered(keys[0]), differences = 0;
-
-	// Neighbours count apart, so that equal digits do not wait for each other.
-	uint counts[4][BINS] = {{0}};
-	for (; i + 4 <= end; i += 4) {
-#pragma unroll
-		for (int j = 0; j < 4; j++) {
-			differences |= ordered(keys[i + j]) ^ first;
-			counts[j][digit_of(keys[i + j], shift)]++;
-		}
-	}
-	for (; i < end; i++) {
-		differences |= ordered(keys[i]) ^ first;
-		counts[0][digit_of(keys[i], shift)]++;
-	}
-	for (int d = 0; d < BINS; d++) table[chunk * BINS + d] = counts[0][d] + counts[1][d] + counts[2][d] + counts[3][d];
-	varying[chunk] = nonzero_digits(differences);
+static uint all_varying(global const uint *varying) {
+	uint all = 0;
+	for (uint cell = 0; cell < get_num_groups(0); cell++) all |= varying[cell];
+	return all;
 }
 
-// scan turns each count into the place of that chunk's first key with that digit.
-kernel ALONE void scan(OUTPUT(table), uint chunks, uint lowest_digit) {
-	OPEN(ulong, table);
-	ulong sum = 0;
-	for (uint d = 0; d < BINS; d++) {
-		for (uint chunk = 0; chunk < chunks; chunk++) {
-			global ulong *cell = table + chunk * BINS + (d ^ lowest_digit);
-			ulong count = *cell;
-			*cell = sum;
-			sum += count;
-		}
+kernel ALONE void count(COUNT_PARAMETERS) {
+	OPEN_CELLS;
+	OPEN(const KEY, keys);
+	int digit = surveying ? surveyed : digit_of_pass(all_varying(varying), pass);
+	if (digit == NO_DIGIT || (!surveying && digit == surveyed)) return;
+	uint varies = 0;
+	EACH_PIECE(p) {
+		if (surveying) varies |= differing_digits(keys + p.begin, p.end - p.begin, keys[p.first]);
+		if (is_whole(p)) continue;
+		uint counts[BINS];
+		count_digit(counts, keys + p.begin, p.end - p.begin, 8 * digit);
+		for (int d = 0; d < BINS; d++) table[row_of(p, cell_len, get_group_id(0)) + d] = counts[d];
 	}
+	if (surveying) varying[get_group_id(0)] = varies;
 }
 
 // Elements gather in a line for each digit, and leave it as whole cache lines.
@@ -60,16 +43,8 @@ static inline void write_line(global void *to, const void *line, uint bytes) {
 	for (uint i = 0; i < bytes / 16; i++) STREAM(((const uint4 *)line)[i], (global uint4 *)to + i);
 }
 
-kernel ALONE void scatter(OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys), INPUT(values),
-                          ulong n, uint shift, INPUT(table), ulong chunk_len) {
-	OPEN(KEY, keys_out);
-	OPEN(VALUE, values_out);
-	OPEN(const KEY, keys);
-	OPEN(const VALUE, values);
-	OPEN(const ulong, table);
-	size_t chunk = get_group_id(0);
-	global const ulong *starts = table + chunk * BINS;
-
+static void scatter_piece(global KEY *keys_out, global VALUE *values_out, global const KEY *keys, global const VALUE *values,
+                          size_t begin, size_t end, const ulong *starts, uint shift) {
 	KEY key_lines[BINS][LINE] __attribute__((aligned(64)));
 	VALUE value_lines[PAIRS ? BINS : 1][LINE] __attribute__((aligned(64)));
 	bool aligned = ((size_t)keys_out | (size_t)values_out) % 16 == 0; // a slice may not be
@@ -82,7 +57,7 @@ kernel ALONE void scatter(OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys), INP
 		if (PAIRS) values_out[p] = value_lines[d][p % LINE]; \
 	}
 
-	for (size_t i = chunk * chunk_len, end = min(n, (ulong)(i + chunk_len)); i < end; i++) {
+	for (size_t i = begin; i < end; i++) {
 		KEY key = keys[i];
 		uint d = digit_of(key, shift);
 		size_t place = next[d]++;
@@ -91,7 +66,7 @@ kernel ALONE void scatter(OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys), INP
 		if (place % LINE != LINE - 1) continue;
 
 		size_t line = place + 1 - LINE;
-		if (line < starts[d] || !aligned) { // a first line is shared with another digit or chunk
+		if (line < starts[d] || !aligned) { // a first line is shared with another digit or cell
 			WRITE_PART(d, line, place + 1)
 		} else {
 			write_line(keys_out + line, key_lines[d], sizeof key_lines[d]);
@@ -99,5 +74,48 @@ kernel ALONE void scatter(OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys), INP
 		}
 	}
 	for (int d = 0; d < BINS; d++) WRITE_PART(d, next[d] / LINE * LINE, next[d])
+}
+
+// The HIGHEST_PASS has one segment, and leaves in buckets the offsets of the segments that it makes of that.
+kernel ALONE void scatter(PASS_PARAMETERS, CELL_PARAMETERS, ulong flip, OUTPUT(buckets)) {
+	OPEN_PASS;
+	OPEN_CELLS;
+	OPEN(ulong, buckets);
+	uint all = all_varying(varying), cell = get_group_id(0);
+	int digit = digit_of_pass(all, pass);
+	if (digit == NO_DIGIT) {
+		if (pass_copies(all, pass, homeward)) EACH_PIECE(p) COPY_ELEMENTS(p.begin, p.end)
+		return;
+	}
+	bool splitting = pass == HIGHEST_PASS && cell == 0;
+	if (splitting) buckets[0] = 0;
+	EACH_PIECE(p) {
+		ulong starts[BINS], place = p.first;
+		uint own[BINS];
+		if (is_whole(p)) count_digit(own, keys_in + p.begin, p.end - p.begin, 8 * digit);
+		for (uint rank = 0; rank < BINS; rank++) {
+			uint d = rank ^ (uchar)(flip >> 8 * digit);
+			for (uint other = p.first / cell_len; other * cell_len < p.last; other++) {
+				if (other == cell) starts[d] = place;
+				place += is_whole(p) ? own[d] : table[row_of(p, cell_len, other) + d];
+			}
+			if (splitting) buckets[rank + 1] = place;
+		}
+		scatter_piece(keys_out, values_out, keys_in, values_in, p.begin, p.end, starts, 8 * digit);
+	}
 	END_STREAMS();
+}
+
+// The segments start in the spare memory if homeward is set.
+kernel ALONE void sort_short(OUTPUT(keys), OUTPUT(values), OUTPUT(spare_keys), OUTPUT(spare_values), int homeward, ulong flip, SHARE_PARAMETERS) {
+	OPEN(KEY, keys);
+	OPEN(VALUE, values);
+	OPEN(KEY, spare_keys);
+	OPEN(VALUE, spare_values);
+	OPEN_SHARE(s, last);
+	for (; s < last; s++) {
+		long begin = bound(segments, s), len = bound(segments, s + 1) - begin;
+		Run home = {keys + begin, values + PAIRS * begin}, spare = {spare_keys + begin, spare_values + PAIRS * begin};
+		if (len <= segments.short_len) sort_run(home, spare, homeward, len, flip);
+	}
 }

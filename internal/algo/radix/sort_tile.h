@@ -1,12 +1,14 @@
-// How sort_gpu.cl divides the keys: into chunks, those into blocks, and those
-// into TILES tiles of ITEMS keys for each of GROUP work-items.
+// What the GPU's kernels share. A tile is ITEMS keys for each of GROUP work-items.
 #pragma once
 #include "sort_warp.h"
 
 #define GROUPED __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 #define TILE (GROUP * ITEMS)
-#define TILES ((LEAST_BLOCK + TILE - 1) / TILE)
-#define BLOCK (TILE * TILES)
+#define EACH_ITEM(j) UNROLL for (uint j = 0; j < ITEMS; j++)
+
+// A gap after every 32 slots keeps evenly spread digits off one bank.
+#define PADDED(slot) ((slot) + (slot) / 32)
+static inline uint padded(uint slot) { return PADDED(slot); }
 
 // A work-item looks after OWNED neighbouring digits.
 #define OWNED ((BINS + GROUP - 1) / GROUP)
@@ -40,9 +42,21 @@ static inline KEY tally(local uint *counts, uint rows, uint shift, global const 
 	return differences;
 }
 
-// note_varying records which digits vary in the group's chunk. A barrier has passed since varies was zeroed.
-static inline void note_varying(global uint *varying, local uint *varies, KEY differences) {
-	atomic_or(varies, nonzero_digits(differences));
-	barrier(CLK_LOCAL_MEM_FENCE);
-	if (get_local_id(0) == 0) varying[get_group_id(0)] = *varies;
-}
+// Counts are added up in two steps, by runs of bins.
+#define RUN 16
+
+// DEFINE_SUMS defines sum_runs, and for after a barrier sum_below, which adds up the counts in i's row before it.
+#define DEFINE_SUMS(type)                                                                      \
+	static inline void sum_runs(local type *runs, local const type *counts, uint rows) {       \
+		for (uint run = get_local_id(0); run < rows * BINS / RUN; run += GROUP) {              \
+			type sum = 0;                                                                      \
+			for (uint i = 0; i < RUN; i++) sum += counts[run * RUN + (i + run) % RUN];         \
+			runs[run] = sum;                                                                   \
+		}                                                                                      \
+	}                                                                                          \
+	static inline type sum_below(local const type *runs, local const type *counts, uint i) {   \
+		type sum = 0;                                                                          \
+		for (uint run = i / BINS * (BINS / RUN); run < i / RUN; run++) sum += runs[run];       \
+		for (uint before = i / RUN * RUN; before < i; before++) sum += counts[before];         \
+		return sum;                                                                            \
+	}

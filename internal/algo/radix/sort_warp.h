@@ -1,14 +1,11 @@
-// How the work-items of sort_gpu.cl cooperate. A warp is LANES neighbouring
-// work-items: NVIDIA's own, or elsewhere just a share of the group, whose
-// members meet at barriers.
+// How the work-items of a GPU rank digits. A warp is NVIDIA's own, or elsewhere
+// just a share of the group, whose members meet at barriers.
 #pragma once
 #include "fetch.h"
 #include "sort.h"
+#include "warp.h"
 
 #define LANES 32
-#define WARPS (GROUP / LANES)
-#define LANE ((uint)get_local_id(0) % LANES)
-#define WARP ((uint)get_local_id(0) / LANES)
 #define LOWER_LANES ((1u << LANE) - 1)
 
 typedef struct {

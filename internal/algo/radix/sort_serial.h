@@ -1,0 +1,116 @@
+// How one work-item of a CPU sorts a run that fits in its cache.
+#pragma once
+#include "sort.h"
+
+typedef struct {
+	global KEY *keys;
+	global VALUE *values;
+} Run;
+
+#define IMAGE(key) ((KEY)(ordered(key) ^ flip))
+
+static uint differing_digits(global const KEY *keys, size_t len, KEY from) {
+	KEY differences = 0;
+	for (size_t i = 0; i < len; i++) differences |= ordered(keys[i]) ^ ordered(from);
+	return nonzero_digits(differences);
+}
+
+static void count_digit(uint *total, global const KEY *keys, size_t len, uint shift) {
+	// Neighbours count apart, so that equal digits do not wait for each other.
+	uint counts[4][BINS] = {{0}};
+	size_t i = 0;
+	for (; i + 4 <= len; i += 4) {
+#pragma unroll
+		for (int j = 0; j < 4; j++) counts[j][digit_of(keys[i + j], shift)]++;
+	}
+	for (; i < len; i++) counts[0][digit_of(keys[i], shift)]++;
+	for (int d = 0; d < BINS; d++) total[d] = counts[0][d] + counts[1][d] + counts[2][d] + counts[3][d];
+}
+
+// sort_by_comparing counts the keys that go before each key, for 16 keys at a time. It takes up to FEW.
+static void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
+	typedef JOIN(KEY, 16) Keys;
+	KEY keys[FEW], images[FEW + 16], places[16];
+	VALUE values[PAIRS ? FEW : 1];
+	for (uint i = 0; i < len; i++) {
+		images[i] = IMAGE(keys[i] = from.keys[i]);
+		if (PAIRS) values[i] = from.values[i];
+	}
+	vstore16((Keys)0, 0, images + len);
+	for (uint first = 0; first < len; first += 16) {
+		const Keys lanes = (Keys)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+		Keys own = vload16(0, images + first), place = 0;
+		uint end = min(first + 16, len);
+#define COUNT_IF(test) place -= JOIN(as_, JOIN(KEY, 16))(test)
+		for (uint i = 0; i < first; i++) COUNT_IF(images[i] <= own);
+		for (uint i = first; i < end; i++) COUNT_IF((images[i] < own) | ((images[i] == own) & ((KEY)(i - first) < lanes)));
+		for (uint i = end; i < len; i++) COUNT_IF(images[i] < own);
+		vstore16(place, 0, places);
+		for (uint i = first; i < end; i++) {
+			to.keys[places[i - first]] = keys[i];
+			if (PAIRS) to.values[places[i - first]] = values[i];
+		}
+	}
+}
+
+// sort_by_digits sorts by the given digits, and returns the lowest that it took. If it may stop early,
+// it takes only as many of the highest as leave few ties. The keys end up at home.
+static uint sort_by_digits(Run home, Run spare, bool in_spare, uint len, KEY flip, uint digits, bool may_stop) {
+	Run from = in_spare ? spare : home, to = in_spare ? home : spare;
+	uint next[DIGITS][BINS], lowest = DIGITS;
+	float ties = len; // for each key, if the digits are independent
+	while (lowest > 0 && (ties > 0.125f || !may_stop || popcount(digits & ((1 << lowest) - 1)) < 2)) {
+		if (!(digits >> --lowest & 1)) continue;
+		uint *counts = next[lowest], place = 0;
+		ulong squares = 0;
+		count_digit(counts, from.keys, len, 8 * lowest);
+		for (uint rank = 0; rank < BINS; rank++) {
+			uint d = rank ^ (uchar)(flip >> 8 * lowest), count = counts[d];
+			counts[d] = place;
+			place += count, squares += (ulong)count * count;
+		}
+		ties *= (float)squares / len / len;
+	}
+	for (uint digit = lowest; digit < DIGITS; digit++) {
+		if (!(digits >> digit & 1)) continue;
+		uint *places = next[digit];
+#pragma unroll 4
+		for (size_t i = 0; i < len; i++) {
+			KEY key = from.keys[i];
+			uint place = places[digit_of(key, 8 * digit)]++;
+			to.keys[place] = key;
+			if (PAIRS) to.values[place] = from.values[i];
+		}
+		Run written = to;
+		to = from, from = written, in_spare = !in_spare;
+	}
+	if (in_spare) {
+		for (size_t i = 0; i < len; i++) home.keys[i] = spare.keys[i];
+		for (size_t i = 0; i < PAIRS * len; i++) home.values[i] = spare.values[i];
+	}
+	return lowest;
+}
+
+static inline Run run_from(Run r, size_t i) { return (Run){r.keys + i, r.values + PAIRS * i}; }
+
+// sort_run leaves the sorted keys at home. Up to FEW keys that start there need no spare memory.
+static void sort_run(Run home, Run spare, bool in_spare, uint len, KEY flip) {
+	Run from = in_spare ? spare : home;
+	if (len <= FEW) {
+		sort_by_comparing(home, from, len, flip);
+		return;
+	}
+	uint digits = differing_digits(from.keys, len, from.keys[0]);
+	uint lowest = sort_by_digits(home, spare, in_spare, len, flip, digits, true);
+	if (!(digits &= (1 << lowest) - 1)) return;
+
+#define TIED(i) ((ordered(home.keys[i]) ^ ordered(home.keys[(i) - 1])) >> 8 * lowest == 0)
+	for (uint end = 1; end < len; end++) {
+		if (!TIED(end)) continue;
+		uint begin = end - 1;
+		while (end < len && TIED(end)) end++;
+		Run ties = run_from(home, begin);
+		if (end - begin <= FEW) sort_by_comparing(ties, ties, end - begin, flip);
+		else sort_by_digits(ties, run_from(spare, begin), false, end - begin, flip, digits, false);
+	}
+}
