@@ -1,6 +1,7 @@
 // The sort on a CPU. A work-item has a cell of the long segments in a pass, or sorts short ones by itself.
 #define GROUP 1
-#define ALONE __attribute__((reqd_work_group_size(1, 1, 1)))
+// The hint keeps Intel's compiler from making a second kernel for many work-items at once.
+#define ALONE __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(uint4)))
 #include "sort_cells.h"
 #include "sort_serial.h"
 

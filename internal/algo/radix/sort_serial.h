@@ -9,13 +9,16 @@ typedef struct {
 
 #define IMAGE(key) ((KEY)(ordered(key) ^ flip))
 
-static uint differing_digits(global const KEY *keys, size_t len, KEY from) {
+// Inlining these would only slow the compiler down.
+#define APART __attribute__((noinline))
+
+static APART uint differing_digits(global const KEY *keys, size_t len, KEY from) {
 	KEY differences = 0;
 	for (size_t i = 0; i < len; i++) differences |= ordered(keys[i]) ^ ordered(from);
 	return nonzero_digits(differences);
 }
 
-static void count_digit(uint *total, global const KEY *keys, size_t len, uint shift) {
+static APART void count_digit(uint *total, global const KEY *keys, size_t len, uint shift) {
 	// Neighbours count apart, so that equal digits do not wait for each other.
 	uint counts[4][BINS] = {{0}};
 	size_t i = 0;
@@ -28,7 +31,7 @@ static void count_digit(uint *total, global const KEY *keys, size_t len, uint sh
 }
 
 // sort_by_comparing counts the keys that go before each key, for 16 keys at a time. It takes up to FEW.
-static void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
+static APART void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
 	typedef JOIN(KEY, 16) Keys;
 	KEY keys[FEW], images[FEW + 16], places[16];
 	VALUE values[PAIRS ? FEW : 1];
@@ -55,7 +58,7 @@ static void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
 
 // sort_by_digits sorts by the given digits, and returns the lowest that it took. If it may stop early,
 // it takes only as many of the highest as leave few ties. The keys end up at home.
-static uint sort_by_digits(Run home, Run spare, bool in_spare, uint len, KEY flip, uint digits, bool may_stop) {
+static APART uint sort_by_digits(Run home, Run spare, bool in_spare, uint len, KEY flip, uint digits, bool may_stop) {
 	Run from = in_spare ? spare : home, to = in_spare ? home : spare;
 	uint next[DIGITS][BINS], lowest = DIGITS;
 	float ties = len; // for each key, if the digits are independent

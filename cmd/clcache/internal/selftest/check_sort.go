@@ -47,3 +47,54 @@ func argsort[K kernels.Number, I kernels.Index](t *trial, n int) {
 	t.ok(kernels.Argsort(t.ctx, indices, upload(t, keys)))
 	expect(t, "indices", indices, stableOrder[I](keys))
 }
+
+// sortSegments returns the offsets of a long segment and then ever shorter ones, and the keys' order within those.
+func sortSegments[K kernels.Number](keys []K) (offsets, order []int32) {
+	for start := 0; start < len(keys); start += (len(keys) - start + 1) / 2 {
+		offsets = append(offsets, int32(start))
+		for _, i := range stableOrder[int32](keys[start : start+(len(keys)-start+1)/2]) {
+			order = append(order, int32(start)+i)
+		}
+	}
+	return append(offsets, int32(len(keys))), order
+}
+
+func sortKeySegments[K kernels.Number](t *trial, n int) {
+	keys := sortInput[K](t, n)
+	offsets, order := sortSegments(keys)
+	k := upload(t, keys)
+	t.ok(kernels.SortSegments(t.ctx, k, upload(t, offsets)))
+	expect(t, "keys", k, gathered(keys, order))
+}
+
+func sortPairSegments[K, V kernels.Number](t *trial, n int) {
+	keys, values := sortInput[K](t, n), spread[V](t, n)
+	offsets, order := sortSegments(keys)
+	v := upload(t, values)
+	t.ok(kernels.SortPairsSegments(t.ctx, upload(t, keys), v, upload(t, offsets)))
+	expect(t, "values", v, gathered(values, order))
+}
+
+func sortRows[K kernels.Number](t *trial, n int) {
+	const rows = 5
+	cols := n / rows
+	keys := sortInput[K](t, n)[:rows*cols]
+	b := upload(t, keys)
+	t.ok(kernels.SortRows(t.ctx, kernels.Matrix[K]{Data: b, Rows: rows, Cols: cols}))
+	for row := range slices.Chunk(keys, cols) {
+		slices.SortStableFunc(row, cmp.Compare)
+	}
+	expect(t, "keys", b, keys)
+}
+
+func argsortRows[K kernels.Number](t *trial, n int) {
+	const cols = 20
+	rows := n / cols
+	keys, indices := sortInput[K](t, n)[:rows*cols], output[int32](t, rows*cols)
+	t.ok(kernels.ArgsortRows(t.ctx, kernels.Matrix[int32]{Data: indices, Rows: rows, Cols: cols}, kernels.Matrix[K]{Data: upload(t, keys), Rows: rows, Cols: cols}))
+	var want []int32
+	for row := range slices.Chunk(keys, cols) {
+		want = append(want, stableOrder[int32](row)...)
+	}
+	expect(t, "indices", indices, want)
+}

@@ -78,6 +78,10 @@ var checks = []check{
 	algorithm("SortPairs", "uint32", sortPairs[uint32, uint32]),
 	algorithm("Argsort", "uint64", argsort[uint64, int64]),
 	algorithm("Argsort", "float32", argsort[float32, int32]),
+	algorithm("SortRows", "float32", sortRows[float32]),
+	algorithm("ArgsortRows", "float32", argsortRows[float32]),
+	algorithm("SortSegments", "uint32", sortKeySegments[uint32]),
+	algorithm("SortPairsSegments", "uint32", sortPairSegments[uint32, uint32]),
 
 	algorithm("TopK", "float32", topK[float32]),
 	algorithm("TopKRows", "int16", topKRows[int16]),
