@@ -105,3 +105,9 @@ func (l layout) of(i int) int {
 func asRows[T kernels.Number](l layout, b *compute.Buffer[T]) kernels.Matrix[T] {
 	return kernels.Matrix[T]{Data: b, Rows: l.count, Cols: l.mean}
 }
+
+var segmentShapes = variants("medium/uniform", "short/uniform", "long/uniform", "lopsided/uniform")
+
+func (l layout) offsets(r *rig) *compute.Buffer[int32] {
+	return tabulate(r, l.count+1, func(s int) int32 { return int32(l.start(s)) })
+}

@@ -17,6 +17,7 @@ func init() {
 	addCases([]kernelCase{
 		{"sort", keysEach, func(r *rig) kernelTrial { return sortTrial(r, r.keys(), 1) }, lengths, everyData,
 			versus(cupy, cub, pyOpenCL, boost, host, numpy), goals(onGPU(0.8, cupy), onGPU(1, cub), onCPU(3, pyOpenCL, boost), onCPU(5, host))},
+		{"sort-descending", keysEach, func(r *rig) kernelTrial { return sortTrial(r, r.keys(), -1, kernels.Descending()) }, lengths, uniformData, versus(cub), nil},
 		{"sort-float", keysEach, func(r *rig) kernelTrial { return sortTrial(r, r.floats(-0.5), 1) }, lengths, uniformData, versus(cub, numpy), nil},
 		{"sort64", keysEach, func(r *rig) kernelTrial { return sortTrial(r, mix, 1) }, lengths, uniformData, versus(cub, numpy), nil},
 		{"sort-pairs", keysEach, sortPairsTrial[uint32], lengths, everyData, versus(cub), goals(onGPU(1, cub))},
