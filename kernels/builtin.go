@@ -11,8 +11,10 @@ import (
 	"github.com/clkit/clkit/internal/algo/radix"
 	"github.com/clkit/clkit/internal/algo/random"
 	"github.com/clkit/clkit/internal/algo/reduce"
+	"github.com/clkit/clkit/internal/algo/rows"
 	"github.com/clkit/clkit/internal/algo/scan"
 	"github.com/clkit/clkit/internal/algo/search"
+	"github.com/clkit/clkit/internal/algo/segment"
 	"github.com/clkit/clkit/internal/algo/selection"
 	"github.com/clkit/clkit/internal/algo/transpose"
 )
@@ -38,5 +40,5 @@ func Sources(d *devices.Device) []compute.Source {
 var families = []func(algo.Target) []algo.Program{
 	filter.Programs, gather.Programs, histogram.Programs, gemm.Programs, random.Programs,
 	reduce.Programs, scan.Programs, radix.Programs, transpose.Programs,
-	search.Programs, selection.Programs,
+	search.Programs, selection.Programs, rows.Programs, segment.Programs,
 }

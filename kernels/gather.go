@@ -36,3 +36,23 @@ func moveByIndex(ctx context.Context, name string, dst, src, indices compute.Any
 		gather.Move(c.Call, to, from, by, scatter)
 	})
 }
+
+// ScatterAdd adds src[i] to dst[indices[i]], for every i. src has the length of
+// indices. The rules for overlap and range are those of [Gather].
+//
+// Integers wrap around, and are the same on every run. Floats are added in no fixed
+// order, so their rounding may differ between runs, and a GPU may take a subnormal float32 for 0.
+// Halves may be rounded after each addition. For sums that repeat and are more
+// accurate, use [SortPairs] and then [ReduceByKey].
+//
+// On a CPU, scratch memory is at most a quarter of src. A GPU needs none, but
+// float64 is [errors.ErrUnsupported] on one without 64-bit atomics.
+func ScatterAdd[T Element, I IndexElement](ctx context.Context, dst, src *compute.Buffer[T], indices *compute.Buffer[I], opts ...Option) error {
+	return run(ctx, "kernels.ScatterAdd", opts, on(dst, src, indices), func(c *call) {
+		to, from, by := algo.BufferOf(dst), algo.BufferOf(src), algo.BufferOf(indices)
+		c.sameLength("src", from, "indices", by)
+		c.Fail(to.CheckApart("src", from))
+		c.Fail(to.CheckApart("indices", by))
+		gather.Add(c.Call, to, from, by)
+	})
+}

@@ -15,7 +15,9 @@ import (
 	"github.com/clkit/clkit/internal/algo/elementwise"
 	"github.com/clkit/clkit/internal/algo/filter"
 	"github.com/clkit/clkit/internal/algo/reduce"
+	"github.com/clkit/clkit/internal/algo/rows"
 	"github.com/clkit/clkit/internal/algo/scan"
+	"github.com/clkit/clkit/internal/algo/segment"
 	"github.com/clkit/clkit/internal/source"
 )
 
@@ -128,6 +130,7 @@ func offlinePrograms(t algo.Target) []algo.Program {
 			t.Program(elementwise.Template(t, e, xy), xy),
 			t.Program(reduce.Template(t, op, xy), xy),
 			t.Program(scan.Template(t, op, x), x),
+			t.Program(segment.Template(t, op), x), t.Program(segment.RunsTemplate(t, e, op), x), t.Program(rows.ColumnsTemplate(t, op), x),
 			t.Program(partition, xy))
 	}
 	seen := map[algo.Program]bool{}

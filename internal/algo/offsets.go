@@ -28,3 +28,8 @@ func (c *Call) appendOffsets(args []any, o Offsets) []any {
 	args = append(c.appendBuffer(args, o.Buffer), int32(o.Type.Size), Flag(o.Type.Signed), o.Segments, o.length)
 	return c.appendCheck(args, o.check)
 }
+
+// RowOffsets stands in for the offsets of m's rows, in a kernel that works them out and never reads them.
+func RowOffsets(m Matrix) Offsets {
+	return Offsets{Buffer: m.Data, Segments: m.Rows, length: m.Rows * m.Cols}
+}

@@ -4,6 +4,7 @@
 
 #define COMBINE clkit_combine
 
+#if LANES > 1
 #ifdef LANEWISE
 static V combine_lanes(V a, V b) { return LANEWISE(a, b); }
 #endif
@@ -54,6 +55,7 @@ static V prepend(bool has_a, T a, bool first_empty, V v) {
     for (int k = 0; k < LANES; k++) x.at[k] = MERGE(has_a, a, k > 0 || !first_empty, x.at[k]);
     return x.all;
 }
+#endif
 
 // The result for the one element x. An operator such as a || b or hypot(a, b) changes x even
 // with a proper identity, but only to a value that it treats alike. Any other change is the identity's fault.

@@ -2,8 +2,9 @@
 //
 //   S            the type of a prefix within a tile
 //   W            the type of a prefix across tiles
-//   COMBINE(a,b) the operator on both
-//   W_BITS       optionally, how many of the low bits of an integer W are in use
+//   COMBINE(a,b) the operator on both, or COMBINE_PARTS(a, b) if they have another, whose identity is a true one
+//   W_BITS       optionally, how many of the low bits of W are in use; at most 120
+//   PARTS        optionally, how many totals a work-item has, if not one for each of its STEPS
 //
 // and gets:
 //
@@ -13,15 +14,27 @@
 //   scan_tile    turns each vector's total into what precedes it in the tile, and returns the tile's total
 //   share_total  tells later tiles the total, and returns false if this launch is only to record it
 //   find_carry   what precedes the tile; it is also a barrier
+//   serves_later whether later tiles need this one to call find_carry
 //
 // A kernel starts with the parameters OUTPUT(state) and uint pass, from scan.LaunchWithCarries.
 // What precedes a tile's first vector, or the first tile, is the identity.
 #pragma once
 #include "lanes.h"
 
+#ifdef COMBINE_PARTS
+#define MERGE_PARTS(has_a, a, has_b, b) COMBINE_PARTS(a, b)
+#else
+#define COMBINE_PARTS COMBINE
+#define MERGE_PARTS MERGE
+#endif
+#ifndef PARTS
+#define PARTS STEPS
+#endif
+
 // Keeps memory busy while groups wait for each other. The distance is a tenth of a large GPU's L2 cache.
+#define FETCH_DISTANCE (4 << 20)
 #define fetch_ahead(src, tile, n) \
-    if ((tile + 1) * TILE + (4 << 20) / sizeof *src <= n) fetch(src + tile * TILE + (4 << 20) / sizeof *src, TILE * sizeof *src)
+    if ((tile + 1) * TILE + FETCH_DISTANCE / sizeof *src <= n) fetch(src + tile * TILE + FETCH_DISTANCE / sizeof *src, TILE * sizeof *src)
 
 #ifdef WARP_PTX
 #include "prefix_warp.h"
@@ -35,12 +48,12 @@ typedef struct {
 
 static long take_tile(local Shared *shared, global State *state) { return get_group_id(0); }
 
-static int place(int step) { return get_local_id(0) * STEPS + step; }
+static int place(int step) { return get_local_id(0) * PARTS + step; }
 
-static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
+static S scan_tile(local Shared *shared, S part[PARTS], S identity) {
     S total = identity;
-    for (int step = 0; step < STEPS; step++) {
-        S next = MERGE(step > 0, total, true, part[step]);
+    for (int step = 0; step < PARTS; step++) {
+        S next = MERGE_PARTS(step > 0, total, true, part[step]);
         part[step] = total;
         total = next;
     }
@@ -48,13 +61,13 @@ static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
     shared->items[item] = total;
     SYNC();
     for (int distance = 1; distance < GROUP; distance *= 2) {
-        if (item >= distance) total = COMBINE(shared->items[item - distance], total);
+        if (item >= distance) total = COMBINE_PARTS(shared->items[item - distance], total);
         SYNC();
         shared->items[item] = total;
         SYNC();
     }
     S before = item > 0 ? shared->items[item - 1] : identity;
-    for (int step = 0; step < STEPS; step++) part[step] = MERGE(item > 0, before, step > 0, part[step]);
+    for (int step = 0; step < PARTS; step++) part[step] = MERGE_PARTS(item > 0, before, step > 0, part[step]);
     return shared->items[GROUP - 1];
 }
 
@@ -62,6 +75,8 @@ static bool share_total(global State *state, uint pass, long tile, W total) {
     if (pass == 0 && get_local_id(0) == 0) state[tile] = total;
     return pass > 0;
 }
+
+static bool serves_later(long tile) { return false; }
 
 static W find_carry(local Shared *shared, global State *state, uint pass, long tile, W total, W identity) {
     SYNC();

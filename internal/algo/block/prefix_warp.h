@@ -20,7 +20,7 @@ typedef ulong State;
 #define PIECES ((W_BITS + 39) / 40)
 #define PIECE ((1UL << 40) - 1)
 typedef union {
-    ulong bits;
+    ulong bits[2];
     W value;
 } Published;
 
@@ -37,7 +37,7 @@ typedef struct {
     static type type##_scan(type value, int count) {                                                     \
         for (int distance = 1; distance < 32; distance *= 2) {                                           \
             type before = type##_from(value, LANE - distance);                                           \
-            if (LANE >= distance) value = MERGE(true, before, LANE - distance + 1 < count, value);       \
+            if (LANE >= distance) value = MERGE_PARTS(true, before, LANE - distance + 1 < count, value); \
         }                                                                                                \
         return value;                                                                                    \
     }
@@ -54,32 +54,32 @@ static long take_tile(local Shared *shared, global State *state) {
     return shared->tile;
 }
 
-static int place(int step) { return (WARP * STEPS + step) * 32 + LANE; }
+static int place(int step) { return (WARP * PARTS + step) * 32 + LANE; }
 
 // The second half of scan_tile, given the warp's total and what precedes each vector within the warp.
-static S scan_warps(local Shared *shared, S part[STEPS], S total, S identity) {
+static S scan_warps(local Shared *shared, S part[PARTS], S total, S identity) {
     if (LANE == 0) shared->warps[WARP] = total;
     SYNC();
     S before = total = identity;
 #pragma unroll
     for (int warp = 0; warp < WARPS; warp++) {
         if (warp == WARP) before = total;
-        total = MERGE(warp > 0, total, true, shared->warps[warp]);
+        total = MERGE_PARTS(warp > 0, total, true, shared->warps[warp]);
     }
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) part[step] = MERGE(WARP > 0, before, step > 0 || LANE > 0, part[step]);
+    for (int step = 0; step < PARTS; step++) part[step] = MERGE_PARTS(WARP > 0, before, step > 0 || LANE > 0, part[step]);
     return total;
 }
 
-static S scan_tile(local Shared *shared, S part[STEPS], S identity) {
+static S scan_tile(local Shared *shared, S part[PARTS], S identity) {
     S total = identity;
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) {
+    for (int step = 0; step < PARTS; step++) {
         // A rotation gives each lane what precedes it, and the first lane the total.
         S rotated = S_from(S_scan(part[step], 32), LANE - 1);
-        part[step] = LANE > 0 ? MERGE(step > 0, total, true, rotated) : total;
+        part[step] = LANE > 0 ? MERGE_PARTS(step > 0, total, true, rotated) : total;
         S all = S_from(rotated, 0);
-        total = MERGE(step > 0, total, true, all);
+        total = MERGE_PARTS(step > 0, total, true, all);
     }
     return scan_warps(shared, part, total, identity);
 }
@@ -90,22 +90,26 @@ static global State *slot(global State *state, int level, uint index) {
 }
 
 static void publish(global State *slot, uint pass, W total) {
-    Published x = {0};
+    Published x = {{0, 0}};
     x.value = total;
+    ulong pieces[3] = {x.bits[0], x.bits[0] >> 40 | x.bits[1] << 24, x.bits[1] >> 16};
+#pragma unroll
     for (int k = 0; k < PIECES; k++)
-        __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"((ulong)pass << 40 | x.bits >> 40 * k & PIECE));
+        __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(slot + k), "l"((ulong)pass << 40 | pieces[k] & PIECE));
 }
 
 static W await(global State *slot, uint pass) {
     for (;;) {
-        Published x = {0};
+        ulong pieces[3] = {0, 0, 0};
         bool ready = true;
+#pragma unroll
         for (int k = 0; k < PIECES; k++) {
             ulong word;
             __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(slot + k));
             ready &= word >> 40 == pass;
-            x.bits |= (word & PIECE) << 40 * k;
+            pieces[k] = word & PIECE;
         }
+        Published x = {{pieces[0] | pieces[1] << 40, pieces[1] >> 24 | pieces[2] << 16}};
         if (ready) return x.value;
         __asm__ volatile("nanosleep.u32 100;");
     }
@@ -124,6 +128,8 @@ static bool share_total(global State *state, uint pass, uint tile, W total) {
     return true;
 }
 
+static bool serves_later(uint tile) { return tile % 32 == 31; }
+
 static W find_carry(local Shared *shared, global State *state, uint pass, uint tile, W total, W identity) {
     for (int level = WARP; level < LEVELS; level += WARPS) {
         // The last tile under a node publishes that node's total, which needs the lower windows too.
@@ -132,7 +138,7 @@ static W find_carry(local Shared *shared, global State *state, uint pass, uint t
         for (int lower = last ? 0 : level; lower <= level; lower++) {
             siblings = window(state, pass, tile, lower, identity);
             // Every window under a last tile is full, and no other tile's node is used.
-            node = COMBINE(siblings, node);
+            node = COMBINE_PARTS(siblings, node);
         }
         if (LANE == 0) {
             if (last) publish(slot(state, level + 1, tile >> 5 * (level + 1)), pass, node);
@@ -144,7 +150,7 @@ static W find_carry(local Shared *shared, global State *state, uint pass, uint t
 #pragma unroll
     for (int level = LEVELS - 1; level >= 0; level--) {
         uint node = tile >> 5 * level;
-        carry = MERGE(node >= 32, carry, node % 32 > 0, shared->levels[level]);
+        carry = MERGE_PARTS(node >= 32, carry, node % 32 > 0, shared->levels[level]);
     }
     return carry;
 }

@@ -1,4 +1,4 @@
-// Package gather moves elements by their indices.
+// Package gather moves and adds elements by their indices.
 package gather
 
 import (
@@ -45,6 +45,9 @@ func Programs(t algo.Target) (programs []algo.Program) {
 	for _, e := range t.Types() {
 		for _, index := range []codegen.Scalar{algo.UInt, algo.ULong} {
 			programs = append(programs, t.Program(Template(t, e, index), algo.Expression{}))
+			if canAdd(t, e) {
+				programs = append(programs, t.Program(addTemplate(t, e, index), algo.Expression{}))
+			}
 		}
 	}
 	return programs

@@ -52,7 +52,7 @@ func LaunchWithCarries(c *algo.Call, p algo.Program, name string, t algo.Tiling,
 	}
 	op.Type = op.Type.Computed()
 	if c.Path == algo.WarpPath {
-		launch(c.Tagged(lookBackWords(tiles, op.Type.Size)))
+		launch(c.Tagged(LookBackWords(tiles, op.Type.Size)))
 		return
 	}
 	carries := c.Scratch(op.Type, max(1, tiles))
@@ -63,8 +63,8 @@ func LaunchWithCarries(c *algo.Call, p algo.Program, name string, t algo.Tiling,
 	launch(carries, 1)
 }
 
-// lookBackWords is the length of the state that prefix_warp.h describes, for totals of the given size.
-func lookBackWords(tiles, size int) int {
+// LookBackWords is the length of the state that prefix_warp.h describes, for totals of the given size.
+func LookBackWords(tiles, size int) int {
 	slots := 1
 	for count := tiles; count > 0; count /= 32 {
 		slots += algo.RoundUp(count, 32)

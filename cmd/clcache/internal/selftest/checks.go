@@ -69,6 +69,17 @@ var checks = []check{
 	algorithm("ExclusiveScan", "int64", scan(kernels.ExclusiveScan[int64], addition[int64](), exclusive)),
 	algorithm("ExclusiveScan", "float64", scan(kernels.ExclusiveScan[float64], addition[float64](), exclusive)),
 
+	algorithm("ReduceRows", "float32", reduceRows[float32]),
+	algorithm("InclusiveScanRows", "float32", scanRows(kernels.InclusiveScanRows[float32], addition[float32](), inclusive)),
+	algorithm("ExclusiveScanRows", "uint32", scanRows(kernels.ExclusiveScanRows[uint32], composition(), exclusive)),
+	algorithm("ReduceSegments", "float32", reduceSegments(addition[float32]())),
+	algorithm("InclusiveScanSegments", "uint32", scanSegments(kernels.InclusiveScanSegments[uint32, int32], composition(), inclusive)),
+	algorithm("ExclusiveScanSegments", "int64", scanSegments(kernels.ExclusiveScanSegments[int64, int32], addition[int64](), exclusive)),
+	algorithm("ReduceByKey", "float32", reduceByKey[float32]),
+	algorithm("RunLengths", "int32", runLengths),
+	algorithm("ScatterAdd", "int8", scatterAdd[int8]),
+	algorithm("ScatterAdd", "float32", scatterAdd[float32]),
+
 	algorithm("Sort", "int8", sortKeys[int8]),
 	algorithm("Sort", "uint32", sortKeys[uint32]),
 	algorithm("Sort", "int64", sortKeys[int64]),
