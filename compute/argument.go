@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
@@ -118,6 +119,12 @@ func kindOf(t reflect.Type) (kind argumentKind, element reflect.Type) {
 			return rawBytes, nil
 		}
 	case reflect.Pointer:
+		switch t.Elem() {
+		case reflect.TypeFor[bridge.Int]():
+			return wholeNumber, nil
+		case reflect.TypeFor[bridge.Bytes]():
+			return rawBytes, nil
+		}
 		// By the first field and not by a method, which a struct that embeds a buffer would have too.
 		if object := t.Elem(); object.Kind() == reflect.Struct && object.NumField() > 0 {
 			switch object.Field(0).Type {

@@ -78,6 +78,7 @@ func MapReduce[T Element](ctx context.Context, op Op[T], expr string, args Args,
 func total[T Element](c *call, op Op[T], e algo.Expression) T {
 	result := c.Result(algo.TypeOf[T]())
 	reduce.All(c.Call, result, op.checked(c), e)
+	c.Watch(result)
 	return algo.As[T](c.Fetch(result))
 }
 
@@ -93,6 +94,7 @@ func extremeIndex(ctx context.Context, name string, greatest bool, x compute.Any
 	return runFor(ctx, name, opts, on(x), func(c *call) int {
 		index := c.Count(max(0, x.Len()-1))
 		reduce.Find(c.Call, index, notEmpty(c, x), greatest)
+		c.Watch(index.Result)
 		return c.FetchCount(index)
 	})
 }

@@ -110,65 +110,6 @@ func (c *Call) follow(e *compute.Event, err error) {
 	}
 }
 
-// Launch enqueues one of p's kernels as the next command. Beside what compute takes, an
-// argument may be a [Buffer], an [Expression], a [Result], a [Count], a [Check], [Offsets] or a bool.
-func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
-	if c.err != nil {
-		return
-	}
-	k, err := c.Kernel(p, name)
-	if c.Fail(err) {
-		return
-	}
-	flat := c.space.args[:0]
-	for _, arg := range args {
-		switch arg := arg.(type) {
-		case Buffer:
-			flat = c.appendBuffer(flat, arg)
-		case Expression:
-			flat = c.appendExpression(flat, arg)
-		case Result:
-			flat = c.appendResult(flat, arg)
-		case Count:
-			flat = append(c.appendCheck(c.appendResult(flat, arg.Result), arg.check), arg.least, arg.most)
-		case Check:
-			flat = c.appendCheck(flat, arg)
-		case Offsets:
-			flat = c.appendOffsets(flat, arg)
-		case bool:
-			flat = append(flat, Flag(arg))
-		default:
-			flat = append(flat, arg)
-		}
-	}
-	switch {
-	case c.err != nil:
-	case c.chained:
-		c.follow(c.queue.Launch(k, grid.After(c.after...), flat...))
-	default:
-		c.follow(nil, c.queue.Enqueue(k, grid, flat...))
-	}
-	clear(flat) // or the workspace would keep the caller's buffers from the collector
-	c.space.args = flat
-}
-
-func (c *Call) appendBuffer(args []any, b Buffer) []any {
-	memory, offset := c.place(b)
-	return append(args, memory, offset)
-}
-
-// place returns the memory that a kernel gets for b, and b's offset in that.
-func (c *Call) place(b Buffer) (*compute.Buffer[byte], int64) {
-	if !c.state.severalDevices || b.Len == 0 {
-		return b.whole, int64(b.offset)
-	}
-	// Another device may be writing the rest, so this one gets as little as its alignment allows.
-	start := b.offset - b.offset%c.Limits.Alignment
-	memory, err := b.whole.Slice(start, b.offset+b.Size())
-	c.Fail(err)
-	return memory, int64(b.offset - start)
-}
-
 // Invalid formats an error that wraps [compute.ErrInvalid].
 func Invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", compute.ErrInvalid, fmt.Sprintf(format, args...))

@@ -176,8 +176,8 @@ func (c *Call) appendExpression(args []any, e Expression) []any {
 		if v := e.values[k]; o.IsBuffer() {
 			memory, offset := c.place(v.Buffer)
 			args = append(args, memory)
-			if number(offset); o.Role&codegen.Checked != 0 {
-				number(int64(v.Len))
+			if number(rawArgument(c, offset)); o.Role&codegen.Checked != 0 {
+				number(rawArgument(c, int64(v.Len)))
 			}
 		} else if o.Role == 0 {
 			number(v.Scalar)

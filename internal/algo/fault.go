@@ -61,7 +61,7 @@ func (c *Call) appendCheck(args []any, check Check) []any {
 	if check.id == 0 {
 		record = c.Zeroed() // it is not touched
 	}
-	return append(c.appendBuffer(args, record), check.id)
+	return append(c.appendBuffer(args, record), c.intArgument(int(check.id)))
 }
 
 // finishFaults reads the call's record, or leaves that to the next wait.

@@ -2,6 +2,8 @@ package algo
 
 import (
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/cl"
@@ -23,7 +25,11 @@ func (c *Call) Result(t codegen.Scalar) Result {
 		}
 		return Result{buffer: *into}
 	}
-	return Result{c.Scratch(t, 1), c.hostSlot()}
+	host := c.hostSlot()
+	if host != nil {
+		atomic.StoreUint64(&cl.Elements[uint64](host)[0], unwritten)
+	}
+	return Result{c.Scratch(t, 1), host}
 }
 
 // GoName returns what Go calls a type.
@@ -34,6 +40,21 @@ func GoName(t codegen.Scalar) string {
 	return t.Kind.String()
 }
 
+// Watch spares Fetch its wait for a result that is the last thing that the call's kernels
+// read or write in the caller's buffers. It shows in host memory a few microseconds before the driver would say so.
+func (c *Call) Watch(r Result) {
+	if r.host == nil || c.chained || c.err != nil || c.space.inFlight {
+		return
+	}
+	const limit = 100 * time.Microsecond // the driver may be holding the launch back, or the result may look unwritten
+	word := &cl.Elements[uint64](r.host)[0]
+	for start := time.Now(); c.busy && time.Since(start) < limit; {
+		c.busy = atomic.LoadUint64(word) == unwritten
+	}
+}
+
+const unwritten = 0xa5a5a5a5a5a5a5a5
+
 // Fetch waits for the result and returns it as it is stored. It returns nothing if the result stays on the device, or the call has failed.
 func (c *Call) Fetch(r Result) Value {
 	var v Value
@@ -41,6 +62,7 @@ func (c *Call) Fetch(r Result) Value {
 	case c.opts.Into != nil:
 	case r.host != nil:
 		c.wait()
+		c.space.inFlight = c.err != nil
 		v = slices.Clone(r.host[:r.buffer.Size()])
 	default:
 		v = Download[byte](c, r.buffer)
@@ -52,7 +74,7 @@ func (c *Call) Fetch(r Result) Value {
 }
 
 func (c *Call) appendResult(args []any, r Result) []any {
-	return append(c.appendBuffer(args, r.buffer), uint64(cl.Address(r.host)), int32(r.buffer.Type.Size))
+	return append(c.appendBuffer(args, r.buffer), rawArgument(c, uint64(cl.Address(r.host))), c.intArgument(r.buffer.Type.Size))
 }
 
 // A Count is a Result that is a length or an index, in whichever index type the caller keeps it. A kernel takes it as COUNT(name).
@@ -101,7 +123,10 @@ type hostSlotsKey struct{}
 // hostSlot returns the workspace's pinned memory that kernels can store to, or nil.
 func (c *Call) hostSlot() []byte {
 	w := c.space
-	if w.hostSlot != nil || !c.Features.HostAddresses || c.Path != WarpPath || c.state.severalDevices {
+	if !c.Features.HostAddresses || c.Path != WarpPath || c.state.severalDevices {
+		return nil
+	}
+	if w.hostSlot != nil {
 		return w.hostSlot
 	}
 	// The memory lasts as long as the context, since no command retains it.

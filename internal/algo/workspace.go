@@ -21,10 +21,12 @@ type workspace struct {
 
 	hostSlot  []byte
 	hostSlots chan []byte // where that came from
-	inFlight  bool        // a kernel may yet write to it
+	inFlight  bool        // a kernel of a call that failed may yet write to it
 
-	call Call
-	args []any
+	call        Call
+	args        []any
+	numbers     []*number
+	numbersUsed int
 }
 
 const (

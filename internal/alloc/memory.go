@@ -97,12 +97,15 @@ func (a *Allocator) Zero(m *Memory) error {
 	return runOn(a.streams.Devices[0], "zero", stream.Unrecorded, func(cmd *cl.Command) error { return cmd.Fill(m.Handle, 0, m.Size, pattern) })
 }
 
+// Mapped reports whether any of the memory is mapped, which keeps commands from using it.
+func (m *Memory) Mapped() bool { return m.mapped.Load() != 0 }
+
 // RetainFor keeps the memory until c ends. It refuses memory that is mapped.
 func (m *Memory) RetainFor(c *stream.Command) error {
 	if err := c.Retain(m.Life); err != nil {
 		return err
 	}
-	if m.mapped.Load() != 0 {
+	if m.Mapped() {
 		return errs.Invalid("the buffer is mapped; close the mapping first")
 	}
 	return nil

@@ -44,3 +44,9 @@ type Attachment interface {
 
 // A Labeller is a Source's FS that says what listings should call the program.
 type Labeller interface{ ListingLabel() string }
+
+// A launch takes a pointer to one of these as it takes an int or a []byte. Unlike those, it needs no allocation to pass.
+type (
+	Int   int
+	Bytes []byte
+)

@@ -137,6 +137,23 @@ func (q *Queue) Finish(ctx context.Context) error {
 	return cmp.Or(q.events.takeFailure(), err)
 }
 
+// RunIfIdle makes a blocking read or write that nothing records, if no command is ahead
+// of it and no profile wants it. It reports whether that succeeded.
+func (q *Queue) RunIfIdle(write bool, enqueue Enqueue) bool {
+	s := q.Device.set
+	if s.profiler != nil || !q.Idle() {
+		return false
+	}
+	cmd := cl.NewCommand(q.Device.Service.handle)
+	defer cmd.Free()
+	cmd.Guard, cmd.Blocking, cmd.Signal = s.Guard, true, write && !s.traits.BlockingIsComplete
+	err := enqueue(cmd)
+	if err == nil && cmd.Signal {
+		err = errors.Join(cmd.Event.Wait(), cmd.Event.Release())
+	}
+	return err == nil
+}
+
 // Block is the cheapest wait for a command that has no event. It waits in the
 // driver for the whole queue, and puts name before an error.
 func (q *Queue) Block(name string) error {

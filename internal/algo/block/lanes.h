@@ -59,9 +59,13 @@ typedef union {
 
 // Defines name(p, j), which loads the j-th vector from p.
 #if defined(UNALIGNED) && defined(WARP_PTX)
+// A kernel that holds a whole tile in registers has none to spare for two loads in the place of each.
+#ifndef HOLDS_TILE
+#define HOLDS_TILE 0
+#endif
 #define DEFINE_LOAD(name, type)                                          \
     static inline JOIN(type, LANES) name(global const type *p, long j) { \
-        if (LANES * sizeof(type) != 16) return VECTOR_AT(type, p + j * LANES); \
+        if (LANES * sizeof(type) != 16 || HOLDS_TILE && LANES <= 4) return VECTOR_AT(type, p + j * LANES); \
         union { uint4 words; JOIN(type, LANES) all; } x = {load_shifted(p + j * LANES, sizeof(type))}; \
         return x.all;                                                    \
     }

@@ -27,8 +27,18 @@ static inline uint store_shifted(global void *to, uint4 v, int size) {
     uint bytes = (size_t)to % 16;
     global uint4 *piece = (global uint4 *)((global char *)to - bytes);
     if (bytes == 0) return *piece = v, 0;
-    uint4 before = (uint4)(word_from(v.x, LANE - 1), word_from(v.y, LANE - 1), word_from(v.z, LANE - 1), word_from(v.w, LANE - 1));
-    if (LANE > 0) *piece = shifted(before, v, 16 - bytes, size);
+#define BEFORE(word) word_from(v.word, LANE - 1)
+    uint4 whole;
+    if (size < 4)
+        whole = shifted((uint4)(BEFORE(x), BEFORE(y), BEFORE(z), BEFORE(w)), v, 16 - bytes, size);
+    else if (size == 8 || bytes == 8) // the whole warp takes one branch, which shuffles only what it needs
+        whole = (uint4)(BEFORE(z), BEFORE(w), v.xy);
+    else if (bytes == 4)
+        whole = (uint4)(BEFORE(w), v.xyz);
+    else
+        whole = (uint4)(BEFORE(y), BEFORE(z), BEFORE(w), v.x);
+#undef BEFORE
+    if (LANE > 0) *piece = whole;
     uint head = 0xffff >> bytes;
     return LANE == 0 ? head : LANE == 31 ? ~head : 0;
 }

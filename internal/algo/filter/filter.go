@@ -17,7 +17,7 @@ func StartsRun(x algo.Buffer) algo.Expression {
 func Filter(c *algo.Call, kept algo.Count, dst algo.Buffer, rest *algo.Buffer, predicate algo.Expression) {
 	r := c.TunedTemplate(Template(c.Target, dst.Type, predicate), Tunable)
 	if rest != nil {
-		r.Macros = "PARTITION"
+		r.Macros += " PARTITION"
 	} else {
 		rest = &dst
 	}

@@ -39,7 +39,26 @@ static inline WIDE(T) uniform_of(WIDE(UNSIGNED) x) {
 }
 #endif
 
-#ifdef NORMAL
+#if defined(NORMAL) && defined(WARP_PTX) && COUNT == 4
+// The hardware's approximations are within 2^-21, apart from the logarithm near 1, where a series takes over.
+#define APPROXIMATION(name) \
+    static inline float approximate_##name(float x) { __asm__(#name ".approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+APPROXIMATION(sqrt) APPROXIMATION(lg2) APPROXIMATION(sin) APPROXIMATION(cos)
+#define ROOT approximate_sqrt
+
+static inline float logarithm(float x) {
+    const float t = x - 1, far = approximate_lg2(x) * M_LN2_F;
+    return t < -1.0f / 32 ? far : t * (1 - t * (0.5f - t * (1.0f / 3 - t * 0.25f)));
+}
+
+static inline float turn(uint x, float *cosine) {
+    const float angle = ((int)x >> 8) * (M_PI_F * 0x1p-23f);
+    *cosine = approximate_cos(angle);
+    return approximate_sin(angle);
+}
+
+#elif defined(NORMAL)
+#define ROOT sqrt
 // The drivers' functions handle any argument, and take several times as long as these.
 #define AS(type, x) JOIN(as_, WIDE(type))(x)
 #if COUNT == 2
@@ -94,7 +113,7 @@ static inline void elements(column value[COUNT], const WIDE(uint) word[4]) {
 #if defined(NORMAL)
         if (i % 2) continue;
         const WIDE(T) positive = CONVERT(T, bits(word, i) | 1) * (T)(COUNT == 2 ? 0x1p-64f : 0x1p-32f);
-        const WIDE(T) radius = sqrt((T)-2 * logarithm(positive));
+        const WIDE(T) radius = ROOT((T)-2 * logarithm(positive));
         WIDE(T) cosine, sine = turn(bits(word, i + 1), &cosine);
         value[i].whole = radius * cosine;
         value[i + 1].whole = radius * sine;
@@ -136,17 +155,22 @@ void generate(OUTPUT(dst), long n, ulong seed, ulong stream, ulong first, int sk
             } row;
 #pragma unroll
             for (int i = 0; i < COUNT; i++) row.element[i] = value[i].lane[lane];
-            uint left = ~0u; // a bit for each byte
             if (inside && (size_t)(dst + at) % sizeof(whole_block) == 0) {
                 *(global whole_block *)(dst + start) = row.whole;
                 continue;
             }
 #ifdef WARP_PTX
-            if (at - LANE * COUNT >= 0 && at + (32 - LANE) * COUNT <= n) left = store_shifted(dst + start, row.words, sizeof(T));
+            if (at - LANE * COUNT >= 0 && at + (32 - LANE) * COUNT <= n) {
+                const uint left = store_shifted(dst + start, row.words, sizeof(T));
+#pragma unroll
+                for (int i = 0; i < COUNT; i++)
+                    if (left >> i * sizeof(T) & 1) dst[start + i] = row.element[i];
+                continue;
+            }
 #endif
 #pragma unroll
             for (int i = 0; i < COUNT; i++)
-                if (left >> i * sizeof(T) & 1 && start + i >= 0 && start + i < n) dst[start + i] = row.element[i];
+                if (start + i >= 0 && start + i < n) dst[start + i] = row.element[i];
         }
     }
 }

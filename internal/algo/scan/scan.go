@@ -40,7 +40,7 @@ func PrefixTemplate(t algo.Target, file string, e codegen.Scalar, size int) algo
 	// A work-item holds up to 16 elements in 64 bytes, which a filter also needs in local memory.
 	r := algo.Template{File: file, Type: e, Tiling: t.GPUTiling(min(size, 4), size, 64+16)}
 	if t.Path == algo.WarpPath {
-		r.Steps *= 2
+		r.Steps, r.Macros = 2*r.Steps, "HOLDS_TILE=1"
 	}
 	return r
 }
@@ -48,7 +48,11 @@ func PrefixTemplate(t algo.Target, file string, e codegen.Scalar, size int) algo
 // LaunchWithCarries runs a kernel that takes its state as prefix.h does, and whose tiles' totals combine by op.
 func LaunchWithCarries(c *algo.Call, p algo.Program, name string, t algo.Tiling, tiles int, op algo.Op, args ...any) {
 	launch := func(state algo.Buffer, pass uint32) {
-		c.Launch(p, name, t.Grid(tiles), append([]any{state, pass}, args...)...)
+		all := [16]any{state, pass} // filled one by one, since append would move every argument to the heap
+		for k := range args {
+			all[2+k] = args[k]
+		}
+		c.Launch(p, name, t.Grid(tiles), all[:2+len(args)]...)
 	}
 	op.Type = op.Type.Computed()
 	if c.Path == algo.WarpPath {
