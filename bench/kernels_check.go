@@ -95,6 +95,16 @@ func (r *rig) expectTotals(l layout, term func(i int) float64, right func(s, i i
 	return r.expect(slices.Min(firstWrong) == l.n, "at element %d", slices.Min(firstWrong))
 }
 
+// segmentTolerance bounds the relative error of a float32 sum over a segment or a row.
+const segmentTolerance = 1e-4
+
+// expectSums accepts each segment's sum of a term.
+func (r *rig) expectSums(l layout, term func(i int) float64, got []float32) {
+	r.expectTotals(l, term, func(s, i int, total float64) bool {
+		return i+1 < l.start(s+1) || within(segmentTolerance, got[s], total)
+	})
+}
+
 func widened(element func(i int) float32) func(i int) float64 {
 	return func(i int) float64 { return float64(element(i)) }
 }

@@ -9,6 +9,7 @@ func init() {
 		{"histogram-bytes", bytesEach(1), byteHistogramTrial, lengths, everyData, versus(cub, numpy), nil},
 		{"gather", keysEach, gatherTrial, slowLengths, everyData, versus(torch, numpy), nil},
 		{"scatter", keysEach, scatterTrial, slowLengths, uniformData, versus(torch, numpy), nil},
+		{"scatter-add", keysEach, scatterAddTrial, slowLengths, everyData, versus(torch, numpy), nil},
 	}...)
 }
 
@@ -47,4 +48,19 @@ func scatterTrial(r *rig) kernelTrial {
 		got := exact(r, download(r, dst, r.n))
 		r.expectEach(whole(r.n), func(_, i int) bool { return got[index(i)] == otherFloat(i) })
 	}}
+}
+
+// scatterAddTrial adds 1 or -1, so that float32 sums are exact in any order.
+func scatterAddTrial(r *rig) kernelTrial {
+	sums := r.n/16 + 1
+	index, sign := r.indices(sums), func(i int) float32 { return float32(mix(i)>>8&1)*2 - 1 }
+	src, indices, dst := tabulate(r, r.n, sign), tabulate(r, r.n, index), zeros[float32](r, sums)
+	return kernelTrial{
+		reset: func() error { return dst.Fill(r.ctx, 0) },
+		call:  func() error { return kernels.ScatterAdd(r.ctx, dst, src, indices) },
+		check: func() {
+			want := sumOver(whole(r.n), func(_, i int) uint64 { return word(sign(i)) * weight(int(index(i))) })
+			r.expect(digest(exact(r, download(r, dst, sums))) == want, "in the sums")
+		},
+	}
 }
