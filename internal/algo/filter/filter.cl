@@ -9,6 +9,13 @@ typedef ulong W;
 #define COMBINE(a, b) ((a) + (b))
 #include "prefix.h"
 
+static inline uint opaque(uint x) {
+#ifdef WARP_PTX
+    __asm__ volatile("" : "+r"(x)); // keeps the compiler from unpacking x into several registers
+#endif
+    return x;
+}
+
 // scan_tile for counts. Those of a warp's step are small, so one shuffle serves several steps.
 static uint count_tile(local Shared *shared, uint part[STEPS]) {
 #ifdef WARP_PTX
@@ -36,26 +43,36 @@ static uint kept_lanes(long j PARAMETERS) {
     return bits;
 }
 
-static uint kept_lanes_before(long j, long n PARAMETERS) {
-    uint bits = 0;
+// The same for this work-item's vectors in the last tile, as a loop, which keeps the program small.
+static void note_last_tile(uint bits[], long first, long n PARAMETERS) {
+#pragma unroll
+    for (int word = 0; word * 32 < STEPS * LANES; word++) {
 #pragma unroll 1
-    for (int k = 0; k < LANES && j * LANES + k < n; k++) bits |= value_at(j * LANES + k ARGUMENTS) << k;
-    return bits;
+        for (int bit = 0; bit < min(32, STEPS * LANES - 32 * word); bit++) {
+            long i = first + place((32 * word + bit) / LANES) * LANES + bit % LANES;
+            if (i >= n) break;
+            bits[word] |= value_at(i ARGUMENTS) << bit;
+        }
+    }
 }
 
-static V load_part(global const T *src, long j, long n) {
+static V load_part(global const T *src, int j, int n) {
     Lanes x;
     EACH_LANE x.at[k] = j * LANES + k < n ? src[j * LANES + k] : 0;
     return x.all;
 }
 
-static void pack(local T *to, local T *others, V v, uint bits) {
+static void pack(local T *packed, uint to, uint other, V v, uint bits) {
     Lanes x = {v};
     EACH_LANE {
-        if (bits >> k & 1) *to++ = x.at[k];
+        uint keep = bits >> k & 1;
 #ifdef PARTITION
-        else *others++ = x.at[k];
+        packed[keep ? to : other] = x.at[k];
+        other += 1 - keep;
+#else
+        if (keep) packed[to] = x.at[k];
 #endif
+        to = opaque(to + keep);
     }
 }
 
@@ -78,18 +95,20 @@ KERNEL filter(OUTPUT(state), uint pass, COUNT(kept), OUTPUT(dst), long room, OUT
     fetch_ahead(p0, tile, n);
 
     V x[STEPS];
-    uint bits[STEPS], part[STEPS];
+    uint bits[(STEPS * LANES + 31) / 32] = {0}, part[STEPS]; // packed, since registers limit how many groups run at once
+#define NOTE(kept) bits[step * LANES / 32] = opaque(bits[step * LANES / 32] | (kept) << step * LANES % 32)
+#define KEPT (opaque(bits[step * LANES / 32]) >> step * LANES % 32 & (1 << LANES) - 1)
     if ((tile + 1) * TILE <= n) {
         EACH_STEP x[step] = load_p0(p0, first + place(step));
-        EACH_STEP bits[step] = kept_lanes(first + place(step) ARGUMENTS);
+        EACH_STEP NOTE(kept_lanes(first + place(step) ARGUMENTS));
     } else {
-        EACH_STEP x[step] = load_part(p0, first + place(step), n);
-        EACH_STEP bits[step] = kept_lanes_before(first + place(step), n ARGUMENTS);
+        EACH_STEP x[step] = load_part(p0 + tile * TILE, place(step), n - tile * TILE);
+        note_last_tile(bits, tile * TILE, n ARGUMENTS);
     }
-    EACH_STEP part[step] = popcount(bits[step]);
+    EACH_STEP part[step] = popcount(KEPT);
     uint total = count_tile(&shared, part);
     if (!share_total(state, pass, tile, total)) return;
-    EACH_STEP pack(packed + part[step], packed + total + place(step) * LANES - part[step], x[step], bits[step]);
+    EACH_STEP pack(packed, part[step], total + place(step) * LANES - part[step], x[step], KEPT);
     long carry = find_carry(&shared, state, pass, tile, total, 0);
 
     write_run(dst, room, carry, packed, total);
