@@ -103,7 +103,7 @@ func (v variant) String() string {
 	return name
 }
 
-func (job kernelJob) label() string { return job.name + ":" + job.variant.String() }
+func (job kernelJob) label() string { return job.name + ":" + job.String() }
 
 // jobs lists each variant at its sizes, or at the given ones, and then the usual variant unaligned.
 func (k kernelCase) jobs(on deviceKind, given []int) []kernelJob {
