@@ -21,7 +21,7 @@ import (
 // among those two gives an infinity or NaN. Integers are rounded only once, as the result. If x has a NaN,
 // all the results are NaN. A zero is +0.
 //
-// Up to five quantiles are found without sorting, with 12 MiB of scratch memory at most. More take
+// Up to 5 quantiles, or 16 on a CPU, are found without sorting, in 5 MiB of scratch memory. More take
 // a copy of x, and what [Sort] needs for that.
 func Quantiles[T Element](ctx context.Context, x *compute.Buffer[T], qs []float64, opts ...Option) ([]float64, error) {
 	var results []float64

@@ -32,7 +32,10 @@ func testQuantiles[T Element](r streamRig) {
 			x, sorted := guarded(r, xs), slices.SortedFunc(slices.Values(xs), keyOrder[T](false))
 			lists := [][]float64{{1, r.random.Float64(), 0.5, 0, 0.5}}
 			if !r.brief && pattern == 0 { // these need a sort
-				lists = append(lists, []float64{0.9, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 1})
+				lists = append(lists, make([]float64, 20))
+				for i := range lists[1] {
+					lists[1][i] = float64(i*7%20) / 19
+				}
 			}
 			for _, qs := range lists {
 				var want []float64

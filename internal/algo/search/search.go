@@ -31,7 +31,7 @@ func Bounds(c *algo.Call, positions, sorted, values algo.Buffer, upper, descendi
 func template(t algo.Target, key codegen.Scalar) algo.Template {
 	tiling := algo.Tiling{Group: t.GroupUpTo(256), Steps: gpuSearches, Lanes: 1}
 	if t.Path == algo.CPUPath {
-		tiling = algo.Tiling{Group: 1, Steps: cpuSearches, Lanes: 1}
+		tiling = algo.Tiling{Group: 1, Steps: cpuSearches / algo.CPULanes, Lanes: algo.CPULanes}
 	}
 	return selection.Template("search.cl", key, tiling)
 }

@@ -14,6 +14,8 @@ static inline void store_index(global void *indices, int wide, long i, long inde
 }
 
 #if GROUP == 1 && LANES == 16
+#define AS_V JOIN(as_, JOIN(KEY, LANES))
+
 // code_of for a vector, since CPUs' compilers do not make that of the scalar code.
 static inline V codes_of(V keys, KEY flip) {
 #ifdef FLOAT_KEYS

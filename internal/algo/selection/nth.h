@@ -18,7 +18,7 @@ typedef struct {
 typedef ulong2 Tally;
 
 #define TOP_SHIFT (8 * (int)sizeof(KEY) - 8)
-#define COUNT_PARAMETERS OUTPUT(table), INPUT(states), long k, int shift, INPUT(src), long row_step, long rows, long cols, ulong flip, int part_len
+#define COUNT_PARAMETERS OUTPUT(table), INPUT(tallies), INPUT(states), long k, int shift, INPUT(src), long row_step, long rows, long cols, ulong flip, int part_len
 #define CHOOSE_PARAMETERS OUTPUT(next), OUTPUT(tallies), INPUT(table), INPUT(states), long k, int shift, long rows, int parts
 #define COMPACT_PARAMETERS RESULTS, INPUT(tallies), INPUT(states), long wanted, INPUT(src), long row_step, long rows, long cols, ulong flip, int part_len
 
@@ -31,6 +31,11 @@ static inline Progress state_of(global const Progress *states, long row, long k,
 static inline long counted_by(global const Progress *states, long row, long k) {
     while (k == 0 && row > 0 && !states[row - 1].settled && states[row - 1].prefix == states[row].prefix) row--;
     return row;
+}
+
+// A part in which no code starts with the prefix need not be read.
+static inline int length_to_count(global const Tally *tallies, int shift, long cols, int part_len) {
+    return shift == TOP_SHIFT || tallies[ROW * PARTS + PART].y > 0 ? length_of_part(cols, part_len) : 0;
 }
 
 static inline uint counted_below(global const uint *counts, int digit) { return digit > 0 ? counts[digit - 1] : 0; }

@@ -3,13 +3,14 @@
 
 KERNEL count(COUNT_PARAMETERS) {
     OPEN(uint, table);
+    OPEN(const Tally, tallies);
     OPEN(const Progress, states);
     OPEN(const KEY, src);
     if (ROW >= rows) return;
     Progress s = state_of(states, ROW, k, shift);
     if (s.settled || counted_by(states, ROW, k) != ROW) return;
     src += ROW * row_step + (long)PART * part_len;
-    int n = length_of_part(cols, part_len), i = 0;
+    int n = length_to_count(tallies, shift, cols, part_len), i = 0;
     KEY prefix = s.prefix << 8;
 
     // Neighbours count apart, so that equal digits do not wait for each other. Other codes
@@ -55,7 +56,7 @@ KERNEL choose(CHOOSE_PARAMETERS) {
     for (int step = BINS / 2; step > 0; step /= 2)
         if (total_below(table, parts, digit + step) < s.wanted) digit += step;
     next[ROW] = advance(s, k, shift, digit, total_below(table, parts, digit), total_below(table, parts, digit + 1));
-    if (k > 0) update_tallies(tallies + ROW * parts, table, parts, shift, digit);
+    update_tallies(tallies + ROW * parts, table, parts, shift, digit);
 }
 
 // The codes before the prefix go first, and then as many as are wanted of those that start with it. Both keep their order.
@@ -65,6 +66,7 @@ KERNEL compact(COMPACT_PARAMETERS) {
     OPEN(const KEY, src);
     if (ROW >= rows) return;
     Progress s = states[ROW];
+    if (all(tallies[ROW * PARTS + PART] == 0)) return;
     Tally earlier = 0;
     for (int part = 0; part < PART; part++) earlier += tallies[ROW * PARTS + part];
     long next_before = earlier.x, next_tied = wanted - s.wanted + earlier.y, offset = (long)PART * part_len;

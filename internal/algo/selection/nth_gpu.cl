@@ -11,6 +11,7 @@
 
 KERNEL count(COUNT_PARAMETERS) {
     OPEN(uint, table);
+    OPEN(const Tally, tallies);
     OPEN(const Progress, states);
     OPEN(const KEY, src);
     local uint counts[BINS];
@@ -23,7 +24,7 @@ KERNEL count(COUNT_PARAMETERS) {
     SYNC();
 
     src += ROW * row_step + (long)PART * part_len;
-    int n = length_of_part(cols, part_len);
+    int n = length_to_count(tallies, shift, cols, part_len);
     for (int start = tile_origin(src); start < n; start += TILE) {
         KEY keys[ITEMS];
         uint items = load_items(keys, src, n, start + get_local_id(0) * LANES, GROUP * LANES);
@@ -67,7 +68,7 @@ KERNEL choose(CHOOSE_PARAMETERS) {
         if (d > 0 && totals[d - 1] < s.wanted && totals[d] >= s.wanted) chosen = d;
     SYNC();
     if (get_local_id(0) == 0) next[ROW] = advance(s, k, shift, chosen, chosen > 0 ? totals[chosen - 1] : 0, totals[chosen]);
-    if (k > 0) update_tallies(tallies + ROW * parts, table, parts, shift, chosen);
+    update_tallies(tallies + ROW * parts, table, parts, shift, chosen);
 }
 
 // The codes before the prefix go first, and then as many as are wanted of those that start with it. Both keep their order.
@@ -79,6 +80,7 @@ KERNEL compact(COMPACT_PARAMETERS) {
     local Shared shared;
     if (ROW >= rows) return;
     Progress s = states[ROW];
+    if (all(tallies[ROW * PARTS + PART] == 0)) return;
     Tally earlier = 0;
     for (int part = get_local_id(0); part < PART; part += GROUP) earlier += tallies[ROW * PARTS + part];
     room[get_local_id(0)] = earlier;

@@ -9,8 +9,8 @@ import (
 	"github.com/clkit/clkit/internal/codegen"
 )
 
-// maxSelectedRanks is the most that are selected. Each pair of neighbours costs about a fifth of a sort.
-const maxSelectedRanks = 10
+// More ranks than these are sooner found by a sort. A pair of neighbours costs about three reads.
+const gpuSelectedRanks, cpuSelectedRanks = 10, 32
 
 // Ranks returns the elements that a sort would put at the given places of x, which rise. A -0 may come back
 // as +0. If x has a NaN, it reports only that. It waits.
@@ -19,7 +19,7 @@ func Ranks(c *algo.Call, x algo.Buffer, ranks []int) (elements []algo.Value, has
 	if c.Fail(c.Supports(key)) {
 		return nil, false
 	}
-	if len(ranks) > maxSelectedRanks {
+	if len(ranks) > cpuSelectedRanks || len(ranks) > gpuSelectedRanks && !alone(c.Target) {
 		return sortedRanks(c, x, ranks)
 	}
 	var states []uint64

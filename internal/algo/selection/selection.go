@@ -77,7 +77,7 @@ func scratchMatrix(c *algo.Call, t codegen.Scalar, rows, cols int) algo.Matrix {
 // Programs lists the programs that need no text of a caller's.
 func Programs(t algo.Target) (programs []algo.Program) {
 	for _, key := range t.Types() {
-		for _, r := range []algo.Template{shortTemplate(t, key), streamTemplate(t, key), nthTemplate(t, key)} {
+		for _, r := range []algo.Template{roundsTemplate(t, key), streamTemplate(t, key), nthTemplate(t, key)} {
 			programs = append(programs, t.Program(r, algo.Expression{}))
 		}
 	}

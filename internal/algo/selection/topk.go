@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	// maxStreamK is the greatest k that is found in one read. The list of topk_gpu.cl has four times as many.
+	// maxStreamK is the greatest k that is found in one read. The list of stream_gpu.cl has four times as many.
 	maxStreamK = 256
 	// A GPU takes k rounds over a row if k × (its length + roundCost) is at most roundsBudget.
 	roundCost, roundsBudget = 64, 8192
-	// cpuRoundsBudget is the same for a CPU, where a round costs only its elements.
-	cpuRoundsBudget = 48
+	// A CPU does so for rows whose columns fit a byte, if k × the length is at most cpuRoundsBudget.
+	cpuRoundsCols, cpuRoundsBudget = 256, 1 << 14
 	// streamGroupsPerUnit is how many groups long rows are split into. Fewer leave a GPU idle at the end,
 	// and each costs a few sorts of its list.
 	streamGroupsPerUnit = 16
@@ -55,7 +55,7 @@ func copied(c *algo.Call, to, from algo.Matrix) algo.Matrix {
 // isShort reports whether k rounds over each row beat one read with a list.
 func isShort(t algo.Target, src algo.Matrix, k int) bool {
 	if alone(t) {
-		return k*src.Cols <= cpuRoundsBudget
+		return src.Cols <= cpuRoundsCols && k*src.Cols <= cpuRoundsBudget
 	}
 	// A team's loads follow each other, so there must be few of them, or enough teams to hide that.
 	const fewLoads, itemsPerUnit = 16, 512
@@ -66,27 +66,30 @@ func isShort(t algo.Target, src algo.Matrix, k int) bool {
 // teamBits is the logarithm of the work-items that share a short row. In a transposed matrix, neighbours take neighbouring rows.
 func teamBits(t algo.Target, src algo.Matrix) int {
 	const warp, perMember = 32, 8
-	if alone(t) || src.ColStep != 1 {
+	if src.ColStep != 1 {
 		return 0
 	}
 	return bits.Len(uint(min(algo.CeilDiv(src.Cols, perMember), t.GroupUpTo(warp)) - 1))
 }
 
-func shortTemplate(t algo.Target, key codegen.Scalar) algo.Template {
-	return rowTemplate(t, "topk_short.cl", "topk_short.cl", key, "")
+func roundsTemplate(t algo.Target, key codegen.Scalar) algo.Template {
+	return rowTemplate(t, "rounds_cpu.cl", "rounds_gpu.cl", key, "MAX_COLS="+strconv.Itoa(cpuRoundsCols))
 }
 
 func rounds(c *algo.Call, to results, src algo.Matrix, flip uint64) {
-	r, team, turns := shortTemplate(c.Target, src.Data.Type), teamBits(c.Target, src), 1
+	r, k := roundsTemplate(c.Target, src.Data.Type), to.values.Cols
+	p, args := c.Prepare(r, algo.Expression{}), to.args(src.Data, src.RowStep, src.ColStep, src.Rows, src.Cols, flip, k)
 	if alone(c.Target) {
-		turns = 512
+		turns := max(1, cpuRoundsBudget/2/(k*(src.Cols+r.Lanes)))
+		c.Launch(p, "rounds", r.Grid(algo.CeilDiv(src.Rows, turns*r.Lanes)), append(args, turns)...)
+	} else {
+		team := teamBits(c.Target, src)
+		c.Launch(p, "rounds", r.Grid(algo.CeilDiv(src.Rows<<team, r.Group)), append(args, team)...)
 	}
-	c.Launch(c.Prepare(r, algo.Expression{}), "rounds", r.Grid(algo.CeilDiv(src.Rows<<team, turns*r.Group)),
-		to.args(src.Data, src.RowStep, src.ColStep, src.Rows, src.Cols, flip, to.values.Cols, team, turns)...)
 }
 
 func streamTemplate(t algo.Target, key codegen.Scalar) algo.Template {
-	return rowTemplate(t, "topk_cpu.cl", "topk_gpu.cl", key, "MAX_K="+strconv.Itoa(maxStreamK))
+	return rowTemplate(t, "stream_cpu.cl", "stream_gpu.cl", key, "MAX_K="+strconv.Itoa(maxStreamK))
 }
 
 // stream reads the rows once. If src is what parts of longer rows have found, origins has its indices in those.
