@@ -35,7 +35,7 @@ static inline long counted_by(global const Progress *states, long row, long k) {
 
 // A part in which no code starts with the prefix need not be read.
 static inline int length_to_count(global const Tally *tallies, int shift, long cols, int part_len) {
-    return shift == TOP_SHIFT || tallies[ROW * PARTS + PART].y > 0 ? length_of_part(cols, part_len) : 0;
+    return shift == TOP_SHIFT || tallies[ROW * ROW_PARTS + PART].y > 0 ? length_of_part(cols, part_len) : 0;
 }
 
 static inline uint counted_below(global const uint *counts, int digit) { return digit > 0 ? counts[digit - 1] : 0; }

@@ -33,7 +33,7 @@ KERNEL count(COUNT_PARAMETERS) {
         KEY digit = code_of(src[i], flip) >> shift ^ prefix;
         if (digit < BINS) counts[0][digit]++;
     }
-    table += (ROW * PARTS + PART) * BINS;
+    table += (ROW * ROW_PARTS + PART) * BINS;
     for (uint d = 0, total = 0; d < BINS; d++) table[d] = total += counts[0][d] + counts[1][d] + counts[2][d] + counts[3][d];
 }
 
@@ -66,9 +66,9 @@ KERNEL compact(COMPACT_PARAMETERS) {
     OPEN(const KEY, src);
     if (ROW >= rows) return;
     Progress s = states[ROW];
-    if (all(tallies[ROW * PARTS + PART] == 0)) return;
+    if (all(tallies[ROW * ROW_PARTS + PART] == 0)) return;
     Tally earlier = 0;
-    for (int part = 0; part < PART; part++) earlier += tallies[ROW * PARTS + part];
+    for (int part = 0; part < PART; part++) earlier += tallies[ROW * ROW_PARTS + part];
     long next_before = earlier.x, next_tied = wanted - s.wanted + earlier.y, offset = (long)PART * part_len;
 
     Results to = RESULTS_OF(ROW);

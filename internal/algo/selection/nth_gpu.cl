@@ -38,7 +38,7 @@ KERNEL count(COUNT_PARAMETERS) {
     uint totals[STEPS] = {0};
     for (int d = 0; d < OWN_BINS; d++) totals[0] += own[d];
     scan_tile(&shared, totals, 0);
-    table += (ROW * PARTS + PART) * BINS + get_local_id(0) * OWN_BINS;
+    table += (ROW * ROW_PARTS + PART) * BINS + get_local_id(0) * OWN_BINS;
     for (int d = 0; d < OWN_BINS; d++) table[d] = totals[0] += own[d];
 }
 
@@ -80,9 +80,9 @@ KERNEL compact(COMPACT_PARAMETERS) {
     local Shared shared;
     if (ROW >= rows) return;
     Progress s = states[ROW];
-    if (all(tallies[ROW * PARTS + PART] == 0)) return;
+    if (all(tallies[ROW * ROW_PARTS + PART] == 0)) return;
     Tally earlier = 0;
-    for (int part = get_local_id(0); part < PART; part += GROUP) earlier += tallies[ROW * PARTS + part];
+    for (int part = get_local_id(0); part < PART; part += GROUP) earlier += tallies[ROW * ROW_PARTS + part];
     room[get_local_id(0)] = earlier;
     SYNC();
     for (int distance = 1; distance < min(PART, GROUP); distance *= 2) {

@@ -4,11 +4,11 @@
 #include "code.h"
 
 #define PART ((int)get_group_id(0))
-#define PARTS ((int)get_num_groups(0))
+#define ROW_PARTS ((int)get_num_groups(0))
 #define ROW ((long)(get_group_id(2) * get_num_groups(1) + get_group_id(1)))
 
 // The last part also takes what is left over.
-static inline int length_of_part(long cols, int part_len) { return PART == PARTS - 1 ? cols - (long)PART * part_len : part_len; }
+static inline int length_of_part(long cols, int part_len) { return PART == ROW_PARTS - 1 ? cols - (long)PART * part_len : part_len; }
 
 // One row of the values and indices.
 typedef struct {

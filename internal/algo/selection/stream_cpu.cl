@@ -46,7 +46,7 @@ KERNEL stream(STREAM_PARAMETERS, int turns) {
     for (long row = ROW * turns; row < min((ROW + 1) * turns, rows); row++) {
         long start = (long)PART * part_len, first = row * row_step + start;
         fill_heap(heap, k, src + first, length_of_part(cols, part_len), flip);
-        Results to = PARTS == 1 ? RESULTS_OF(row) : FOUND_AT((row * PARTS + PART) * k);
+        Results to = ROW_PARTS == 1 ? RESULTS_OF(row) : FOUND_AT((row * ROW_PARTS + PART) * k);
         for (int j = k - 1; j >= 0; j--) {
             uint at = heap[0].at;
             put(to, j, src[first + at], has_origins ? origins[first + at] : start + at);

@@ -107,9 +107,9 @@ KERNEL stream(STREAM_PARAMETERS, OUTPUT(zeroed), int merge) {
     long start = (long)PART * part_len;
     int n = length_of_part(cols, part_len);
     src += ROW * row_step + start, origins += ROW * row_step + start;
-    for (bool whole = PARTS == 1;; whole = true) {
+    for (bool whole = ROW_PARTS == 1;; whole = true) {
         pick(&shared, src, n, k, flip);
-        long found = ROW * PARTS * k;
+        long found = ROW * ROW_PARTS * k;
         Results to = whole ? RESULTS_OF(ROW) : FOUND_AT(found + PART * k);
         for (int j = get_local_id(0); j < k; j += GROUP) {
             uint at = shared.list[j].at;
@@ -118,6 +118,6 @@ KERNEL stream(STREAM_PARAMETERS, OUTPUT(zeroed), int merge) {
         if (whole || !merge) return;
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (!is_last_group(&shared.flag, zeroed + ROW)) return;
-        src = found_keys + found, origins = found_origins + found, has_origins = true, n = PARTS * k;
+        src = found_keys + found, origins = found_origins + found, has_origins = true, n = ROW_PARTS * k;
     }
 }
