@@ -14,7 +14,7 @@ import (
 // For columns, pass src.T(). dst has an element for each row, and does not overlap the matrix.
 //
 // Results are the same on every run on one device, for one shape, layout and place in a buffer. With [Add] they
-// are about as accurate as [Sum], along either axis. Scratch memory is at most one S for every 100 elements.
+// are about as accurate as [Sum], along either axis. Scratch memory is at most one total for every 50 elements.
 func ReduceRows[S, T Element](ctx context.Context, dst *compute.Buffer[S], src Matrix[T], op Op[S], opts ...Option) error {
 	return run(ctx, "kernels.ReduceRows", opts, on(dst, src.Data), func(c *call) {
 		from, err := src.view("src")
@@ -31,7 +31,7 @@ func ReduceRows[S, T Element](ctx context.Context, dst *compute.Buffer[S], src M
 
 // InclusiveScanRows is [InclusiveScan] on each row. For columns, pass dst.T() and src.T(). The matrices have
 // one shape, and any layouts. They may be the same elements, but may not overlap otherwise.
-// Scratch memory is at most 2% of the data.
+// Scratch memory is at most 4% of the data.
 func InclusiveScanRows[T Element](ctx context.Context, dst, src Matrix[T], op Op[T], opts ...Option) error {
 	return scanRows(ctx, "kernels.InclusiveScanRows", segment.Inclusive, dst, src, op, opts)
 }

@@ -195,7 +195,25 @@ func TestBadOffsets(t *testing.T) {
 	})
 }
 
-// A plain loop is out by 1% here.
+// An operator may change a lone element, as in Reduce and the scans, wherever a tile ends.
+func TestSegmentsOfOneElement(t *testing.T) {
+	eachStreamPath(t, func(r streamRig) {
+		if r.Path != algo.WarpPath && (testing.Short() || !testenv.Is(r, testenv.Intel)) {
+			r.Skip("it takes compiles of its own")
+		}
+		const n = 20_000
+		magnitude := Op[float32]{Expr: "fmax(fabs(a), fabs(b))"}
+		src, want := guarded(r, slices.Repeat([]float32{-3}, n)), slices.Repeat([]float32{3}, n)
+		offsets := guarded(r, append([]int{0}, raggedOffsets(0, n, func() int { return 1 })...))
+		totals, scanned := poisoned[float32](r, n+1), poisoned[float32](r, n)
+		check(r, ReduceSegments(r.Context(), totals, src, offsets, magnitude, r.path))
+		holdsValues(r, "ReduceSegments", totals, append([]float32{0}, want...))
+		check(r, InclusiveScanSegments(r.Context(), scanned, src, offsets, magnitude, r.path))
+		holdsValues(r, "InclusiveScanSegments", scanned, want)
+	})
+}
+
+// A plain loop is out by far more here.
 func TestGroupedSumsAreAccurate(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		ctx, n, add := r.Context(), r.long()/2*2, Add[float32]()

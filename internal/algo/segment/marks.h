@@ -10,10 +10,10 @@ enum { TOTALS, INCLUSIVE, EXCLUSIVE };
 // The segments are rows of cols elements or, if that is 0, those of the offsets.
 static long mark(Offsets o, long cols, long j) { return cols ? j * cols : clamped_offset(o, j); }
 
-// The number of marks before a tile. It never falls from one tile to the next, even with bad offsets.
-static long marks_before(Offsets o, long cols, long tile) {
-    long place = tile * TILE, low = 0, high = o.segments + 1;
-    if (tile == 0) return 0;
+// The number of marks before a place among the marks and elements. It never falls as that rises, even with bad offsets.
+static long marks_before(Offsets o, long cols, long place) {
+    long low = 0, high = o.segments + 1;
+    if (place == 0) return 0;
     if (place > o.length + o.segments) return high;
     if (cols) return (place + cols) / (cols + 1);
     // A GPU waits no longer for several loads than for one.
@@ -31,9 +31,9 @@ static long marks_before(Offsets o, long cols, long tile) {
     return low;
 }
 
-// The first element of a tile that has so many marks before it. Elements outside the segments belong to no tile.
-static long first_element(Offsets o, long cols, long tile, long marks) {
-    return max(min(tile * TILE - marks, mark(o, cols, o.segments)), mark(o, cols, 0));
+// The first element from a place that has so many marks before it. Elements outside the segments belong to no tile.
+static long first_element(Offsets o, long cols, long place, long marks) {
+    return max(min(place - marks, mark(o, cols, o.segments)), mark(o, cols, 0));
 }
 
 // Checks the j-th mark, and reports whether it ends a segment that has elements.

@@ -1,6 +1,10 @@
 package segment
 
-import "github.com/clkit/clkit/internal/algo"
+import (
+	"slices"
+
+	"github.com/clkit/clkit/internal/algo"
+)
 
 // Mode is what to store.
 type Mode int32
@@ -43,17 +47,23 @@ type job struct {
 func (j job) run(c *algo.Call, op algo.Op) {
 	op, src := Shared(op, j.src)
 	r, e := Template(c.Target, op), algo.Elements(src)
-	p, tiles := c.Prepare(r, e), algo.CeilDiv(j.length+j.offsets.Segments+1, r.Tiling.Size())
+	p, span, places := c.Prepare(r, e), r.Tiling.Size(), j.length+j.offsets.Segments+1
+	tiles := algo.CeilDiv(places, span)
 	args := []any{j.dst, j.dstGap, j.gap, j.offsets, j.cols, int32(j.mode), op.Identity}
-	if c.Path != algo.CPUPath {
+	switch {
+	case c.Path != algo.CPUPath:
 		starts, found := src, j.cols == 0 && tiles > ownSearchTiles
 		if found {
 			starts = c.Scratch(algo.Long, tiles+1)
 			c.Launch(p, "find_marks", r.Grid(tiles/r.Group+1), starts, tiles, j.offsets)
 		}
-		args = append(args, starts, found)
+		launch(c, p, "segmented", r, tiles, anyHeads, append(args, starts, found, e)...)
+	case j.cols > 0 && j.cols < span: // tiles of whole rows need no state
+		rows := span / (j.cols + 1)
+		c.Launch(p, "segmented", r.Grid(algo.CeilDiv(j.offsets.Segments, rows)), slices.Concat([]any{j.dst, uint32(1)}, args, []any{rows * (j.cols + 1), true, e})...)
+	default:
+		launch(c, p, "segmented", r, tiles, anyHeads, append(args, span, false, e)...)
 	}
-	launch(c, p, "segmented", r, tiles, anyHeads, append(args, e)...)
 }
 
 // Template describes the program for offsets and rows.

@@ -7,7 +7,7 @@ KERNEL find_marks(OUTPUT(starts), long tiles, OFFSETS(offsets)) {
     OPEN(long, starts);
     OPEN_OFFSETS(offsets);
     long tile = get_global_id(0);
-    if (tile <= tiles) starts[tile] = marks_before(offsets, 0, tile);
+    if (tile <= tiles) starts[tile] = marks_before(offsets, 0, tile * TILE);
 }
 
 // Visits this work-item's share of count elements of rows that have gaps between them: k in the tile, at in memory.
@@ -29,14 +29,15 @@ KERNEL segmented(OUTPUT(state), uint pass, OUTPUT(dst), long dst_gap, long gap, 
     local long marks[2], elements[2];
     long tile = take_tile(&shared, state);
     for (int k = ITEM; k < 2; k += GROUP) {
-        long before = marks[k] = found ? starts[tile + k] : marks_before(offsets, cols, tile + k);
-        elements[k] = first_element(offsets, cols, tile + k, before);
+        long before = marks[k] = found ? starts[tile + k] : marks_before(offsets, cols, (tile + k) * TILE);
+        elements[k] = first_element(offsets, cols, (tile + k) * TILE, before);
     }
     all_heads[ITEM] = 0;
     SYNC();
     long first = elements[0];
     int count = clamp(elements[1] - first, 0L, (long)TILE);
 
+    if (!cols) fetch(offsets.data + marks[0] * offsets.size, min(marks[1] - marks[0], (long)TILE) * offsets.size);
     if (gap == 0) {
         if (first + FETCH_DISTANCE / sizeof *p0 + TILE <= offsets.length) fetch(p0 + first + FETCH_DISTANCE / sizeof *p0, count * sizeof *p0);
         stage(staged, first, count, identity ARGUMENTS);

@@ -19,13 +19,16 @@ static inline void scan_span(global OUT *dst, long i, int n, Pair carry, int mod
     if (!shift) dst[n - 1] = TO_OUT(has ? COMBINE(value_of(carry), total) : total);
 }
 
-KERNEL segmented(OUTPUT(state), uint pass, OUTPUT(dst), long dst_gap, long gap, OFFSETS(offsets), long cols, int mode, T identity KERNEL_PARAMETERS) {
+// A tile has span places, up to TILE, and the first has one more. So it can end with the mark of a whole row, and then there is no pass 0.
+KERNEL segmented(OUTPUT(state), uint pass, OUTPUT(dst), long dst_gap, long gap, OFFSETS(offsets), long cols, int mode, T identity,
+                 long span, int whole_rows KERNEL_PARAMETERS) {
     OPEN(Pair, state);
     OPEN(OUT, dst);
     OPEN_OFFSETS(offsets);
     OPEN_ARGUMENTS
-    long tile = get_group_id(0), j = marks_before(offsets, cols, tile), marks = marks_before(offsets, cols, tile + 1);
-    long i = first_element(offsets, cols, tile, j), end = clamp(first_element(offsets, cols, tile + 1, marks), i, i + TILE);
+    long tile = get_group_id(0), place = tile * span + (tile > 0), next = (tile + 1) * span + 1;
+    long j = marks_before(offsets, cols, place), marks = marks_before(offsets, cols, next);
+    long i = first_element(offsets, cols, place, j), end = clamp(first_element(offsets, cols, next, marks), i, i + TILE);
     if (pass == 0) {
         if (marks > j) i = clamp(mark(offsets, cols, marks - 1), i, end);
         long skipped = (marks - 1) * gap;
@@ -33,7 +36,7 @@ KERNEL segmented(OUTPUT(state), uint pass, OUTPUT(dst), long dst_gap, long gap, 
         return;
     }
     Pair none = pair_of(identity, false, 0), carry = none;
-    if (tile > 0) carry = state[tile];
+    if (tile > 0 && !whole_rows) carry = state[tile];
     // Each turn takes the elements before mark j, which are of segment j - 1.
     for (; j < marks + (mode != TOTALS); j++, carry = none) {
         long stop = j < marks ? clamp(mark(offsets, cols, j), i, end) : end, from = i + (j - 1) * gap;
