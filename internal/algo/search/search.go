@@ -24,7 +24,7 @@ func Bounds(c *algo.Call, positions, sorted, values algo.Buffer, upper, descendi
 	if c.Path == algo.CPUPath {
 		turns = cpuTurns
 	}
-	c.Launch(c.Prepare(r, algo.Expression{}), "search", r.Grid(algo.CeilDiv(values.Len, turns*r.Tiling.Size())),
+	c.Launch(c.Prepare(r, algo.Expression{}), "search", r.Grid(algo.CeilDiv(values.Len, turns*r.Size())),
 		positions, positions.Type.Size == 8, sorted, sorted.Len, values, values.Len, selection.Flip(key, descending), upper, turns)
 }
 

@@ -63,5 +63,5 @@ func sortedRanks(c *algo.Call, x algo.Buffer, ranks []int) (elements []algo.Valu
 		elements = append(elements, element)
 	}
 	least := elements[0].Number(x.Type)
-	return elements[1:], least != least //nolint:gocritic,staticcheck // true of a NaN
+	return elements[1:], least != least //nolint:gocritic // true of a NaN
 }

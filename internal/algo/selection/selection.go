@@ -50,7 +50,7 @@ type split struct{ parts, length int }
 // splitRow makes up to so many parts, each of at least least elements.
 func splitRow(r algo.Template, cols, parts, least int) split {
 	const longest = 1 << 29 // positions in a part are ints
-	length := algo.RoundUp(min(max(algo.CeilDiv(cols, parts), least), longest), r.Tiling.Size())
+	length := algo.RoundUp(min(max(algo.CeilDiv(cols, parts), least), longest), r.Size())
 	return split{max(1, cols/length), length}
 }
 

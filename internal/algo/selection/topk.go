@@ -108,7 +108,7 @@ func stream(c *algo.Call, to results, src algo.Matrix, origins *algo.Buffer, fli
 	args := to.args(found.Data, foundOrigins, src.Data, src.RowStep, src.Rows, src.Cols, flip, indices, origins != nil, s.length, k)
 
 	const mergeTiles = 8 // one group takes longer over more of them than a launch does
-	merge := c.Path == algo.WarpPath && src.Rows <= algo.ZeroedWords && found.Cols <= mergeTiles*r.Tiling.Size()
+	merge := c.Path == algo.WarpPath && src.Rows <= algo.ZeroedWords && found.Cols <= mergeTiles*r.Size()
 	if alone(c.Target) {
 		turns := max(1, cpuRun/8/(src.Cols+16*k))
 		c.Launch(p, "stream", grid(r, s.parts, algo.CeilDiv(src.Rows, turns)), append(args, turns)...)
@@ -126,5 +126,5 @@ func splitForStream(t algo.Target, r algo.Template, src algo.Matrix, k int) spli
 	}
 	// What the parts find stays within 15% of the row, even with long indices to keys of one byte.
 	const leastTiles, leastPerK = 4, 64
-	return splitRow(r, src.Cols, algo.CeilDiv(streamGroupsPerUnit*t.Limits.ComputeUnits, src.Rows), max(leastTiles*r.Tiling.Size(), leastPerK*k))
+	return splitRow(r, src.Cols, algo.CeilDiv(streamGroupsPerUnit*t.Limits.ComputeUnits, src.Rows), max(leastTiles*r.Size(), leastPerK*k))
 }
