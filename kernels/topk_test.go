@@ -17,7 +17,7 @@ import (
 )
 
 // eachKeyType runs tests for float32, uint8, int64, Half, float64, int16 and int32, which between them
-// take all the programs. Compiles are dear, so only a GPU takes all, and a CPU driver's second path one.
+// take all the programs. Compiles are dear, so only a GPU takes all, and a simulator or a second path one.
 func eachKeyType(t *testing.T, tests ...func(streamRig)) {
 	t.Helper()
 	eachStreamPath(t, func(r streamRig) {
@@ -25,7 +25,7 @@ func eachKeyType(t *testing.T, tests ...func(streamRig)) {
 		switch own := algo.TargetOf(r.Device).Path; {
 		case r.Path == algo.WarpPath:
 			count = len(tests)
-		case r.Path != own || testenv.Is(r, testenv.PoCL) && testing.Short():
+		case r.Path != own || testenv.Is(r, testenv.Oclgrind) || testenv.Is(r, testenv.PoCL) && testing.Short():
 			count = 1
 		case testing.Short() || testenv.Is(r, testenv.PoCL):
 			count = 2
