@@ -45,7 +45,7 @@ func moveByIndex(ctx context.Context, name string, dst, src, indices compute.Any
 // Halves may be rounded after each addition. For sums that repeat and are more
 // accurate, use [SortPairs] and then [ReduceByKey].
 //
-// On a CPU, scratch memory is at most a quarter of src. A GPU needs none, but
+// On a CPU, scratch memory is about the size of src at most. A GPU needs none, but
 // float64 is [errors.ErrUnsupported] on one without 64-bit atomics.
 func ScatterAdd[T Element, I IndexElement](ctx context.Context, dst, src *compute.Buffer[T], indices *compute.Buffer[I], opts ...Option) error {
 	return run(ctx, "kernels.ScatterAdd", opts, on(dst, src, indices), func(c *call) {

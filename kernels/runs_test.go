@@ -18,7 +18,7 @@ func TestRuns(t *testing.T) {
 
 func testRuns[K Element, I IndexElement, V Element](f folding[V]) func(streamRig) {
 	return func(r streamRig) {
-		tile := segment.RunsTemplate(r.Target, algo.TypeOf[K](), algo.Add(algo.TypeOf[V]())).Tiling.Size()
+		tile := segment.RunsTemplate(r.Target, algo.TypeOf[K](), algo.Add(algo.TypeOf[V]())).Size()
 		for _, n := range r.spans(tile) {
 			for _, offsets := range r.divisions(n, tile+1) {
 				keys := make([]K, n)

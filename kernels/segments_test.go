@@ -115,7 +115,7 @@ func TestSegments(t *testing.T) {
 
 func testSegments[I IndexElement, T Element](f folding[T]) func(streamRig) {
 	return func(r streamRig) {
-		tile := segment.Template(r.Target, algo.Add(algo.TypeOf[T]())).Tiling.Size()
+		tile := segment.Template(r.Target, algo.Add(algo.TypeOf[T]())).Size()
 		for _, n := range r.spans(tile) {
 			xs := f.values(r, n)
 			for _, offsets := range r.divisions(n, tile) {

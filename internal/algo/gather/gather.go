@@ -16,7 +16,7 @@ func Move(c *algo.Call, dst, src, indices algo.Buffer, scatter bool) {
 	}
 	r := Template(c.Target, dst.Type, indices.Type)
 	limit, check := CheckIndices(c, indices, length)
-	c.Launch(c.Prepare(r, algo.Expression{}), "move", r.Grid(algo.CeilDiv(indices.Len, r.Tiling.Size())), check, dst, src, indices, indices.Len, limit, scatter)
+	c.Launch(c.Prepare(r, algo.Expression{}), "move", r.Grid(algo.CeilDiv(indices.Len, r.Size())), check, dst, src, indices, indices.Len, limit, scatter)
 }
 
 // CheckIndices lets one program serve the signed and the unsigned indices of a size. Read as

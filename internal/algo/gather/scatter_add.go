@@ -59,8 +59,8 @@ func addOnCPU(c *algo.Call, p algo.Program, t algo.Tiling, dst, src, indices alg
 	items := max(1, min(c.Limits.ComputeUnits, src.Len/leastShare))
 	// The lengths of a launch keep a work-item's loops within what llvmpipe allows.
 	copies, room, chunk := dst, 0, 1<<17
-	if padded := algo.RoundUp(dst.Len+1, cacheLine); items > 1 && 4*padded <= src.Len {
-		items = min(items, 1+src.Len/(4*padded))
+	if padded := algo.RoundUp(dst.Len+1, cacheLine); items > 1 && dst.Len <= src.Len {
+		items = min(items, 1+max(1, src.Len/(2*padded)))
 		copies, room, chunk = c.Scratch(dst.Type, (items-1)*padded), padded, items<<20
 		c.Fill(copies, 0)
 	}

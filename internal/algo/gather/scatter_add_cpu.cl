@@ -44,6 +44,6 @@ KERNEL add_copies(OUTPUT(dst), long length, long span, INPUT(copies), long room,
     OPEN(OUT, dst);
     OPEN(const OUT, copies);
     for (long first = get_group_id(0) * span, end = min(first + span, length); count > 0; count--, copies += room)
-        for (long i = first; i < end; i++)
-            if (copies[i] != 0) ADD(dst + i, copies[i]); // or an untouched -0 would change
+        for (long i = first; i < end; i++) // An untouched place gets -0, which keeps the sign of a zero.
+            dst[i] = TO_OUT(FROM_OUT(dst[i]) - ((T)0 - FROM_OUT(copies[i])));
 }

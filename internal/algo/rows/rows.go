@@ -57,7 +57,7 @@ func reduceInTeams(c *algo.Call, dst algo.Buffer, src algo.Matrix, op algo.Op) {
 	stage, span, parts := op, src.Cols, 1
 	r := teamTemplate(c.Target, op, src.Data)
 	totals := dst
-	if tile := r.Tiling.Size(); src.Cols > wholeRowTiles*tile {
+	if tile := r.Size(); src.Cols > wholeRowTiles*tile {
 		span = algo.RoundUp(algo.CeilDiv(src.Cols, algo.CeilDiv(src.Cols, partTiles*tile)), r.Lanes)
 		parts, stage.Type = algo.CeilDiv(src.Cols, span), op.Type.Computed()
 		r, totals = teamTemplate(c.Target, stage, src.Data), c.Scratch(stage.Type, src.Rows*parts)

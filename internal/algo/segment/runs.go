@@ -19,7 +19,7 @@ func RunLengths(c *algo.Call, runs algo.Count, dstKeys, lengths, keys algo.Buffe
 func reduceRuns(c *algo.Call, runs algo.Count, dstKeys, dst, keys algo.Buffer, values algo.Expression, op algo.Op) {
 	c.Fail(c.Supports(keys.Type))
 	r := RunsTemplate(c.Target, keys.Type, op)
-	tiles := max(1, algo.CeilDiv(keys.Len, r.Tiling.Size()))
+	tiles := max(1, algo.CeilDiv(keys.Len, r.Size()))
 	launch(c, c.Prepare(r, values), "reduce_runs", r, tiles, countedHeads, runs, dstKeys, dstKeys.Len, dst, dst.Len, keys, keys.Len, op.Identity, values)
 }
 

@@ -47,7 +47,7 @@ type job struct {
 func (j job) run(c *algo.Call, op algo.Op) {
 	op, src := Shared(op, j.src)
 	r, e := Template(c.Target, op), algo.Elements(src)
-	p, span, places := c.Prepare(r, e), r.Tiling.Size(), j.length+j.offsets.Segments+1
+	p, span, places := c.Prepare(r, e), r.Size(), j.length+j.offsets.Segments+1
 	tiles := algo.CeilDiv(places, span)
 	args := []any{j.dst, j.dstGap, j.gap, j.offsets, j.cols, int32(j.mode), op.Identity}
 	switch {
