@@ -4,9 +4,10 @@
 // Blocks are handed out by a counter, so a group waits only for groups that have started.
 #include "sort_tile.h"
 
-// The state has rows of BINS words: one with a counter for each pass and a bit for each digit that
-// varies, one for each digit with the places where its values start, and one for each block.
-#define VARYING(state) (state)[BINS - 1]
+// The state has rows of BINS words: one with a counter and a shift for each pass,
+// one for each digit with the places where its values start, and one for each block.
+#define SHIFTS(state) ((state) + BINS / 2)
+enum { COPY = 8 * DIGITS, SKIP }; // in place of a shift
 #define STARTS(state, digit) ((state) + (1 + (digit)) * BINS)
 #define BLOCK_ROW(state, block) ((state) + (1 + DIGITS + (block)) * BINS)
 
@@ -58,8 +59,12 @@ kernel GROUPED void survey(OUTPUT(state), OUTPUT(zeroed), INPUT(keys), ulong n, 
 	sum_runs(runs, counts, DIGITS);
 	barrier(CLK_LOCAL_MEM_FENCE);
 	EACH_COUNT(i) STARTS(state, 0)[i] = sum_below(runs, counts, RANKED(i));
-	if (id < DIGITS) state[id] = 0;
-	if (id == 0) VARYING(state) = varying, atomic_xchg(zeroed, 0);
+	if (id < DIGITS) {
+		int digit = digit_of_pass(varying, id);
+		SHIFTS(state)[id] = digit != NO_DIGIT ? 8 * digit : pass_copies(varying, id, id % 2) ? COPY : SKIP;
+		state[id] = 0;
+	}
+	if (id == 0) atomic_xchg(zeroed, 0);
 }
 
 typedef uint Move;
@@ -115,17 +120,16 @@ kernel GROUPED void scatter(PASS_PARAMETERS, ulong n, OUTPUT(state)) {
 	local Places places;
 
 	// The two trips to memory overlap.
-	uint varying = VARYING(state);
+	uint shift = SHIFTS(state)[pass];
 	if (get_local_id(0) == 0) places.block = atomic_inc(&state[pass]);
 	barrier(CLK_LOCAL_MEM_FENCE);
 	uint block = places.block;
 	ulong start = (ulong)block * TILE;
 	uint len = min((ulong)TILE, n - start);
-	int digit = digit_of_pass(varying, pass);
-	if (digit == NO_DIGIT) {
-		if (pass_copies(varying, pass, homeward)) COPY_ELEMENTS(start, start + len)
+	if (shift == COPY || shift == SKIP) {
+		if (shift == COPY) COPY_ELEMENTS(start, start + len)
 		return;
 	}
-	Cursor cursor = {block, (2 * pass + 1) * TAG, STARTS(state, digit), BLOCK_ROW(state, block)};
-	scatter_tile(&shared, &places, &cursor, keys_out, values_out, keys_in + start, values_in + start, len, start + (AHEAD + 1) * TILE <= n, 8 * digit);
+	Cursor cursor = {block, (2 * pass + 1) * TAG, STARTS(state, shift / 8), BLOCK_ROW(state, block)};
+	scatter_tile(&shared, &places, &cursor, keys_out, values_out, keys_in + start, values_in + start, len, start + (AHEAD + 1) * TILE <= n, shift);
 }
