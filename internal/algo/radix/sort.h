@@ -8,6 +8,7 @@
 #define BINS 256
 #define DIGITS ((uint)sizeof(KEY))
 #define SIGN ((KEY)1 << (8 * sizeof(KEY) - 1))
+#define INFINITE ((KEY)(DIGITS == 2 ? 0x7c00 : DIGITS == 4 ? 0x7f800000 : 0x7ff0000000000000))
 
 #ifdef VALUE
 #define PAIRS 1
@@ -19,9 +20,8 @@
 // ordered_float maps floats to unsigned integers in the same order, with one image
 // for both zeros and the lowest for all NaNs.
 static inline KEY ordered_float(KEY key) {
-	const KEY infinity = sizeof(KEY) == 2 ? 0x7c00 : sizeof(KEY) == 4 ? 0x7f800000 : (KEY)0x7ff0000000000000;
 	KEY magnitude = key & ~SIGN;
-	return magnitude > infinity ? 0 : key & SIGN ? SIGN - magnitude : SIGN + magnitude;
+	return magnitude > INFINITE ? 0 : key & SIGN ? SIGN - magnitude : SIGN + magnitude;
 }
 
 #ifdef FLOAT_KEYS

@@ -1,6 +1,6 @@
 // How one work-item of a CPU sorts a run that fits in its cache.
 #pragma once
-#include "sort.h"
+#include "sort_network.h"
 
 typedef struct {
 	global KEY *keys;
@@ -32,7 +32,6 @@ static APART void count_digit(uint *total, global const KEY *keys, size_t len, u
 
 // sort_by_comparing counts the keys that go before each key, for 16 keys at a time. It takes up to FEW.
 static APART void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
-	typedef JOIN(KEY, 16) Keys;
 	KEY keys[FEW], images[FEW + 16], places[16];
 	VALUE values[PAIRS ? FEW : 1];
 	for (uint i = 0; i < len; i++) {
@@ -41,12 +40,11 @@ static APART void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
 	}
 	vstore16((Keys)0, 0, images + len);
 	for (uint first = 0; first < len; first += 16) {
-		const Keys lanes = (Keys)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 		Keys own = vload16(0, images + first), place = 0;
 		uint end = min(first + 16, len);
 #define COUNT_IF(test) place -= JOIN(as_, JOIN(KEY, 16))(test)
 		for (uint i = 0; i < first; i++) COUNT_IF(images[i] <= own);
-		for (uint i = first; i < end; i++) COUNT_IF((images[i] < own) | ((images[i] == own) & ((KEY)(i - first) < lanes)));
+		for (uint i = first; i < end; i++) COUNT_IF((images[i] < own) | ((images[i] == own) & ((KEY)(i - first) < LANE_NUMBERS)));
 		for (uint i = end; i < len; i++) COUNT_IF(images[i] < own);
 		vstore16(place, 0, places);
 		for (uint i = first; i < end; i++) {
@@ -99,6 +97,7 @@ static inline Run run_from(Run r, size_t i) { return (Run){r.keys + i, r.values 
 // sort_run leaves the sorted keys at home. Up to FEW keys that start there need no spare memory.
 static void sort_run(Run home, Run spare, bool in_spare, uint len, KEY flip) {
 	Run from = in_spare ? spare : home;
+	if (!PAIRS && len > 8 && len <= NETWORK_KEYS && sort_by_network(home.keys, from.keys, len, flip)) return;
 	if (len <= FEW) {
 		sort_by_comparing(home, from, len, flip);
 		return;
