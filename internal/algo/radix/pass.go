@@ -14,6 +14,8 @@ type passes struct {
 	Plan
 	home, away Data
 	all        segments
+
+	bins, buckets algo.Buffer // of a split; see sort_cpu.cl
 }
 
 func (s *sorter) passes(data Data, all segments) passes {
@@ -21,7 +23,7 @@ func (s *sorter) passes(data Data, all segments) passes {
 	if all.cols == all.n {
 		single = all.n
 	}
-	return passes{s, NewPlan(s.c, data.Keys.Type, data.Values.Type.Size, single), data, s.spareFor(data), all}
+	return passes{s, NewPlan(s.c, data.Keys.Type, data.Values.Type.Size, single), data, s.spareFor(data), all, data.Keys, data.Keys}
 }
 
 func (p passes) ends(homeward bool) (to, from Data) {
@@ -50,29 +52,32 @@ func (p passes) lookBack() {
 	}
 }
 
-// counted counts before each pass. If the first is homeward, the highest digit is known not to vary.
+// counted counts before each pass.
 func (p passes) counted(homeward bool) {
 	digits := p.home.Keys.Type.Size
-	if homeward && digits > 1 {
-		digits--
-	}
 	p.count(0, homeward, true, 0)
 	for pass, surveyed := 0, 0; pass < digits || homeward; pass, surveyed, homeward = pass+1, noDigit, !homeward {
-		if pass < digits && p.home.Keys.Type.Size > 1 {
+		if pass < digits && digits > 1 {
 			p.count(pass, homeward, false, surveyed)
 		}
-		p.scatter(pass, homeward, p.table)
+		p.scatter(pass, homeward)
 	}
 }
 
-// split moves one segment to the spare memory by its highest digit that varies, and returns the segments that
-// this makes. Those mostly fit in a CPU's cache, where the other passes cost much less.
+// split moves one segment to the spare memory by its highest digit that varies, or by a map for floats, and returns
+// the segments that this makes. Those mostly fit in a CPU's cache, where the other passes cost much less.
 func (p passes) split() segments {
-	buckets, highest := p.c.Scratch(algo.Long, bins+1), p.home.Keys.Type.Size-1
-	p.count(highestPass, false, true, highest)
-	p.count(highestPass, false, false, highest)
-	p.scatter(highestPass, false, buckets)
-	return p.segments(algo.Offsets{Buffer: buckets, Segments: bins}, p.all.n, 0)
+	key := p.home.Keys.Type
+	p.buckets = p.reserve(&p.state, algo.Long, bins+1)
+	if key.Float {
+		p.bins = p.reserve(&p.floatBins, algo.Byte, 1<<16)
+		p.launch(p.Plan, "sample", 1, p.bins, p.home.Keys, p.all.n)
+	}
+	if p.count(highestPass, false, true, key.Size-1); !key.Float {
+		p.count(highestPass, false, false, key.Size-1)
+	}
+	p.scatter(highestPass, false)
+	return p.segments(algo.Offsets{Buffer: p.buckets, Segments: bins}, p.all.n, 0)
 }
 
 func (p passes) cells() int { return algo.CeilDiv(p.all.n, p.all.cellLen) }
@@ -85,14 +90,17 @@ func (p passes) cellArgs(before ...any) []any {
 
 func (p passes) count(pass int, homeward, surveying bool, surveyed int) {
 	_, from := p.ends(homeward)
-	p.launch(p.Plan, "count", p.cells(), append(p.cellArgs(from.Keys), int32(pass), surveying, int32(surveyed))...)
+	args := append(p.cellArgs(from.Keys), int32(pass), surveying, int32(surveyed))
+	if p.onCPU() {
+		args = append(args, p.bins)
+	}
+	p.launch(p.Plan, "count", p.cells(), args...)
 }
 
-// scatter writes to buckets only in the highest pass.
-func (p passes) scatter(pass int, homeward bool, buckets algo.Buffer) {
+func (p passes) scatter(pass int, homeward bool) {
 	args := append(p.cellArgs(p.passArgs(pass, homeward)...), p.home.flip())
 	if p.onCPU() {
-		args = append(args, buckets)
+		args = append(args, p.bins, p.buckets)
 	}
 	p.launch(p.Plan, "scatter", p.cells(), args...)
 }

@@ -61,8 +61,8 @@ type sorter struct {
 	c     *algo.Call
 	local Plan
 
-	spare                 Data
-	table, varying, state algo.Buffer
+	spare                            Data
+	table, varying, state, floatBins algo.Buffer
 }
 
 func newSorter(c *algo.Call, key codegen.Scalar) *sorter {

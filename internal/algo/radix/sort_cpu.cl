@@ -11,17 +11,40 @@ static uint all_varying(global const uint *varying) {
 	return all;
 }
 
-kernel ALONE void count(COUNT_PARAMETERS) {
+#ifdef FLOAT_KEYS
+// sample fills a map that keeps the order of the keys, and puts about as many in each bin.
+kernel ALONE void sample(OUTPUT(map), INPUT(keys), long n) {
+	OPEN(uchar, map);
+	OPEN(const KEY, keys);
+	enum { SAMPLES = 8192, PREFIXES = 1 << 16, RUN = 64 };
+	ushort seen[PREFIXES] = {0}, seen_in_run[PREFIXES / RUN] = {0};
+	for (uint i = 0; i < SAMPLES; i++) {
+		long stride = n / SAMPLES, prefix = PREFIX(keys[i * stride + mul_hi(i * 0x9e3779b9u, (uint)stride)]);
+		seen[prefix]++, seen_in_run[prefix / RUN]++;
+	}
+	for (uint first = 0, before = 0; first < PREFIXES; first += RUN) {
+#define BIN_AFTER(samples) min((samples) / (SAMPLES / BINS), BINS - 1u)
+		if (seen_in_run[first / RUN] == 0) for (uint i = 0; i < RUN; i++) map[first + i] = BIN_AFTER(before);
+		else for (uint i = first; i < first + RUN; before += seen[i++]) map[i] = BIN_AFTER(before);
+	}
+}
+#define OPEN_MAP OPEN(const uchar, map); if (pass != HIGHEST_PASS) map = 0
+#else
+#define OPEN_MAP global const uchar *map = 0
+#endif
+
+kernel ALONE void count(COUNT_PARAMETERS, INPUT(map)) {
+	OPEN_MAP;
 	OPEN_CELLS;
 	OPEN(const KEY, keys);
 	int digit = surveying ? surveyed : digit_of_pass(all_varying(varying), pass);
 	if (digit == NO_DIGIT || (!surveying && digit == surveyed)) return;
 	uint varies = 0;
 	EACH_PIECE(p) {
-		if (surveying) varies |= differing_digits(keys + p.begin, p.end - p.begin, keys[p.first]);
+		if (surveying && !map) varies |= differing_digits(keys + p.begin, p.end - p.begin, keys[p.first]);
 		if (is_whole(p)) continue;
 		uint counts[BINS];
-		count_digit(counts, keys + p.begin, p.end - p.begin, 8 * digit);
+		count_digit(counts, keys + p.begin, p.end - p.begin, 8 * digit, map);
 		for (int d = 0; d < BINS; d++) table[row_of(p, cell_len, get_group_id(0)) + d] = counts[d];
 	}
 	if (surveying) varying[get_group_id(0)] = varies;
@@ -45,7 +68,7 @@ static inline void write_line(global void *to, const void *line, uint bytes) {
 }
 
 static void scatter_piece(global KEY *keys_out, global VALUE *values_out, global const KEY *keys, global const VALUE *values,
-                          size_t begin, size_t end, const ulong *starts, uint shift) {
+                          size_t begin, size_t end, const ulong *starts, uint shift, global const uchar *map) {
 	KEY key_lines[BINS][LINE] __attribute__((aligned(64)));
 	VALUE value_lines[PAIRS ? BINS : 1][LINE] __attribute__((aligned(64)));
 	bool aligned = ((size_t)keys_out | (size_t)values_out) % 16 == 0; // a slice may not be
@@ -60,7 +83,7 @@ static void scatter_piece(global KEY *keys_out, global VALUE *values_out, global
 
 	for (size_t i = begin; i < end; i++) {
 		KEY key = keys[i];
-		uint d = digit_of(key, shift);
+		uint d = BIN(key, shift, map);
 		size_t place = next[d]++;
 		key_lines[d][place % LINE] = key;
 		if (PAIRS) value_lines[d][place % LINE] = values[i];
@@ -78,7 +101,8 @@ static void scatter_piece(global KEY *keys_out, global VALUE *values_out, global
 }
 
 // The HIGHEST_PASS has one segment, and leaves in buckets the offsets of the segments that it makes of that.
-kernel ALONE void scatter(PASS_PARAMETERS, CELL_PARAMETERS, ulong flip, OUTPUT(buckets)) {
+kernel ALONE void scatter(PASS_PARAMETERS, CELL_PARAMETERS, ulong flip, INPUT(map), OUTPUT(buckets)) {
+	OPEN_MAP;
 	OPEN_PASS;
 	OPEN_CELLS;
 	OPEN(ulong, buckets);
@@ -93,7 +117,7 @@ kernel ALONE void scatter(PASS_PARAMETERS, CELL_PARAMETERS, ulong flip, OUTPUT(b
 	EACH_PIECE(p) {
 		ulong starts[BINS], place = p.first;
 		uint own[BINS];
-		if (is_whole(p)) count_digit(own, keys_in + p.begin, p.end - p.begin, 8 * digit);
+		if (is_whole(p)) count_digit(own, keys_in + p.begin, p.end - p.begin, 8 * digit, map);
 		for (uint rank = 0; rank < BINS; rank++) {
 			uint d = rank ^ (uchar)(flip >> 8 * digit);
 			for (uint other = p.first / cell_len; other * cell_len < p.last; other++) {
@@ -102,7 +126,7 @@ kernel ALONE void scatter(PASS_PARAMETERS, CELL_PARAMETERS, ulong flip, OUTPUT(b
 			}
 			if (splitting) buckets[rank + 1] = place;
 		}
-		scatter_piece(keys_out, values_out, keys_in, values_in, p.begin, p.end, starts, 8 * digit);
+		scatter_piece(keys_out, values_out, keys_in, values_in, p.begin, p.end, starts, 8 * digit, map);
 	}
 	END_STREAMS();
 }

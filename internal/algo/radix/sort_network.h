@@ -3,7 +3,12 @@
 #pragma once
 #include "sort.h"
 
-#define NETWORK_KEYS (DIGITS == 4 ? 4096 : DIGITS == 8 ? 1024 : 256)
+// Floats take more passes than integers, so the network wins for longer.
+#ifdef FLOAT_KEYS
+#define NETWORK_KEYS (DIGITS > 2 ? 4096 : 256)
+#else
+#define NETWORK_KEYS (DIGITS > 2 ? 1024 : 256)
+#endif
 
 typedef JOIN(KEY, 16) Keys;
 #define LANE_NUMBERS ((Keys)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))

@@ -18,15 +18,23 @@ static APART uint differing_digits(global const KEY *keys, size_t len, KEY from)
 	return nonzero_digits(differences);
 }
 
-static APART void count_digit(uint *total, global const KEY *keys, size_t len, uint shift) {
+// A float's highest byte tells little, so floats are split by a map from their highest 16 bits; see sample.
+#ifdef FLOAT_KEYS
+#define PREFIX(key) (ordered(key) >> 8 * (DIGITS - 2))
+#define BIN(key, shift, map) ((map) ? (map)[PREFIX(key)] : digit_of(key, shift))
+#else
+#define BIN(key, shift, map) digit_of(key, shift)
+#endif
+
+static APART void count_digit(uint *total, global const KEY *keys, size_t len, uint shift, global const uchar *map) {
 	// Neighbours count apart, so that equal digits do not wait for each other.
 	uint counts[4][BINS] = {{0}};
 	size_t i = 0;
 	for (; i + 4 <= len; i += 4) {
 #pragma unroll
-		for (int j = 0; j < 4; j++) counts[j][digit_of(keys[i + j], shift)]++;
+		for (int j = 0; j < 4; j++) counts[j][BIN(keys[i + j], shift, map)]++;
 	}
-	for (; i < len; i++) counts[0][digit_of(keys[i], shift)]++;
+	for (; i < len; i++) counts[0][BIN(keys[i], shift, map)]++;
 	for (int d = 0; d < BINS; d++) total[d] = counts[0][d] + counts[1][d] + counts[2][d] + counts[3][d];
 }
 
@@ -39,10 +47,11 @@ static APART void sort_by_comparing(Run to, Run from, uint len, KEY flip) {
 		if (PAIRS) values[i] = from.values[i];
 	}
 	vstore16((Keys)0, 0, images + len);
+	KEY one = get_num_groups(1); // with a constant, the sum becomes an instruction that Oclgrind gets wrong
 	for (uint first = 0; first < len; first += 16) {
 		Keys own = vload16(0, images + first), place = 0;
 		uint end = min(first + 16, len);
-#define COUNT_IF(test) place -= JOIN(as_, JOIN(KEY, 16))(test)
+#define COUNT_IF(test) place += JOIN(as_, JOIN(KEY, 16))(test) & one
 		for (uint i = 0; i < first; i++) COUNT_IF(images[i] <= own);
 		for (uint i = first; i < end; i++) COUNT_IF((images[i] < own) | ((images[i] == own) & ((KEY)(i - first) < LANE_NUMBERS)));
 		for (uint i = end; i < len; i++) COUNT_IF(images[i] < own);
@@ -64,7 +73,7 @@ static APART uint sort_by_digits(Run home, Run spare, bool in_spare, uint len, K
 		if (!(digits >> --lowest & 1)) continue;
 		uint *counts = next[lowest], place = 0;
 		ulong squares = 0;
-		count_digit(counts, from.keys, len, 8 * lowest);
+		count_digit(counts, from.keys, len, 8 * lowest, 0);
 		for (uint rank = 0; rank < BINS; rank++) {
 			uint d = rank ^ (uchar)(flip >> 8 * lowest), count = counts[d];
 			counts[d] = place;

@@ -50,7 +50,7 @@ static inline KEY tally(local uint *counts, uint rows, uint shift, global const 
 	static inline void sum_runs(local type *runs, local const type *counts, uint rows) {       \
 		for (uint run = get_local_id(0); run < rows * BINS / RUN; run += GROUP) {              \
 			type sum = 0;                                                                      \
-			for (uint i = 0; i < RUN; i++) sum += counts[run * RUN + (i + run) % RUN];         \
+			for (uint i = 0; i < RUN; i++) sum += counts[run * RUN + i];                       \
 			runs[run] = sum;                                                                   \
 		}                                                                                      \
 	}                                                                                          \
