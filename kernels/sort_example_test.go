@@ -57,3 +57,26 @@ func ExampleArgsort() {
 	fmt.Println(order.Download(ctx))
 	// Output: [1 3 0 2] <nil>
 }
+
+func ExampleSortSegments() {
+	ctx := context.Background()
+	c, err := compute.NewContext()
+	if err != nil {
+		log.Panic(err)
+	}
+	defer c.Close()
+
+	scores, err := compute.Upload(ctx, c, []int32{3, 9, 4, 1, 2})
+	if err != nil {
+		log.Panic(err)
+	}
+	teams, err := compute.Upload(ctx, c, []int32{0, 3, 3, 5}) // the second is empty
+	if err != nil {
+		log.Panic(err)
+	}
+	if err := kernels.SortSegments(ctx, scores, teams, kernels.Descending()); err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(scores.Download(ctx))
+	// Output: [9 4 3 2 1] <nil>
+}

@@ -188,9 +188,9 @@ func TestSortSegmentsRefusesBadOffsets(t *testing.T) {
 
 func sortRowsOf[K Number, I Index](r streamRig) {
 	long := sortLongest[K](r) + 7
-	shapes := [][2]int{{0, 4}, {3, 0}, {5, 1}, {1, 300}, {700, 3}, {33, 64}, {9, 500}, {1, long}, {3, long}, {1<<17/long + 1, long}}
+	shapes := [][2]int{{0, 4}, {3, 0}, {5, 1}, {1, 300}, {700, 3}, {33, 64}, {20, 41}, {9, 500}, {1, long}, {3, long}, {1<<17/long + 1, long}}
 	if r.brief {
-		shapes = [][2]int{{5, 1}, {7, 3}, {2, min(long, 300)}}
+		shapes = [][2]int{{5, 1}, {3, 19}, {2, min(long, 300)}}
 	} else if r.Path == algo.WarpPath {
 		shapes = append(shapes, [2]int{3000, 200}, [2]int{300, long - 7}, [2]int{2, 400_001})
 	}
@@ -208,6 +208,11 @@ func sortRowsOf[K Number, I Index](r streamRig) {
 			stride, size, at := place(layout)
 			indexStride, indexSize, indexAt := place(indexLayout)
 			stored, dense := sortAwkward[K](size), make([]K, rows*cols)
+			for i, key := range stored {
+				if layout == 1 && (key == 0 || math.IsNaN(float64(key))) { // a CPU has a faster way for rows without these
+					stored[i] = K(i % 100)
+				}
+			}
 			for i := range dense {
 				dense[i] = stored[at(i)]
 			}
@@ -246,6 +251,7 @@ func TestSortRowsRefusesBadInput(t *testing.T) {
 
 func sortBothWays[K Number, I Index](lengths ...int) func(streamRig) {
 	return func(r streamRig) {
+		lengths := slices.Clone(lengths)
 		if r.brief {
 			lengths = []int{300}
 		} else if r.Path == algo.WarpPath {

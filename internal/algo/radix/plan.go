@@ -82,10 +82,13 @@ func Tunable(t algo.Target, key codegen.Scalar, valueSize, n int) (_ algo.Tunabl
 		} else if valueSize > 0 { // 16 keys and their values do not fit the registers of Intel's GPUs
 			items = []int{12, 8, 16, 24}
 		}
-	case !looksBack(t, key, n): // a segment may be little longer than a tile
-		if groups = []int{256, 384, 512}; key.Size == 8 {
-			items = []int{12, 8, 16}
-		}
+	// A long segment may be little longer than these tiles. The loop over them takes registers, which a large group limits to 128.
+	case !looksBack(t, key, n) && key.Size == 8:
+		items = []int{8, 6, 10}
+	case !looksBack(t, key, n) && (valueSize > 0 || key.Float):
+		items = []int{10, 12, 16, 20}
+	case !looksBack(t, key, n):
+		groups = []int{256, 384, 512}
 	case key.Size == 8:
 		items = []int{10, 8, 14, 20}
 	case key.Float && valueSize == 0: // these take too many registers for two large groups at once

@@ -97,7 +97,7 @@ kernel GROUPED void scatter(PASS_PARAMETERS, CELL_PARAMETERS, ulong flip) {
 
 		for (long start = p.begin; start < p.end; start += TILE) {
 			scatter_tile(&shared, &places, &cursor, keys_out, values_out, keys_in + start, values_in + start,
-			             min((long)TILE, p.end - start), start + (AHEAD + 1) * TILE <= p.end, 8 * digit, fresh_id(start));
+			             min((long)TILE, p.end - start), start + (AHEAD + 1) * TILE <= p.end, 8 * digit);
 			barrier(CLK_LOCAL_MEM_FENCE);
 		}
 	}

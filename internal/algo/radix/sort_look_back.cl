@@ -131,5 +131,5 @@ kernel GROUPED void scatter(PASS_PARAMETERS, ulong n, OUTPUT(state)) {
 		return;
 	}
 	Cursor cursor = {block, (2 * pass + 1) * TAG, STARTS(state, shift / 8), BLOCK_ROW(state, block)};
-	scatter_tile(&shared, &places, &cursor, keys_out, values_out, keys_in + start, values_in + start, len, start + (AHEAD + 1) * TILE <= n, shift, get_local_id(0));
+	scatter_tile(&shared, &places, &cursor, keys_out, values_out, keys_in + start, values_in + start, len, start + (AHEAD + 1) * TILE <= n, shift);
 }

@@ -37,12 +37,12 @@ typedef union {
 	VALUE values[WINDOW];
 } Shared;
 
-// scatter_tile sorts len keys by digit in local memory, so that they leave in runs. id is the work-item's.
+// scatter_tile sorts len keys by digit in local memory, so that they leave in runs.
 static inline __attribute__((always_inline)) void scatter_tile(local Shared *shared, local Places *places, Cursor *cursor,
 		global KEY *keys_out, global VALUE *values_out, global const KEY *tile_keys, global const VALUE *tile_values,
-		uint len, bool fetching, uint shift, uint id) {
+		uint len, bool fetching, uint shift) {
 	local Ranking *ranking = &shared->ranking;
-	uint mine = id / LANES * STRIP + id % LANES;
+	uint id = get_local_id(0), mine = WARP * STRIP + LANE;
 
 	// Padding has the last digit and comes last, so it takes the slots from len on.
 	KEY keys[ITEMS];

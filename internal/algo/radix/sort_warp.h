@@ -24,7 +24,6 @@ typedef struct {
 // These only steer NVIDIA's compiler.
 #define fresh_digit digit_of
 #define opaque(x) (x)
-#define fresh_id(place) get_local_id(0)
 
 // open_ranking returns the warp's slots, zeroed.
 static inline local uint *open_ranking(local Ranking *r) {
@@ -88,14 +87,6 @@ static inline uint fresh_digit(KEY key, uint shift) {
 	else
 		__asm__ volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(d) : "r"((uint)bits), "r"(0x4440 | shift / 8));
 	return d;
-}
-
-// fresh_id is the work-item's id, made to depend on a loop's place, which is not negative.
-// Otherwise all that follows from the id would wait in registers throughout the loop.
-static inline uint fresh_id(long place) {
-	uint zero;
-	__asm__ volatile("shr.u32 %0, %1, 31;" : "=r"(zero) : "r"((uint)(place >> 32)));
-	return get_local_id(0) + zero;
 }
 
 // opaque keeps the compiler from unpacking x into several registers.
