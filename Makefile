@@ -1,6 +1,6 @@
-# Flags for `go test`, and the packages to test.
+# Flags for `go test`, and the packages to test. The slowest start first.
 TESTFLAGS ?=
-PACKAGES ?= ./...
+PACKAGES ?= ./kernels ./compute ./...
 
 .PHONY: test demo driver dist api
 

@@ -19,9 +19,9 @@ import (
 	"github.com/clkit/clkit/internal/algo/transpose"
 )
 
-// Sources lists the programs that this package's calls build on d, apart from
-// those that hold a caller's expression. Build and store them to warm the
-// cache, as `clcache warm --builtin` does.
+// Sources lists the programs that this package's calls build on d, apart from those
+// that hold a caller's expression, that convert one type to another, or that take an
+// unaligned slice on a GPU. Build and store them to warm the cache, as `clcache warm --builtin` does.
 func Sources(d *devices.Device) []compute.Source {
 	var sources []compute.Source
 	seen := map[algo.Program]bool{}

@@ -46,6 +46,14 @@ func filter[T kernels.Number](t *trial, n int) {
 	expectKept(t, dst, count, slices.DeleteFunc(src, func(x T) bool { return x <= 20 }))
 }
 
+func partition[T kernels.Number](t *trial, n int) {
+	src, dst, rest := spread[T](t, n), output[T](t, n), output[T](t, n)
+	count, err := kernels.Partition(t.ctx, dst, rest, upload(t, src), "x > limit", kernels.Args{"limit": T(20)})
+	t.ok(err)
+	expectKept(t, dst, count, slices.DeleteFunc(slices.Clone(src), func(x T) bool { return x <= 20 }))
+	expectKept(t, rest, n-count, slices.DeleteFunc(src, func(x T) bool { return x > 20 }))
+}
+
 func unique[T kernels.Number](t *trial, n int) {
 	src, dst := whole[T](t, n, 1), output[T](t, n)
 	count, err := kernels.Unique(t.ctx, dst, upload(t, src))

@@ -2,6 +2,7 @@ package selftest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -57,6 +58,18 @@ func dot[T kernels.Number](t *trial, n int) {
 	got, err := kernels.Dot(t.ctx, upload(t, x), upload(t, y))
 	t.ok(err)
 	expectValue(t, "the result", got, sum(generate(n, func(i int) T { return x[i] * y[i] })))
+}
+
+// sumOfHalves also covers a slice that is not aligned, and a result that stays on the device.
+func sumOfHalves(t *trial, n int) {
+	x, total := whole[float32](t, n, 8), output[float32](t, 1)
+	halves, err := compute.Upload(t.ctx, total.Context(), generate(n, func(i int) compute.Half { return compute.NewHalf(x[i]) }))
+	t.ok(err)
+	tail, err := halves.Slice(1, n)
+	t.ok(err)
+	_, err = kernels.SumAs[float32](t.ctx, tail, kernels.Into(total))
+	t.ok(errors.Join(err, halves.Close()))
+	expect(t, "the total", total, []float32{sum(x[1:])})
 }
 
 func orderedReduce(t *trial, n int) {

@@ -42,6 +42,7 @@ var checks = []check{
 	algorithm("Filter", "int8", filter[int8]),
 	algorithm("Filter", "float32", filter[float32]),
 	algorithm("Filter", "float64", filter[float64]),
+	algorithm("Partition", "float32", partition[float32]),
 	algorithm("Unique", "uint16", unique[uint16]),
 	algorithm("Unique", "int64", unique[int64]),
 
@@ -49,6 +50,7 @@ var checks = []check{
 	algorithm("Sum", "int64", reduction(kernels.Sum[int64], sum)),
 	algorithm("Sum", "float32", reduction(kernels.Sum[float32], sum)),
 	algorithm("Sum", "float64", reduction(kernels.Sum[float64], sum)),
+	algorithm("SumAs", "half", sumOfHalves),
 	algorithm("Dot", "int32", dot[int32]),
 	algorithm("Dot", "float32", dot[float32]),
 	algorithm("Min", "int16", extreme(kernels.Min[int16], slices.Min)),
