@@ -99,10 +99,11 @@ func sortMixes(r streamRig, longest int) map[string][]int {
 		"edges":  {longest - 1, longest, longest + 1, 1, longest + 1, longest + 2, 0, 2 * longest},
 		"skewed": slices.Concat(upTo(700, 3), []int{5*longest + 3}, upTo(50, 200)),
 	}
-	if r.Path == algo.WarpPath {
+	switch r.Path {
+	case algo.WarpPath:
 		mixes["many"] = slices.Concat(upTo(400, 3*longest), []int{1 << 20}, upTo(20000, 100))
-	} else if r.Path == algo.GPUPath { // so that a cell has whole segments too
-		mixes["many"] = upTo(40, 2*longest)
+	case algo.GPUPath, algo.CPUPath: // so that a cell has whole segments too
+		mixes["many"] = upTo(min(40, 1<<18/longest), 2*longest)
 	}
 	return mixes
 }

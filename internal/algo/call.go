@@ -63,6 +63,9 @@ func (c *Call) Fail(err error) bool {
 	return c.err != nil
 }
 
+// Waits reports whether the call ends with a wait, so that it may as well wait earlier.
+func (c *Call) Waits() bool { return !c.opts.NoWait }
+
 // Err returns the call's first error.
 func (c *Call) Err() error { return c.err }
 

@@ -1,6 +1,8 @@
 package radix
 
 import (
+	"slices"
+
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 )
@@ -68,6 +70,15 @@ func (s *sorter) plan(all *segments) {
 	group := s.c.GroupUpTo(256)
 	items := algo.RoundUp(min(max(all.offsets.Segments, all.shares+1+marks), 1<<24), group)
 	s.c.Launch(planProgram, "plan", compute.Grid(items).Local(group), append(all.args(), all.firsts, all.shares, all.span, all.marks, marks)...)
+}
+
+// mayHaveLong reports whether planned segments need passes. On a GPU, asking costs less than enqueuing those in vain.
+func (s *sorter) mayHaveLong(all segments) bool {
+	const mostToAsk = 1 << 23 // keys; more hide the cost of the launches
+	if all.n <= all.shortLen || s.onCPU() || !s.c.Waits() || all.n > mostToAsk {
+		return all.n > all.shortLen
+	}
+	return slices.Max(algo.Download[int64](s.c, all.marks)) > 0
 }
 
 // sortShort sorts the short segments. Only a CPU's may be homeward, and only a GPU's numbering; see the kernels.

@@ -2,7 +2,7 @@
 //
 // A short segment is sorted by one work-group, in local memory or in a CPU's cache. Long ones
 // take a pass for each byte that varies, from the lowest. Only the device knows which those
-// are, and how long the segments are, so nothing here waits.
+// are, and how long the segments are, so nothing here has to wait.
 package radix
 
 import (
@@ -121,7 +121,7 @@ func (s *sorter) sortRows(data Data, cols int) {
 // sortSegments takes segments that start in the spare memory if homeward is set.
 func (s *sorter) sortSegments(data Data, all segments, homeward bool) {
 	s.plan(&all)
-	if s.sortShort(data, all, homeward, false); all.n > all.shortLen {
+	if s.sortShort(data, all, homeward, false); s.mayHaveLong(all) {
 		s.passes(data, all).counted(homeward)
 	}
 }
