@@ -92,8 +92,7 @@ func (s *slot) accept(t reflect.Type, p *signature.Param, known bool) error {
 		return errs.Invalid("nil is no argument")
 	}
 	kind, element := kindOf(t)
-	err := checkArgument(kind, t, element, p, known)
-	if err != nil {
+	if err := checkArgument(kind, t, element, p, known); err != nil && t != reflect.TypeFor[bridge.Null]() {
 		return errs.Classify(ErrInvalid, err)
 	}
 	s.checked, s.kind, s.size = t, kind, int(cmp.Or(element, t).Size())

@@ -47,7 +47,6 @@ const maxArgs = 64
 
 // buffers lists first and then the buffers among the arguments.
 func (a Args) buffers(first ...compute.AnyBuffer) []compute.AnyBuffer {
-	first = slices.Grow(first, len(a))
 	for _, value := range a {
 		if b, ok := value.(compute.AnyBuffer); ok {
 			first = append(first, b)
@@ -62,7 +61,8 @@ func (a Args) list(c *algo.Call, first ...algo.Argument) []algo.Argument {
 		c.Fail(algo.Invalid("there are %d arguments, and the limit is %d", len(a), maxArgs))
 		return nil
 	}
-	list := slices.Grow(first, len(a))
+	const constants = 4 // that the expression may append
+	list := append(c.Arguments(len(first)+len(a)+constants), first...)
 	for name, value := range a {
 		argument := argumentOf(name, value)
 		if argument.Type.Size == 0 {

@@ -3,6 +3,7 @@ package kernels
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
@@ -58,9 +59,11 @@ func on(buffers ...compute.AnyBuffer) []compute.AnyBuffer { return buffers }
 const briefElements = 1 << 24
 
 func newCall(ctx context.Context, name string, opts []Option, buffers []compute.AnyBuffer, takes takes) (*call, error) {
-	s := settings{Options: algo.Options{Name: name, Brief: true}}
+	s := settingsPool.Get().(*settings)
+	defer s.recycle()
+	s.Name, s.Brief = name, true
 	for _, opt := range opts {
-		opt(&s)
+		opt(s)
 	}
 	if err := s.check(takes); err != nil {
 		return nil, err
@@ -84,6 +87,14 @@ func newCall(ctx context.Context, name string, opts []Option, buffers []compute.
 		s.pretend(&c.Target)
 	}
 	return &call{c, s.order}, err
+}
+
+// settingsPool spares a small call an allocation, since an option's pointer escapes.
+var settingsPool = sync.Pool{New: func() any { return new(settings) }}
+
+func (s *settings) recycle() {
+	*s = settings{}
+	settingsPool.Put(s)
 }
 
 func (s *settings) check(takes takes) error {

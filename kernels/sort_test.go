@@ -231,7 +231,7 @@ func TestSortOnSmallDevice(t *testing.T) {
 		small.Limits.MaxWorkGroup, small.Limits.LocalMemory = device.maxGroup, device.local
 
 		plan := radix.NewPlan(small, algo.TypeOf[int16](), 4, len(keys))
-		used := must(must(small.Kernel(plan.Program, "scatter"))(t).Limits(c.Device()))(t).LocalMemory
+		used := must(small.Kernel(plan.Program, "scatter").Limits(c.Device()))(t).LocalMemory
 		if plan.Group != device.group || used > device.local {
 			t.Errorf("%+v gets groups of %d that use %d bytes", device, plan.Group, used)
 		}

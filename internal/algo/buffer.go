@@ -11,7 +11,7 @@ import (
 
 // A Buffer is any slice of device memory. A kernel takes it as INPUT(name) or
 // OUTPUT(name), which are its whole allocation and an offset, so it may start anywhere.
-// With only its Type set, it describes a program that is not run yet.
+// With only its Type set, it is a null pointer, or describes a program that is not run yet.
 type Buffer struct {
 	Type codegen.Scalar
 	Len  int
@@ -37,8 +37,15 @@ func TypeFor(t reflect.Type) codegen.Scalar {
 	case t.Kind() == reflect.Int:
 		return Int
 	}
-	return codegen.ByKind(t.Kind())
+	return typeOfKind[t.Kind()]
 }
+
+var typeOfKind = func() (types [reflect.UnsafePointer + 1]codegen.Scalar) {
+	for kind := range types {
+		types[kind] = codegen.ByKind(reflect.Kind(kind))
+	}
+	return types
+}()
 
 // TypeOf is TypeFor of T.
 func TypeOf[T any]() codegen.Scalar { return TypeFor(reflect.TypeFor[T]()) }

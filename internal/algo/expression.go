@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/expr"
 )
@@ -54,8 +53,8 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 	if c.err != nil {
 		return Expression{}
 	}
-	operands := make([]codegen.Operand, len(args))
-	var weak []any
+	operands := c.newOperands(len(args))
+	weak := c.space.args[:0]
 	for k, a := range args {
 		operands[k] = codegen.Operand{Name: a.Name, Type: a.Type}
 		switch a.Scalar.(type) {
@@ -65,9 +64,9 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 			operands[k].Role, weak = codegen.Weak, append(weak, a.Scalar)
 		}
 	}
-	key := expressionKey{place, text, codegen.Signature(operands), result.Computed(), c.NoFloat64}
-	p, err := compute.Once(c.ctx, c.context, key, func() (parsed, error) { return key.parse(operands) })
-	if c.Fail(err) {
+	key := expressionKey{place, text, c.signature(operands), result.Computed(), c.NoFloat64}
+	p, ok := c.space.expressions.once(c, key, func() (parsed, error) { return key.parse(operands) })
+	if !ok {
 		return Expression{}
 	}
 	e := Expression{Len: n, operands: operands[:0], values: args[:0]}

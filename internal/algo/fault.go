@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/cl"
 )
 
 // A Check lets a kernel report a bad value and its position. A kernel takes it as CHECK(name).
@@ -18,7 +19,8 @@ type Check struct{ id int32 }
 
 // A record is the words that fault.h describes. They are all ones until there is a fault.
 const (
-	recordWords = 4
+	valueWords  = 4
+	recordWords = valueWords + 1
 	noFault     = math.MaxUint64
 )
 
@@ -26,7 +28,8 @@ const (
 type faultRecord struct {
 	name     string
 	buffer   Buffer
-	deferred bool // it is one of the queue's records, at slot
+	flag     *uint64 // in host memory; a kernel that reports sets it
+	deferred bool    // it is one of the queue's records, at slot
 	slot     int
 	explain  []func(position, value int64) error // by Check, from 1
 }
@@ -46,9 +49,15 @@ func (c *Call) Check(explain func(position, value int64) error) Check {
 			w.recordDirty = !c.Fail(err)
 		}
 		if !f.deferred && c.err == nil {
-			if f.buffer = BufferOf(w.record); w.recordDirty {
-				c.Fill(f.buffer, 0xff)
+			words := [recordWords]uint64{noFault, noFault, noFault, noFault, noFault}
+			if host := c.hostSlot(); host != nil {
+				f.flag, words[valueWords] = &cl.Elements[uint64](host)[1], uint64(cl.Address(host[8:]))
+				atomic.StoreUint64(f.flag, 0)
 			}
+			if f.buffer = BufferOf(w.record); w.recordDirty || w.recordFlag != f.flag {
+				c.write(f.buffer, cl.Bytes(slices.Clone(words[:])))
+			}
+			w.recordFlag = f.flag
 			w.recordDirty = true // until it is seen to be clean
 		}
 	}
@@ -59,7 +68,7 @@ func (c *Call) Check(explain func(position, value int64) error) Check {
 func (c *Call) appendCheck(args []any, check Check) []any {
 	record := c.faults.buffer
 	if check.id == 0 {
-		record = c.Zeroed() // it is not touched
+		record = Buffer{}
 	}
 	return append(c.appendBuffer(args, record), c.intArgument(int(check.id)))
 }
@@ -71,6 +80,12 @@ func (c *Call) finishFaults() {
 	if f.deferred {
 		c.state.leave(f)
 	} else if f.explain != nil && c.err == nil {
+		if f.flag != nil { // which spares the usual call a read
+			if c.wait(); c.err == nil && atomic.LoadUint64(f.flag) == 0 {
+				c.space.recordDirty = false
+				return
+			}
+		}
 		if words := Download[uint64](c, f.buffer); c.err == nil {
 			c.space.recordDirty = c.Fail(f.decode(words))
 		}
@@ -82,7 +97,7 @@ func (f faultRecord) decode(words []uint64) error {
 		return nil
 	}
 	var value uint64
-	for k, word := range words[:recordWords] {
+	for k, word := range words[:valueWords] {
 		value |= word & 0xffff << (16 * k)
 	}
 	return f.explain[words[0]>>16&0xff-1](int64(words[0]>>24), int64(value))
@@ -90,7 +105,7 @@ func (f faultRecord) decode(words []uint64) error {
 
 // deferredFaults has the records of a queue's calls that did not wait.
 type deferredFaults struct {
-	waiting atomic.Int32 // records that no wait has finished with
+	waiting atomic.Int32  // records that no wait has finished with
 	turn    chan struct{} // holds a token through a check, so that no wait returns before an earlier fault is known
 
 	mu      sync.Mutex

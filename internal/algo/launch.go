@@ -14,8 +14,8 @@ func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 	if c.err != nil {
 		return
 	}
-	k, err := c.Kernel(p, name)
-	if c.Fail(err) {
+	k := c.Kernel(p, name)
+	if k == nil {
 		return
 	}
 	flat := c.space.args[:0]
@@ -71,15 +71,18 @@ func (c *Call) appendBuffer(args []any, b Buffer) []any {
 }
 
 // place returns the memory that a kernel gets for b, and b's offset in that.
-func (c *Call) place(b Buffer) (*compute.Buffer[byte], int64) {
+func (c *Call) place(b Buffer) (memory any, offset int64) {
+	if b.whole == nil { // a driver spends time on each buffer, used or not
+		return bridge.Null(0), 0
+	}
 	if !c.state.severalDevices || b.Len == 0 {
 		return b.whole, int64(b.offset)
 	}
 	// Another device may be writing the rest, so this one gets as little as its alignment allows.
 	start := b.offset - b.offset%c.Limits.Alignment
-	memory, err := b.whole.Slice(start, b.offset+b.Size())
+	part, err := b.whole.Slice(start, b.offset+b.Size())
 	c.Fail(err)
-	return memory, int64(b.offset - start)
+	return part, int64(b.offset - start)
 }
 
 // A number is room for one scalar argument. Boxing each anew would allocate, which is

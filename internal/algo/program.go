@@ -52,13 +52,13 @@ func (b flatFiles) Open(name string) (fs.File, error) {
 }
 
 type kernelID struct {
-	Program
 	name string
+	Program
 }
 
-// Kernel returns one of p's kernels, which lives as long as the context.
-func (c *Call) Kernel(p Program, name string) (*compute.Kernel, error) {
-	return compute.Once(c.ctx, c.context, kernelID{p, name}, func() (*compute.Kernel, error) {
+// Kernel returns one of p's kernels, which lives as long as the context, or nil if that fails.
+func (c *Call) Kernel(p Program, name string) *compute.Kernel {
+	k, _ := c.space.kernels.once(c, kernelID{name, p}, func() (*compute.Kernel, error) {
 		built, err := compute.Once(c.ctx, c.context, p, func() (*compute.Program, error) {
 			return c.context.Build(c.ctx, p.Source())
 		})
@@ -67,4 +67,5 @@ func (c *Call) Kernel(p Program, name string) (*compute.Kernel, error) {
 		}
 		return built.Kernel(name)
 	})
+	return k
 }

@@ -58,7 +58,8 @@ func (s *queueState) takeWorkspace() *workspace {
 const maxIdleWorkspaces = 8
 
 func (s *queueState) returnWorkspace(w *workspace, failed bool) error {
-	w.used, w.inFlight = 0, w.inFlight || failed
+	w.used, w.inFlight, w.operands = 0, w.inFlight || failed, w.operands[:0]
+	clear(w.arguments[:cap(w.arguments)]) // or the workspace would keep the caller's buffers from the collector
 	s.mu.Lock()
 	// After a failure commands may still run, and only an in-order queue keeps the next call behind them.
 	keep := !s.closed && len(s.idle) < maxIdleWorkspaces && (!failed || s.queue.InOrder())

@@ -25,11 +25,11 @@ func (c *Call) Result(t codegen.Scalar) Result {
 		}
 		return Result{buffer: *into}
 	}
-	host := c.hostSlot()
-	if host != nil {
+	if host := c.hostSlot(); host != nil {
 		atomic.StoreUint64(&cl.Elements[uint64](host)[0], unwritten)
+		return Result{Buffer{Type: t, Len: 1}, host}
 	}
-	return Result{c.Scratch(t, 1), host}
+	return Result{buffer: c.Scratch(t, 1)}
 }
 
 // GoName returns what Go calls a type.
@@ -43,7 +43,7 @@ func GoName(t codegen.Scalar) string {
 // Watch spares Fetch its wait for a result that is the last thing that the call's kernels
 // read or write in the caller's buffers. It shows in host memory a few microseconds before the driver would say so.
 func (c *Call) Watch(r Result) {
-	if r.host == nil || c.chained || c.err != nil || c.space.inFlight {
+	if r.host == nil || c.chained || c.err != nil || c.space.inFlight || c.faults.explain != nil {
 		return
 	}
 	const limit = 100 * time.Microsecond // the driver may be holding the launch back, or the result may look unwritten
@@ -121,6 +121,7 @@ func (c *Call) FetchCount(n Count) int {
 type hostSlotsKey struct{}
 
 // hostSlot returns the workspace's pinned memory that kernels can store to, or nil.
+// Its first word is for a result, and its second says that there was a fault.
 func (c *Call) hostSlot() []byte {
 	w := c.space
 	if !c.Features.HostAddresses || c.Path != WarpPath || c.state.severalDevices {

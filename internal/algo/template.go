@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/expr"
 )
@@ -53,11 +52,11 @@ func (c *Call) Prepare(r Template, e Expression, vectors ...Buffer) Program {
 	if c.err != nil {
 		return Program{}
 	}
-	key := templateKey{Template: r, path: c.Path, text: e.Text, operands: codegen.Signature(e.operands)}
+	key := templateKey{Template: r, path: c.Path, text: e.Text, operands: c.signature(e.operands)}
 	if len(c.texts) > 0 && (r.operator != "" && !r.lanewise || slices.ContainsFunc(c.texts, func(t callerText) bool { return t.code.Text == e.Text })) {
 		key.name, key.label = c.opts.Name, c.opts.Label
 	}
-	p, err := compute.Once(c.ctx, c.context, key, func() (Program, error) {
+	p, _ := c.space.templates.once(c, key, func() (Program, error) {
 		p := c.Program(r, e)
 		if key.name != "" {
 			p.Label = c.label()
@@ -67,7 +66,6 @@ func (c *Call) Prepare(r Template, e Expression, vectors ...Buffer) Program {
 		}
 		return p, nil
 	})
-	c.Fail(err)
 	return p
 }
 
@@ -79,7 +77,9 @@ func (t Target) Program(r Template, e Expression) Program {
 	}
 	s.WriteString("#include \"common.h\"\n" + expr.Helpers)
 	computed := r.Type.Computed().Name
-	if r.operator != "" {
+	if instruction := t.instructionFor(r); instruction != "" {
+		fmt.Fprintf(&s, "static float clkit_combine(float a, float b) { __asm__(\"%s %%0, %%0, %%1;\" : \"+f\"(a) : \"f\"(b)); return a; }\n", instruction)
+	} else if r.operator != "" {
 		s.WriteString(codegen.Function(computed, "clkit_combine", computed+" a, "+computed+" b", codegen.InOperator, r.operator, ""))
 	}
 	var function, callers string
@@ -102,4 +102,12 @@ func (t Target) Program(r Template, e Expression) Program {
 		fmt.Fprintf(&s, "#define %s\n", strings.Replace(macro, "=", " ", 1))
 	}
 	return Program{File: r.File, Prelude: s.String() + "#include \"lanes.h\"\n" + callers}
+}
+
+// instructionFor returns the one instruction that is r's operator, where the compiler would make five.
+func (t Target) instructionFor(r Template) string {
+	if t.Path != WarpPath || !t.Features.NaNExtremes || r.Type.Computed().Name != "float" {
+		return ""
+	}
+	return map[string]string{Extreme(r.Type, false).Expr: "min.NaN.f32", Extreme(r.Type, true).Expr: "max.NaN.f32"}[r.operator]
 }

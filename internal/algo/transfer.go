@@ -38,10 +38,14 @@ func (c *Call) Copy(dst, src Buffer) {
 // Upload returns scratch memory that the next command finds filled with data, which must not change.
 func Upload[T any](c *Call, data []T) Buffer {
 	b := c.Scratch(TypeOf[T](), len(data))
-	if bytes, opts, ok := c.transfer(b); ok {
-		c.follow(bytes.StartWrite(cl.Bytes(data), opts...))
-	}
+	c.write(b, cl.Bytes(data))
 	return b
+}
+
+func (c *Call) write(b Buffer, data []byte) {
+	if bytes, opts, ok := c.transfer(b); ok {
+		c.follow(bytes.StartWrite(data, opts...))
+	}
 }
 
 // Download waits for the commands so far and returns b's bytes as elements of T. They mean nothing if the call has failed.

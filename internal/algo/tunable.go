@@ -75,17 +75,15 @@ func (t Tunable) id(d *devices.Device) tunableID { return tunableID{t.Name, t.Ba
 // A winner is a tunable's current choice in one context. It spares each call a look at the cache.
 type winner = atomic.Pointer[tunedProgram]
 
-func (t Tunable) winner(ctx context.Context, c *compute.Context, d *devices.Device) (*winner, error) {
-	return compute.Once(ctx, c, t.id(d), func() (*winner, error) {
-		slot, err := t.Tuning().Slot(ctx, c, d)
-		if err != nil {
-			return nil, err
-		}
-		choice, _ := slot.Load()
-		w := new(winner)
-		w.Store(&tunedProgram{t.With(choice), choice})
-		return w, nil
-	})
+func (t Tunable) loadWinner(ctx context.Context, c *compute.Context, d *devices.Device) (*winner, error) {
+	slot, err := t.Tuning().Slot(ctx, c, d)
+	if err != nil {
+		return nil, err
+	}
+	choice, _ := slot.Load()
+	w := new(winner)
+	w.Store(&tunedProgram{t.With(choice), choice})
+	return w, nil
 }
 
 // Tuned returns t's program and parameters for this call: the stored winner's, or else the defaults.
@@ -94,8 +92,8 @@ func (c *Call) Tuned(t Tunable) (Program, tune.Choice) {
 		trial.Used = true
 		return t.With(trial.Choice), trial.Choice
 	}
-	w, err := t.winner(c.ctx, c.context, c.Device)
-	if c.Fail(err); err != nil {
+	w, ok := c.space.winners.once(c, t.id(c.Device), func() (*winner, error) { return t.loadWinner(c.ctx, c.context, c.Device) })
+	if !ok {
 		return t.Untuned(), tune.Defaults(t.Params)
 	}
 	p := w.Load()
@@ -104,7 +102,7 @@ func (c *Call) Tuned(t Tunable) (Program, tune.Choice) {
 
 // Adopt has later calls on c's first device use the choice.
 func (t Tunable) Adopt(ctx context.Context, c *compute.Context, choice tune.Choice) error {
-	w, err := t.winner(ctx, c, c.Device())
+	w, err := compute.Once(ctx, c, t.id(c.Device()), func() (*winner, error) { return t.loadWinner(ctx, c, c.Device()) })
 	if err == nil {
 		w.Store(&tunedProgram{t.With(choice), choice})
 	}

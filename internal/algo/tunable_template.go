@@ -1,9 +1,6 @@
 package algo
 
-import (
-	"github.com/clkit/clkit/compute"
-	"github.com/clkit/clkit/internal/tune"
-)
+import "github.com/clkit/clkit/internal/tune"
 
 // A TunableTemplate tunes the tiling of all templates of one file that have 32-bit
 // elements, whatever their expressions, by timing one plain template among them.
@@ -31,11 +28,10 @@ func (c *Call) TunedTemplate(r Template, describe func(Target) TunableTemplate) 
 	if c.Path == CPUPath || r.Type.Size != 4 || r.Lanes != 4 {
 		return r
 	}
-	// An error here comes again from the launch.
-	t, err := compute.Once(c.ctx, c.context, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (*TunableTemplate, error) {
+	t, ok := c.space.tunables.once(c, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (*TunableTemplate, error) {
 		return new(describe(c.Target)), nil
 	})
-	if err == nil && r.Tiling == t.untunedTiling {
+	if ok && r.Tiling == t.untunedTiling {
 		_, choice := c.Tuned(t.Tunable)
 		r.Group, r.Steps = choice["TUNED_GROUP"], choice["TUNED_STEPS"]
 	}

@@ -18,11 +18,13 @@ type workspace struct {
 
 	record      *compute.Buffer[uint64] // of a waiting call's faults
 	recordDirty bool
+	recordFlag  *uint64 // whose address it holds
 
 	hostSlot  []byte
 	hostSlots chan []byte // where that came from
 	inFlight  bool        // a kernel of a call that failed may yet write to it
 
+	lookups
 	call        Call
 	args        []any
 	numbers     []*number

@@ -50,3 +50,6 @@ type (
 	Int   int
 	Bytes []byte
 )
+
+// Null is the argument for a buffer that the kernel does not use.
+type Null uintptr

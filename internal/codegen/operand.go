@@ -47,14 +47,13 @@ const (
 // IsBuffer reports whether the operand is given as a buffer.
 func (o Operand) IsBuffer() bool { return o.Role&(Element|Table) != 0 }
 
-// Signature tells apart lists of operands.
-func Signature(operands []Operand) string {
-	signature := make([]byte, 0, 128)
+// AppendSignature appends what tells the operands from any other list.
+func AppendSignature(signature []byte, operands []Operand) []byte {
 	for _, o := range operands {
 		signature = append(binary.AppendUvarint(signature, uint64(len(o.Name))), o.Name...)
 		signature = append(append(signature, o.Type.Name...), byte(o.Role))
 	}
-	return string(signature)
+	return signature
 }
 
 // MaxParameters keeps a kernel's parameters, with its own, within the 1024 bytes that every device allows.

@@ -13,6 +13,8 @@ type Features struct {
 	// AsyncCopy is set where inline PTX has Ampere's cp.async, which copies
 	// from global to local memory while the work-item goes on.
 	AsyncCopy bool
+	// NaNExtremes is set where PTX has a minimum and a maximum of floats in which a NaN wins.
+	NaNExtremes bool
 	// HostAddresses is set where a kernel can store to pinned host memory by the
 	// host's own address, which spares a small result its read.
 	HostAddresses bool

@@ -28,7 +28,7 @@ func nvidiaFeatures(d cl.Device) Features {
 	const volta, ampere = 7, 8
 	major, _, _ := computeCapability(d) // 0 selects the portable code
 	return Features{
-		WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere,
+		WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere, NaNExtremes: major >= ampere,
 		// It is not documented, and a wrong guess would end the context, so it is used only where it was measured.
 		HostAddresses: major >= volta && runtime.GOOS == "linux" && runtime.GOARCH == "amd64",
 	}

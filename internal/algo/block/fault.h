@@ -22,10 +22,12 @@ static inline ulong lower_to(global ulong *word, ulong value) {
 #define LOWER_TO atom_min
 #endif
 
-// Each of a record's four words has the position, the check, and 16 bits of the value. So the
+// Each of a record's first four words has the position, the check, and 16 bits of the value. So the
 // least of each comes from the same report, with no lock. Report one value for a position and check.
 static inline void report(Check check, long position, long value) {
     if (check.id == 0) return;
+    // A fifth word may be the address of a flag in host memory, which spares the host a read while there is no fault.
+    if (check.record[4] != ~0UL) *(global ulong *)(size_t)check.record[4] = 1;
     ulong key = (ulong)position << 24 | check.id << 16;
 #ifdef LOWER_TO
     for (int k = 0; k < 4; k++)

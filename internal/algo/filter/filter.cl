@@ -43,17 +43,21 @@ static uint kept_lanes(long j PARAMETERS) {
     return bits;
 }
 
-// The same for this work-item's vectors in the last tile, as a loop, which keeps the program small.
-static void note_last_tile(uint bits[], long first, long n PARAMETERS) {
-#pragma unroll
-    for (int word = 0; word * 32 < STEPS * LANES; word++) {
+// The same for all of this work-item's vectors in the last tile, as loops, which keep the program small.
+static uint kept_in_last_tile(long first, long n PARAMETERS) {
+    uint bits = 0;
 #pragma unroll 1
-        for (int bit = 0; bit < min(32, STEPS * LANES - 32 * word); bit++) {
-            long i = first + place((32 * word + bit) / LANES) * LANES + bit % LANES;
-            if (i >= n) break;
-            bits[word] |= value_at(i ARGUMENTS) << bit;
+    for (int step = 0; step < STEPS; step++) {
+        long j = first + place(step);
+        if ((j + 1) * LANES <= n) {
+            bits |= kept_lanes(j ARGUMENTS) << step * LANES;
+            continue;
         }
+#pragma unroll 1
+        for (int k = 0; j * LANES + k < n; k++) bits |= (uint)value_at(j * LANES + k ARGUMENTS) << step * LANES + k;
+        break;
     }
+    return bits;
 }
 
 static V load_part(global const T *src, int j, int n) {
@@ -95,15 +99,17 @@ KERNEL filter(OUTPUT(state), uint pass, COUNT(kept), OUTPUT(dst), long room, OUT
     fetch_ahead(p0, tile, n);
 
     V x[STEPS];
-    uint bits[(STEPS * LANES + 31) / 32] = {0}, part[STEPS]; // packed, since registers limit how many groups run at once
-#define NOTE(kept) bits[step * LANES / 32] = opaque(bits[step * LANES / 32] | (kept) << step * LANES % 32)
-#define KEPT (opaque(bits[step * LANES / 32]) >> step * LANES % 32 & (1 << LANES) - 1)
+    uint bits = 0, part[STEPS]; // one word for all steps, since registers limit how many groups run at once
+#if STEPS * LANES > 32
+#error "too many elements for each work-item"
+#endif
+#define KEPT (opaque(bits) >> step * LANES & (1 << LANES) - 1)
     if ((tile + 1) * TILE <= n) {
         EACH_STEP x[step] = load_p0(p0, first + place(step));
-        EACH_STEP NOTE(kept_lanes(first + place(step) ARGUMENTS));
+        EACH_STEP bits = opaque(bits | kept_lanes(first + place(step) ARGUMENTS) << step * LANES);
     } else {
+        bits = kept_in_last_tile(first, n ARGUMENTS);
         EACH_STEP x[step] = load_part(p0 + tile * TILE, place(step), n - tile * TILE);
-        note_last_tile(bits, tile * TILE, n ARGUMENTS);
     }
     EACH_STEP part[step] = popcount(KEPT);
     uint total = count_tile(&shared, part);

@@ -16,14 +16,14 @@ func StartsRun(x algo.Buffer) algo.Expression {
 // to rest unless that is nil. It copies as many as fit, and stores the number kept.
 func Filter(c *algo.Call, kept algo.Count, dst algo.Buffer, rest *algo.Buffer, predicate algo.Expression) {
 	r := c.TunedTemplate(Template(c.Target, dst.Type, predicate), Tunable)
+	var others algo.Buffer
 	if rest != nil {
 		r.Macros += " PARTITION"
-	} else {
-		rest = &dst
+		others = *rest
 	}
 	tiles := max(1, algo.CeilDiv(predicate.Len, r.Tiling.Size()))
 	scan.LaunchWithCarries(c, c.Prepare(r, predicate), "filter", r.Tiling, tiles, algo.Add(algo.ULong),
-		kept, dst, dst.Len, *rest, rest.Len, predicate.Len, predicate)
+		kept, dst, dst.Len, others, others.Len, predicate.Len, predicate)
 }
 
 // Template describes the program that filters elements of the given type.

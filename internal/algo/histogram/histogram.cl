@@ -36,18 +36,29 @@ static void add(global uint *counts, int wide, ulong bin, uint count) {
         atomic_inc(counts + 2 * bin + 1 - LOW);
 }
 
-static inline void tally(global uint *counts, int wide, local uint *own, bool few, T x, T lo, T hi, Scale scale, long bins) {
+static inline void tally(global uint *counts, int wide, local uint *own, bool few, T x, uint times, T lo, T hi, Scale scale, long bins) {
     if (!(x >= lo && x <= hi)) return;
     ulong bin = bin_of(x, lo, scale, bins, few);
     if (!few)
-        add(counts, wide, bin, 1);
+        add(counts, wide, bin, times);
     else if (GROUP > 1)
-        atomic_inc(own + (uint)bin);
+        times == 1 ? atomic_inc(own + (uint)bin) : atomic_add(own + (uint)bin, times);
     else
-        own[bin]++;
+        own[bin] += times;
 }
 
-static inline void tally_few(local uint *own, long start, long end, T lo, T hi, Scale scale, long bins PARAMETERS) {
+// Bytes are first counted by their 256 values, which spares each its arithmetic.
+static inline void take(local uint *own, T x, T lo, T hi, Scale scale, long bins) {
+#ifndef BYTES
+    tally(0, 0, own, true, x, 1, lo, hi, scale, bins);
+#elif GROUP > 1
+    atomic_inc(own + (uchar)x);
+#else
+    own[(uchar)x]++;
+#endif
+}
+
+static inline void take_span(local uint *own, long start, long end, T lo, T hi, Scale scale, long bins PARAMETERS) {
 #if LANES > 1
     // All the loads of a tile are on their way before the first is counted.
     for (; start + TILE <= end; start += TILE) {
@@ -55,11 +66,16 @@ static inline void tally_few(local uint *own, long start, long end, T lo, T hi, 
         EACH_STEP x[step] = values_at(start / LANES + step * GROUP + get_local_id(0) ARGUMENTS);
         EACH_STEP {
             Lanes v = {x[step]};
-            EACH_LANE tally(0, 0, own, true, v.at[k], lo, hi, scale, bins);
+            EACH_LANE take(own, v.at[k], lo, hi, scale, bins);
         }
     }
+    for (; start + GROUP * LANES <= end; start += GROUP * LANES) {
+        Lanes v = {values_at(start / LANES + get_local_id(0) ARGUMENTS)};
+        EACH_LANE take(own, v.at[k], lo, hi, scale, bins);
+    }
 #endif
-    for (long i = start + get_local_id(0); i < end; i += GROUP) tally(0, 0, own, true, value_at(i ARGUMENTS), lo, hi, scale, bins);
+#pragma unroll 4
+    for (long i = start + get_local_id(0); i < end; i += GROUP) take(own, value_at(i ARGUMENTS), lo, hi, scale, bins);
 }
 
 // owned is bins or 0, and span a multiple of TILE. The counts start at 0, unless the
@@ -73,11 +89,21 @@ KERNEL histogram(OUTPUT(counts), int wide, int set, OUTPUT(zeroed), long bins, l
     int item = get_local_id(0);
     long start = get_group_id(0) * span, end = min(start + span, n);
     for (int bin = item; bin < owned; bin += GROUP) own[bin] = 0;
+#ifdef BYTES
+    local uint values[256];
+    for (int x = item; x < 256; x += GROUP) values[x] = 0;
+    SYNC();
+    take_span(values, start, end, lo, hi, scale, bins ARGUMENTS);
+    SYNC();
+    for (int x = item; x < 256; x += GROUP)
+        if (values[x]) tally(counts, wide, own, owned, x, values[x], lo, hi, scale, bins);
+#else
     SYNC();
     if (owned)
-        tally_few(own, start, end, lo, hi, scale, bins ARGUMENTS);
+        take_span(own, start, end, lo, hi, scale, bins ARGUMENTS);
     else
-        for (long i = start + item; i < end; i += GROUP) tally(counts, wide, own, false, value_at(i ARGUMENTS), lo, hi, scale, bins);
+        for (long i = start + item; i < end; i += GROUP) tally(counts, wide, own, false, value_at(i ARGUMENTS), 1, lo, hi, scale, bins);
+#endif
     SYNC();
 
     bool alone = set && get_num_groups(0) == 1;

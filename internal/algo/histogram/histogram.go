@@ -75,12 +75,14 @@ func integerScale(t codegen.Scalar, bins, values uint64) algo.Value {
 }
 
 func template(t algo.Target, e codegen.Scalar) algo.Template {
-	r := algo.Template{File: "histogram.cl", Type: e, Tiling: t.GPUTiling(min(e.Size, 4), e.Size, 1)}
+	r := algo.Template{File: "histogram.cl", Type: e, Tiling: t.GPUTiling(4, e.Size, 1)}
 	if t.Path == algo.CPUPath {
 		r.Tiling = algo.Tiling{Group: 1, Steps: 1, Lanes: 1}
 	}
 	if e.Float {
 		r.Macros = "FLOATS"
+	} else if e.Size == 1 {
+		r.Macros = "BYTES"
 	}
 	return r
 }

@@ -8,7 +8,7 @@ static bool same(T a, T b) {
         T value;
         UNSIGNED bits;
     } x = {a}, y = {b};
-    return x.bits == y.bits || a != a && b != b;
+    return (x.bits == y.bits) | (a != a) & (b != b);
 }
 
 typedef struct {
@@ -41,12 +41,15 @@ KERNEL find(COUNT(index), OUTPUT(zeroed), long n, long tiles, T identity KERNEL_
     SYNC();
     long first = (long)winner.tile * TILE;
     uint found = TILE;
+    T wanted = winner.value;
+    // Past the end it reads the last element again, so that no load waits for a branch.
+    uint last = min(n - first, (long)TILE) - 1;
 #if GROUP > 1
 #pragma unroll
 #endif
     for (int k = STEPS * LANES - 1; k >= 0; k--) {
-        uint at = k * GROUP + get_local_id(0);
-        if (first + at < n && same(value_at(first + at ARGUMENTS), winner.value)) found = at;
+        uint at = min(k * GROUP + (uint)get_local_id(0), last);
+        found = same(value_at(first + at ARGUMENTS), wanted) ? at : found;
     }
     if (found < TILE) atomic_min(&place, found);
     SYNC();
