@@ -161,30 +161,30 @@ func TestSortSegmentsSkipsDigits(t *testing.T) {
 	})
 }
 
-func TestSortSegmentsRefusesBadOffsets(t *testing.T) {
-	eachSortRig(t, func(r streamRig) {
-		ctx := r.Context()
-		for _, n := range []int{60, sortSize(t, 70001, 600)} {
-			data := sortRandom[int32](n)
-			keys, values, end := guarded(r, data), guarded(r, data), int64(n)
-			for text, offsets := range map[string][]int64{
-				"offsets is empty":                    {},
-				"offsets[0] is -1":                    {-1, 20, end},
-				"offsets[0] is 99999":                 {99999},
-				"offsets[2] is 10, which is less":     {0, end - 1, 10, end, 3},
-				fmt.Sprint("offsets[2] is ", n+1):     {0, 20, end + 1},
-				"offsets[1] is 9223372036854775807, ": {0, math.MaxInt64, math.MinInt64},
-			} {
-				isInvalid(r, SortPairsSegments(ctx, keys, values, guarded(r, offsets), r.path), text)
-			}
-			check(r, SortPairsSegments(ctx, keys, values, guarded(r, []int32{0, 50, 9}), r.path, NoWait()))
-			isInvalid(r, r.c.Queue().Finish(ctx), "offsets[2] is 9")
-			isInvalid(r, SortSegments(ctx, keys, keys, r.path), "overlap")
-			holdsValues(r, "keys", keys, data)
-			holdsValues(r, "values", values, data)
+func TestSortSegmentsRefusesBadOffsets(t *testing.T) { eachSortRig(t, sortCheckBadOffsets) }
+
+func sortCheckBadOffsets(r streamRig) {
+	ctx := r.Context()
+	for _, n := range []int{60, sortSize(r.T, 70001, 600)} {
+		data := sortRandom[int32](n)
+		keys, values, end := guarded(r, data), guarded(r, data), int64(n)
+		for text, offsets := range map[string][]int64{
+			"offsets is empty":                    {},
+			"offsets[0] is -1":                    {-1, 20, end},
+			"offsets[0] is 99999":                 {99999},
+			"offsets[2] is 10, which is less":     {0, end - 1, 10, end, 3},
+			fmt.Sprint("offsets[2] is ", n+1):     {0, 20, end + 1},
+			"offsets[1] is 9223372036854775807, ": {0, math.MaxInt64, math.MinInt64},
+		} {
+			isInvalid(r, SortPairsSegments(ctx, keys, values, guarded(r, offsets), r.path), text)
 		}
-		check(r, SortSegments(ctx, upload(r, r.c, []float32{}), guarded(r, []int32{0, 0}), r.path))
-	})
+		check(r, SortPairsSegments(ctx, keys, values, guarded(r, []int32{0, 50, 9}), r.path, NoWait()))
+		isInvalid(r, r.c.Queue().Finish(ctx), "offsets[2] is 9")
+		isInvalid(r, SortSegments(ctx, keys, keys, r.path), "overlap")
+		holdsValues(r, "keys", keys, data)
+		holdsValues(r, "values", values, data)
+	}
+	check(r, SortSegments(ctx, upload(r, r.c, []float32{}), guarded(r, []int32{0, 0}), r.path))
 }
 
 func sortRowsOf[K Number, I Index](r streamRig) {
@@ -195,6 +195,10 @@ func sortRowsOf[K Number, I Index](r streamRig) {
 	} else if r.Path == algo.WarpPath {
 		shapes = append(shapes, [2]int{3000, 200}, [2]int{300, long - 7}, [2]int{2, 400_001})
 	}
+	sortCheckRows[K, I](r, shapes)
+}
+
+func sortCheckRows[K Number, I Index](r streamRig, shapes [][2]int) {
 	for k, shape := range shapes {
 		for layout := range 3 {
 			rows, cols, down := shape[0], shape[1], (k+layout)%2 == 1
@@ -283,6 +287,35 @@ func TestSortDescending(t *testing.T) {
 		sortRun(r, few, sortBothWays[float32, int64](40, 900, 900, 1, 40_001), sortBothWays[int32, int32](1<<18+1),
 			sortBothWays[int8, int32](1<<20+1), sortBothWays[int64, int64](40_001), sortBothWays[int16, int32](),
 			sortBothWays[uint16, int64](), sortBothWays[float64, uint32](), sortBothWays[uint8, int64]())
+	})
+}
+
+// Few keys are merged where groups may wait for each other. They may on Intel's runtime, which lets CI test it.
+func TestSortByMerging(t *testing.T) {
+	if !testenv.Is(t, testenv.NVIDIA) && !testenv.Is(t, testenv.Intel) {
+		t.Skip("work-groups may not wait for each other")
+	}
+	eachSortRig(t, func(r streamRig) {
+		path := r.Path
+		if path == algo.CPUPath {
+			return
+		}
+		r.path = pretend(func(t *algo.Target) { t.Path, t.LookBackKeys, t.Limits.ComputeUnits = path, 1<<16, 128 })
+		for i, lengths := range [][]int{nil, {1}, {3, 0, 1, 70}, {128, 1024, 1023, 0, 0, 1025}, {2, 20_000, 1, 700}, slices.Repeat([]int{0, 5, 17}, 300)} {
+			offsets := prefixes(lengths, 5*(i%3), plus)
+			n := offsets[len(lengths)] + 3
+			sortCheckSegments[float32, uint8, int64](r, sortAwkward[float32](n), offsets, i%2 == 0, true)
+			sortCheckSegments[int32, uint64, uint32](r, sortAwkward[int32](n), offsets, i%2 == 1, i != 3)
+			sortCheckSegments[uint8, int16, int32](r, sortAwkward[uint8](n), offsets, i%2 == 0, true)
+			sortCheckSegments[int64, int32, int32](r, sortAwkward[int64](n), offsets, i%2 == 0, true)
+		}
+		for _, n := range []int{64, 127, 128, 129, 1024, 1025, 4096, 8193, 1 << 16} {
+			sortCheckPairs[int16](r.T, r.c, sortAwkward[uint32](n), r.path)
+			sortCheckKeys(r.T, r.c, sortAwkward[float32](n), r.path)
+			sortCheckIndices[int64](r.T, r.c, sortAwkward[int32](n), r.path)
+		}
+		sortCheckRows[float32, int32](r, [][2]int{{33, 64}, {9, 500}, {3, 5200}})
+		sortCheckBadOffsets(r)
 	})
 }
 

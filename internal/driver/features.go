@@ -18,6 +18,8 @@ type Features struct {
 	// HostAddresses is set where a kernel can store to pinned host memory by the
 	// host's own address, which spares a small result its read.
 	HostAddresses bool
+	// ShortLoops is set where a work-item's loops end after 65,535 iterations in all, done or not.
+	ShortLoops bool
 }
 
 // FeaturesOf asks the driver.

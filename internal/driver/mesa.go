@@ -1,9 +1,14 @@
 package driver
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+
+	"github.com/clkit/clkit/internal/cl"
+)
 
 var rusticl = Traits{
-	platform: []string{"rusticl"}, namesLinuxVersion: true, settings: mesaSettings,
+	platform: []string{"rusticl"}, namesLinuxVersion: true, settings: mesaSettings, features: mesaFeatures,
 	BinaryNote: "Rusticl's binary is only SPIR-V, which it compiles again on loading, so a hit saves only part of a build",
 	NoDeviceHint: "Rusticl shows a device only if RUSTICL_ENABLE names its driver: " +
 		"set it to radeonsi for AMD, iris for Intel, nouveau for NVIDIA or llvmpipe for the CPU",
@@ -16,6 +21,11 @@ var clover = Traits{
 }
 
 var mesaSettings = []string{"RUSTICL_FEATURES", "RUSTICL_CL_VERSION", "CLOVER_"}
+
+func mesaFeatures(d cl.Device) Features {
+	name, _ := d.Info(cl.DeviceName).Text()
+	return Features{ShortLoops: strings.Contains(name, "llvmpipe")}
+}
 
 // linuxVersion is what Mesa's Radeon drivers put in a device's name, as in
 // "AMD Radeon RX 6600 (radeonsi, navi23, ACO, DRM 3.57, 6.8.0-117-generic)".

@@ -1,8 +1,6 @@
 package radix
 
 import (
-	"fmt"
-
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
@@ -36,7 +34,7 @@ func (x *indexer) argsort(data Data) {
 	keys, indices := data.Keys, data.Values
 	n, image := keys.Len, codegen.Unsigned(keys.Type.Size)
 	switch {
-	case x.numbers(n):
+	case x.numbers(n) || x.merges(n, n):
 		x.argsortRows(data, n)
 	case image.Size == 1 && n > slack: // one pass, which can read the keys where they are
 		numbered := x.spareFor(data)
@@ -67,11 +65,15 @@ func (x *indexer) argsort(data Data) {
 
 // argsortRows takes dense rows. Long ones need scratch memory for two copies of the keys and one of the indices.
 func (x *indexer) argsortRows(data Data, cols int) {
+	n := data.Keys.Len
+	if x.merges(n, cols) {
+		x.merge(data, algo.Offsets{Buffer: data.Keys}, cols, true)
+		return
+	}
 	if x.numbers(cols) {
 		x.sortShort(data, x.rows(data.Keys, cols), false, true)
 		return
 	}
-	n := data.Keys.Len
 	pairs := Data{Keys: x.reserve(&x.images, codegen.Unsigned(data.Keys.Type.Size), n).Slice(0, n), Values: data.Values}
 	x.number(pairs, data, cols)
 	x.sortRows(pairs, cols)
@@ -98,7 +100,5 @@ func indexSteps(t algo.Target) int {
 }
 
 func indicesProgram(t algo.Target, key codegen.Scalar) algo.Program {
-	p := program("sort_indices.cl", codegen.Unsigned(key.Size), 0)
-	p.Options += fmt.Sprint(" -DSTEPS=", indexSteps(t))
-	return p
+	return variant{file: "sort_indices.cl", keySize: key.Size, steps: indexSteps(t)}.program()
 }

@@ -33,12 +33,6 @@ func (p passes) ends(homeward bool) (to, from Data) {
 	return p.away, p.home
 }
 
-// passArgs returns PASS_PARAMETERS.
-func (p passes) passArgs(pass int, homeward bool) []any {
-	to, from := p.ends(homeward)
-	return []any{to.Keys, to.values(), from.Keys, from.values(), int32(pass), homeward}
-}
-
 // lookBack counts all digits at once, so that a pass only scatters.
 func (p passes) lookBack() {
 	const resident = 2048 // work-items on a compute unit
@@ -48,7 +42,9 @@ func (p passes) lookBack() {
 	state := p.reserve(&p.state, algo.UInt, (1+digits+blocks)*bins)
 	p.launch(p.Plan, "survey", algo.CeilDiv(n, chunkLen), state, p.c.Zeroed(), p.home.Keys, n, chunkLen, p.home.flip())
 	for pass := range digits {
-		p.launch(p.Plan, "scatter", blocks, append(p.passArgs(pass, pass%2 == 1), n, state)...)
+		homeward := pass%2 == 1
+		to, from := p.ends(homeward)
+		p.launch(p.Plan, "scatter", blocks, to.Keys, to.values(), from.Keys, from.values(), int32(pass), homeward, n, state)
 	}
 }
 
@@ -98,7 +94,8 @@ func (p passes) count(pass int, homeward, surveying bool, surveyed int) {
 }
 
 func (p passes) scatter(pass int, homeward bool) {
-	args := append(p.cellArgs(p.passArgs(pass, homeward)...), p.home.flip())
+	to, from := p.ends(homeward)
+	args := append(p.cellArgs(to.Keys, to.values(), from.Keys, from.values(), int32(pass), homeward), p.home.flip())
 	if p.onCPU() {
 		args = append(args, p.bins, p.buckets)
 	}

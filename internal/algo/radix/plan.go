@@ -1,9 +1,6 @@
 package radix
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/tune"
@@ -37,12 +34,12 @@ type Plan struct {
 
 // NewPlan returns the plan for one segment of n keys or, with n = 0, for several.
 func NewPlan(c *algo.Call, key codegen.Scalar, valueSize, n int) Plan {
+	if small, ok := smallTiles(c.Target, key, valueSize); ok && n > 0 && n <= small.Tile*c.Limits.ComputeUnits && n <= c.LookBackKeys {
+		return small
+	}
 	t, ok := Tunable(c.Target, key, valueSize, n)
 	if !ok {
 		return Plan{Program: CPUProgram(key, valueSize), Group: 1, Tile: 1}
-	}
-	if small, ok := smallTiles(c.Target, key, valueSize); ok && n > 0 && n <= small.Tile*c.Limits.ComputeUnits && n <= c.LookBackKeys {
-		return small
 	}
 	p, choice := c.Tuned(t)
 	return Plan{p, choice["GROUP"], choice["GROUP"] * choice["ITEMS"], looksBack(c.Target, key, n)}
@@ -57,10 +54,9 @@ func smallTiles(t algo.Target, key codegen.Scalar, valueSize int) (_ Plan, ok bo
 	if t.Path != algo.WarpPath || key.Size == 1 {
 		return Plan{}, false
 	}
-	const group = 512
-	p := program("sort_look_back.cl", key, valueSize)
-	p.Options += fmt.Sprintf(" -DWARP_PTX -DGROUP=%d -DITEMS=%d", group, smallTileItems)
-	return Plan{p, group, group * smallTileItems, true}, true
+	v := forPairs("sort_look_back.cl", key, valueSize)
+	v.warp, v.group, v.items = true, 512, smallTileItems
+	return Plan{v.program(), v.group, v.group * v.items, true}, true
 }
 
 // Tunable describes the GPU program of [NewPlan], if that is the one for t.
@@ -68,9 +64,9 @@ func Tunable(t algo.Target, key codegen.Scalar, valueSize, n int) (_ algo.Tunabl
 	if gpuGroup(t) == 0 {
 		return algo.Tunable{}, false
 	}
-	p := program("sort_counted.cl", key, valueSize)
-	if looksBack(t, key, n) {
-		p.File = "sort_look_back.cl"
+	v := forPairs("sort_counted.cl", key, valueSize)
+	if v.warp = t.Path == algo.WarpPath; looksBack(t, key, n) {
+		v.file = "sort_look_back.cl"
 	}
 
 	// Large tiles leave in long runs, which is what counts. NVIDIA's fill its 48 KiB.
@@ -94,16 +90,13 @@ func Tunable(t algo.Target, key codegen.Scalar, valueSize, n int) (_ algo.Tunabl
 	case key.Float && valueSize == 0: // these take too many registers for two large groups at once
 		groups, items = []int{256, 384, 512}, []int{32, 16, 20, 24}
 	}
-	if t.Path == algo.WarpPath {
-		p.Options += " -DWARP_PTX"
-	}
-	return algo.Tunable{Name: "sort", Base: p, Params: []tune.Param{{Name: "GROUP", Values: groups}, {Name: "ITEMS", Values: items}}}, true
+	return algo.Tunable{Name: "sort", Base: v.program(), Params: []tune.Param{{Name: "GROUP", Values: groups}, {Name: "ITEMS", Values: items}}}, true
 }
 
 // gpuGroup is the largest group of the GPU kernels that fits t, or 0 if t gets the CPU's.
 func gpuGroup(t algo.Target) int {
-	// Mesa's llvmpipe ends a work-item's loops after 65,535 iterations, which a core's share of a sort exceeds.
-	if t.Path == algo.CPUPath && (t.Device == nil || !strings.Contains(t.Device.Name(), "llvmpipe")) {
+	// A core's share of a sort takes long loops.
+	if t.Path == algo.CPUPath && !t.Features.ShortLoops {
 		return 0
 	}
 	const localPerItem, localFixed = 88, 9 * bins // bytes; see the kernels' variables
@@ -123,32 +116,20 @@ func portableGroups(t algo.Target) (groups []int) {
 
 // LocalPlan returns the program that sorts segments of up to a tile on a GPU. Its Group is 0 on a CPU.
 func LocalPlan(t algo.Target, key codegen.Scalar) Plan {
-	p, group, items := program("sort_local.cl", codegen.Unsigned(key.Size), 0), gpuGroup(t), 8
-	if t.Path == algo.WarpPath {
-		if p.Options, items = p.Options+" -DWARP_PTX", 20; key.Size == 8 {
-			items = 16
+	v := variant{file: "sort_local.cl", keySize: key.Size, warp: t.Path == algo.WarpPath, group: gpuGroup(t), items: 8}
+	if v.warp {
+		if v.items = 20; key.Size == 8 {
+			v.items = 16
 		}
 	}
-	p.Options += fmt.Sprintf(" -DGROUP=%d -DITEMS=%d", group, items)
-	return Plan{Program: p, Group: group, Tile: group * items}
-}
-
-func program(file string, key codegen.Scalar, valueSize int) algo.Program {
-	p := algo.Program{File: file, Options: "-DKEY=" + codegen.Unsigned(key.Size).Name}
-	if key.Float {
-		p.Options += " -DFLOAT_KEYS"
-	}
-	if valueSize > 0 {
-		p.Options += " -DVALUE=" + codegen.Unsigned(valueSize).Name
-	}
-	return p
+	return v.plan()
 }
 
 // CPUProgram has all the kernels that sort on a CPU.
 func CPUProgram(key codegen.Scalar, valueSize int) algo.Program {
-	p := program("sort_cpu.cl", key, valueSize)
-	p.Options += fmt.Sprint(" -DFEW=", fewOnCPU)
-	return p
+	v := forPairs("sort_cpu.cl", key, valueSize)
+	v.few = fewOnCPU
+	return v.program()
 }
 
 var planProgram = algo.Program{File: "sort_plan.cl"}
@@ -171,6 +152,9 @@ func Programs(t algo.Target) []algo.Program {
 		}
 		if local := LocalPlan(t, key); local.Group > 0 {
 			programs = append(programs, local.Program)
+		}
+		if t.Path == algo.WarpPath {
+			programs = append(programs, mergePlan(t, key).Program)
 		}
 		programs = append(programs, indicesProgram(t, key))
 	}

@@ -3,6 +3,7 @@
 // A short segment is sorted by one work-group, in local memory or in a CPU's cache. Long ones
 // take a pass for each byte that varies, from the lowest. Only the device knows which those
 // are, and how long the segments are, so nothing here has to wait.
+// Where work-groups may wait for each other, few keys are sorted by a merge in one launch instead.
 package radix
 
 import (
@@ -31,9 +32,14 @@ func SortRows(c *algo.Call, data Data, cols int) {
 
 // SortSegments sorts each segment. If an offset is bad, nothing moves.
 func SortSegments(c *algo.Call, data Data, offsets algo.Offsets) {
-	if !c.Fail(c.Supports(data.Keys.Type)) {
-		s := newSorter(c, data.Keys.Type)
-		s.sortSegments(data, s.segments(offsets, data.Keys.Len, 0), false)
+	if c.Fail(c.Supports(data.Keys.Type)) {
+		return
+	}
+	// A merge has only a work-item for each key to check the offsets.
+	if s, n := newSorter(c, data.Keys.Type), data.Keys.Len; s.merges(n, 0) && offsets.Segments <= 4*n {
+		s.merge(data, offsets, 0, false)
+	} else {
+		s.sortSegments(data, s.segments(offsets, n, 0), false)
 	}
 }
 
@@ -61,8 +67,8 @@ type sorter struct {
 	c     *algo.Call
 	local Plan
 
-	spare                            Data
-	table, varying, state, floatBins algo.Buffer
+	spare                                   Data
+	table, varying, state, floatBins, tiles algo.Buffer
 }
 
 func newSorter(c *algo.Call, key codegen.Scalar) *sorter {
@@ -101,6 +107,10 @@ func (s *sorter) launch(p Plan, kernel string, groups int, args ...any) {
 func (s *sorter) sortRows(data Data, cols int) {
 	n := data.Keys.Len
 	if cols < 2 || n == 0 {
+		return
+	}
+	if s.merges(n, cols) {
+		s.merge(data, algo.Offsets{Buffer: data.Keys}, cols, false)
 		return
 	}
 	rows := s.rows(data.Keys, cols)

@@ -39,8 +39,11 @@ static inline bool refused(Offsets o) { return o.check.id != 0 && *(volatile glo
 #define SHARE_BARRIER
 #endif
 
-static inline void check_offsets(Offsets o) {
+// The work-items that check are numbered from 0 to count - 1.
+static inline void check_offsets_from(Offsets o, long item, long count) {
 	long begin, end;
-	if (o.segments == 0 && get_global_id(0) == 0 && (ulong)raw_offset(o, 0) > o.length) report(o.check, 0, raw_offset(o, 0));
-	for (long s = get_global_id(0); s < o.segments; s += get_global_size(0)) segment_bounds(o, s, &begin, &end);
+	if (o.segments == 0 && item == 0 && (ulong)raw_offset(o, 0) > o.length) report(o.check, 0, raw_offset(o, 0));
+	for (long s = item; s < o.segments; s += count) segment_bounds(o, s, &begin, &end);
 }
+
+static inline void check_offsets(Offsets o) { check_offsets_from(o, get_global_id(0), get_global_size(0)); }
