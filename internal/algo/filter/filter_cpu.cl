@@ -15,13 +15,28 @@ static int count_kept(long i, long end PARAMETERS) {
     return total;
 }
 
-// Stores every element and then overwrites those that are not kept, which spares a branch.
+// Appends the lanes of the vector at src that are kept, and may store up to a vector past them.
+static inline long append(T *packed, long total, int16 verdicts, global const T *src) {
+#if defined(__AVX512DQ__) && HAS_BUILTIN(__builtin_ia32_compresssi512_mask) && HAS_BUILTIN(__builtin_ia32_cvtd2mask512)
+    if (sizeof(T) == 4) {
+        ushort kept = __builtin_ia32_cvtd2mask512(-verdicts);
+        int16 all = VECTOR_AT(int, (global const int *)src);
+        vstore16(__builtin_ia32_compresssi512_mask(all, all, kept), 0, (int *)(packed + total));
+        return total + popcount(kept);
+    }
+#endif
+    // Each element is stored, and overwritten unless it is kept, which spares a branch.
+    ulong2 flags = as_ulong2(convert_uchar16(verdicts));
+    if (!(flags.x | flags.y)) return total;
+    EACH_LANE packed[total] = src[k], total += (k < 8 ? flags.x : flags.y) >> k % 8 * 8 & 1;
+    return total;
+}
+
 static long pack(T *packed, int dropped, long i, long end PARAMETERS) {
     long total = 0;
     for (; i + LANES <= end; i += LANES) {
         FETCH_INPUTS(i / LANES + AHEAD);
-        Verdicts keep = {values_at(i / LANES ARGUMENTS) ^ dropped};
-        EACH_LANE packed[total] = p0[i + k], total += keep.at[k];
+        total = append(packed, total, values_at(i / LANES ARGUMENTS) ^ dropped, p0 + i);
     }
 #pragma unroll 1
     for (; i < end; i++) packed[total] = p0[i], total += value_at(i ARGUMENTS) ^ dropped;
@@ -45,7 +60,8 @@ KERNEL filter(OUTPUT(carries), uint pass, COUNT(kept), OUTPUT(dst), long room, O
         return;
     }
     T packed[TILE];
-    long carry = tile > 0 ? carries[tile] : 0, total = pack(packed, 0, first, end ARGUMENTS);
+    long carry = tile > 0 ? carries[tile] : 0, total = 0;
+    if (end == n || carries[tile + 1] > carry) total = pack(packed, 0, first, end ARGUMENTS);
     write_run(dst, room, carry, packed, total);
 #ifdef PARTITION
     write_run(rest, rest_room, first - carry, packed, pack(packed, 1, first, end ARGUMENTS));

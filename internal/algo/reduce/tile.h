@@ -22,13 +22,20 @@ static Part tile_part(long first, long n, T identity PARAMETERS) {
     if (first + TILE <= n) {
 #if GROUP > 1
 #pragma unroll
-#endif
         for (int step = 0; step < STEPS; step += 2) {
-            FETCH_INPUTS(j + step + AHEAD);
-            FETCH_INPUTS(j + step + AHEAD + 1);
             even = combine_parts(even, part_of(values_at(j + step * GROUP ARGUMENTS)));
             odd = combine_parts(odd, part_of(values_at(j + (step + 1) * GROUP ARGUMENTS)));
         }
+#else
+        // Pairs combine before they join a total, or the core would wait for one operation after another.
+        for (long end = j + STEPS; j < end; j += 4) {
+            for (int k = 0; k < 4; k++) {
+                FETCH_INPUTS(j + k + AHEAD);
+            }
+            even = combine_parts(even, combine_parts(values_at(j ARGUMENTS), values_at(j + 1 ARGUMENTS)));
+            odd = combine_parts(odd, combine_parts(values_at(j + 2 ARGUMENTS), values_at(j + 3 ARGUMENTS)));
+        }
+#endif
     } else {
 #pragma unroll 1
         for (; j * LANES < n; j += GROUP) even = combine_parts(even, part_of(values_padded(j, n, identity ARGUMENTS)));
