@@ -7,9 +7,11 @@ import (
 	"github.com/clkit/clkit/internal/codegen"
 )
 
+const startsRun = "(i == 0) | (x != previous)"
+
 // StartsRun is the predicate that keeps the first of each run of equal elements of x.
 func StartsRun(x algo.Buffer) algo.Expression {
-	return algo.Builtin("(i == 0) | (x != previous)", algo.Argument{Name: "x", Buffer: x}, algo.Argument{Name: "previous", Buffer: x})
+	return algo.Builtin(startsRun, algo.Argument{Name: "x", Buffer: x}, algo.Argument{Name: "previous", Buffer: x})
 }
 
 // Filter copies to dst the elements of the predicate's first buffer that it keeps, and the others
@@ -31,6 +33,9 @@ func Template(t algo.Target, e codegen.Scalar, predicate algo.Expression) algo.T
 	r := scan.PrefixTemplate(t, "filter.cl", e.Stored(), predicate.Widest())
 	if t.Path == algo.CPUPath {
 		r.File, r.Tiling = "filter_cpu.cl", algo.Tiling{Group: 1, Steps: 256, Lanes: algo.CPULanes}
+		if predicate.Text == startsRun && e != codegen.Half {
+			r.Macros = "STARTS_RUN"
+		}
 	}
 	r.Predicate = true
 	return r

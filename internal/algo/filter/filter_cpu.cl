@@ -2,11 +2,19 @@
 // The first argument, p0, is the source.
 #include "lanes.h"
 
+// The verdicts for the j-th vector. Compilers do not see that Unique's predicate is one comparison of two vectors.
+static inline int16 verdicts_at(long j PARAMETERS) {
+#ifdef STARTS_RUN
+    if (j > 0) return -convert_int16(VECTOR_AT(T, p0 + j * LANES) != VECTOR_AT(T, p0 + j * LANES - 1));
+#endif
+    return values_at(j ARGUMENTS);
+}
+
 static int count_kept(long i, long end PARAMETERS) {
     int16 counts = 0;
     for (; i + LANES <= end; i += LANES) {
         FETCH_INPUTS(i / LANES + AHEAD);
-        counts += values_at(i / LANES ARGUMENTS);
+        counts += verdicts_at(i / LANES ARGUMENTS);
     }
     int4 quarter = counts.lo.lo + counts.lo.hi + counts.hi.lo + counts.hi.hi;
     int total = quarter.x + quarter.y + quarter.z + quarter.w;
@@ -28,6 +36,7 @@ static inline long append(T *packed, long total, int16 verdicts, global const T 
     // Each element is stored, and overwritten unless it is kept, which spares a branch.
     ulong2 flags = as_ulong2(convert_uchar16(verdicts));
     if (!(flags.x | flags.y)) return total;
+    if ((flags.x & flags.y) == 0x0101010101010101) return vstore16(VECTOR_AT(T, src), 0, packed + total), total + LANES;
     EACH_LANE packed[total] = src[k], total += (k < 8 ? flags.x : flags.y) >> k % 8 * 8 & 1;
     return total;
 }
@@ -36,7 +45,7 @@ static long pack(T *packed, int dropped, long i, long end PARAMETERS) {
     long total = 0;
     for (; i + LANES <= end; i += LANES) {
         FETCH_INPUTS(i / LANES + AHEAD);
-        total = append(packed, total, values_at(i / LANES ARGUMENTS) ^ dropped, p0 + i);
+        total = append(packed, total, verdicts_at(i / LANES ARGUMENTS) ^ dropped, p0 + i);
     }
 #pragma unroll 1
     for (; i < end; i++) packed[total] = p0[i], total += value_at(i ARGUMENTS) ^ dropped;
