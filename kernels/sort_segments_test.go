@@ -54,6 +54,12 @@ func eachSortRig(t *testing.T, test func(r streamRig)) {
 			r.path = pretend(func(t *algo.Target) { t.Path, t.Limits.MaxWorkGroup, t.Limits.ComputeUnits = path, 32, 1 })
 		}
 		test(r)
+		if r.Path == algo.WarpPath { // or most of these lengths would only be merged
+			r.Run("without waiting groups", func(t *testing.T) {
+				r.T, r.path = t, pretend(func(t *algo.Target) { t.LookBackKeys = 0 })
+				test(r)
+			})
+		}
 	})
 }
 

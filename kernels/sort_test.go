@@ -189,7 +189,7 @@ func TestSortTypes(t *testing.T) {
 
 // Digits that are the same in all keys are skipped, which leaves any number of passes.
 func TestSortPatterns(t *testing.T) {
-	n := sortSize(t, 50021, 70)
+	n := sortSize(t, 70001, 70)
 	patterns := map[string]func(i int, random int32) int32{
 		"equal":          func(int, int32) int32 { return -7 },
 		"ascending":      func(i int, _ int32) int32 { return int32(i) },

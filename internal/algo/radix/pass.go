@@ -43,8 +43,11 @@ func (p passes) lookBack() {
 	p.launch(p.Plan, "survey", algo.CeilDiv(n, chunkLen), state, p.c.Zeroed(), p.home.Keys, n, chunkLen, p.home.flip())
 	for pass := range digits {
 		homeward := pass%2 == 1
-		to, from := p.ends(homeward)
-		p.launch(p.Plan, "scatter", blocks, to.Keys, to.values(), from.Keys, from.values(), int32(pass), homeward, n, state)
+		if to, from := p.ends(homeward); to.Values.Len > 0 {
+			p.launch(p.Plan, "scatter", blocks, to.Keys, from.Keys, to.Values, from.Values, int32(pass), homeward, n, state)
+		} else {
+			p.launch(p.Plan, "scatter", blocks, to.Keys, from.Keys, int32(pass), homeward, n, state)
+		}
 	}
 }
 
@@ -95,7 +98,11 @@ func (p passes) count(pass int, homeward, surveying bool, surveyed int) {
 
 func (p passes) scatter(pass int, homeward bool) {
 	to, from := p.ends(homeward)
-	args := append(p.cellArgs(to.Keys, to.values(), from.Keys, from.values(), int32(pass), homeward), p.home.flip())
+	args := []any{to.Keys, from.Keys}
+	if to.Values.Len > 0 {
+		args = append(args, to.Values, from.Values)
+	}
+	args = append(p.cellArgs(append(args, int32(pass), homeward)...), p.home.flip())
 	if p.onCPU() {
 		args = append(args, p.bins, p.buckets)
 	}

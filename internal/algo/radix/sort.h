@@ -56,12 +56,15 @@ static inline int digit_of_pass(uint varying, int pass) {
 static inline bool pass_copies(uint varying, int pass, int homeward) { return homeward && pass == popcount(varying); }
 
 // The arguments that every scatter starts with. The pass is homeward if it reads the spare memory.
-#define PASS_PARAMETERS OUTPUT(keys_out), OUTPUT(values_out), INPUT(keys_in), INPUT(values_in), int pass, int homeward
-#define OPEN_PASS              \
-	OPEN(KEY, keys_out);       \
-	OPEN(VALUE, values_out);   \
-	OPEN(const KEY, keys_in);  \
-	OPEN(const VALUE, values_in)
+// Each buffer costs the host time, so a pass without values takes none.
+#if PAIRS
+#define PASS_PARAMETERS OUTPUT(keys_out), INPUT(keys_in), OUTPUT(values_out), INPUT(values_in), int pass, int homeward
+#define OPEN_VALUES OPEN(VALUE, values_out); OPEN(const VALUE, values_in)
+#else
+#define PASS_PARAMETERS OUTPUT(keys_out), INPUT(keys_in), int pass, int homeward
+#define OPEN_VALUES global VALUE *values_out = (global VALUE *)keys_out; global const VALUE *values_in = (global const VALUE *)keys_in
+#endif
+#define OPEN_PASS OPEN(KEY, keys_out); OPEN(const KEY, keys_in); OPEN_VALUES
 
 #define COPY_ELEMENTS(begin, end)                                                   \
 	for (long i = (begin) + get_local_id(0); i < (end); i += GROUP) {               \

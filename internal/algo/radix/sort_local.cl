@@ -13,6 +13,7 @@ typedef struct {
 	} room;
 	ushort sources[PADDED(TILE)];
 	ushort starts[GROUP + 2]; // of the segments; more than TILE for those that do not fit
+	uint bounds[TILE / 32 + 1]; // a bit for each place where a segment starts or ends
 	uint count;               // of segments
 	uint comparisons;         // the sum of their lengths' squares
 	uint varying;
@@ -25,15 +26,33 @@ static inline uint segment_at(local const Window *w, uint count, uint place) {
 	return s;
 }
 
+// These find the ends of a short segment in fewer steps than segment_at.
+static inline uint begin_of(local const Window *w, uint place) {
+	uint word = place / 32, bits = w->bounds[word] & ~0u >> (31 - place % 32);
+	while (!bits) bits = w->bounds[--word];
+	return 32 * word + 31 - clz(bits);
+}
+
+static inline uint end_of(local const Window *w, uint place) {
+	uint word = place / 32, bits = w->bounds[word] & ~1u << place % 32;
+	while (!bits) bits = w->bounds[++word];
+	return 32 * word + 31 - clz(bits & -bits);
+}
+
+// goes_before takes two keys' images and places. One wide comparison is cheaper than three.
+static inline bool goes_before(KEY a, uint i, KEY b, uint j) {
+	return DIGITS < 8 ? upsample((uint)a, i) < upsample((uint)b, j) : (a < b) | (a == b & i < j);
+}
+
 // order_by_comparing counts the keys that go before each key.
-static inline void order_by_comparing(local Window *w, uint count, uint len, global const KEY *keys, int floats, KEY flip) {
+static inline void order_by_comparing(local Window *w, uint len, global const KEY *keys, int floats, KEY flip) {
 	local KEY *images = w->room.images;
 	_Pragma("unroll 4") for (uint i = get_local_id(0); i < len; i += GROUP) images[i] = image_of(keys[i], floats, flip);
 	barrier(CLK_LOCAL_MEM_FENCE);
 	for (uint i = get_local_id(0); i < len; i += GROUP) {
-		uint s = segment_at(w, count, i), begin = w->starts[s], end = w->starts[s + 1], place = begin;
+		uint begin = begin_of(w, i), end = end_of(w, i), place = begin;
 		KEY image = images[i];
-		_Pragma("unroll 4") for (uint other = begin; other < end; other++) place += (images[other] < image) | (images[other] == image & other < i);
+		_Pragma("unroll 4") for (uint other = begin; other < end; other++) place += goes_before(images[other], other, image, i);
 		w->sources[padded(place)] = i;
 	}
 }
@@ -114,10 +133,12 @@ kernel GROUPED void sort_short(OUTPUT(keys), OUTPUT(values), int value_size, int
 		long base = bound(segments, s);
 		uint end = s + id < last ? min(bound(segments, s + id + 1) - base, TILE + 1L) : TILE + 1;
 		w->starts[id + 1] = end;
+		if (id <= TILE / 32) w->bounds[id] = id == 0;
 		if (id == 0) w->starts[0] = w->count = w->comparisons = w->varying = 0, w->starts[GROUP + 1] = TILE + 1;
 		barrier(CLK_LOCAL_MEM_FENCE);
 		if (end <= TILE) {
 			uint own = end - w->starts[id];
+			if (own > 0) atomic_or(&w->bounds[end / 32], 1u << end % 32);
 			if (own > 1) atomic_add(&w->comparisons, own * own);
 			if (w->starts[id + 2] > TILE) w->count = id + 1;
 		}
@@ -125,7 +146,7 @@ kernel GROUPED void sort_short(OUTPUT(keys), OUTPUT(values), int value_size, int
 		uint count = w->count, len = w->starts[count];
 		s += max(count, 1u); // a long segment is left to the passes
 		if (len > 0) {
-			if (w->comparisons <= len * COMPARISONS_PER_PASS * (DIGITS + 1)) order_by_comparing(w, count, len, keys + base, floats, flip);
+			if (w->comparisons <= len * COMPARISONS_PER_PASS * (DIGITS + 1)) order_by_comparing(w, len, keys + base, floats, flip);
 			else order_by_passes(w, count, len, keys + base, floats, flip);
 			barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 			if (numbering) {
