@@ -290,9 +290,9 @@ func TestSortDescending(t *testing.T) {
 		if r.brief || testing.Short() {
 			few = 1
 		}
-		sortRun(r, few, sortBothWays[float32, int64](40, 900, 900, 1, 40_001), sortBothWays[int32, int32](1<<18+1),
+		sortRun(r, few, sortBothWays[float32, int64](40, 900, 900, 1, 40_001), sortBothWays[int64, int32](1<<17+1),
 			sortBothWays[int8, int32](1<<20+1), sortBothWays[int64, int64](40_001), sortBothWays[int16, int32](),
-			sortBothWays[uint16, int64](), sortBothWays[float64, uint32](), sortBothWays[uint8, int64]())
+			sortBothWays[uint16, int64](), sortBothWays[float64, uint32](), sortBothWays[uint8, int64](), sortBothWays[int32, int32]())
 	})
 }
 

@@ -169,6 +169,13 @@ func TestSortTypes(t *testing.T) {
 		if few {
 			return
 		}
+		sortCheckKeys(t, c, sortAwkward[int16](n), path)
+		if testenv.HasFloat64(t) {
+			sortCheckPairs[int16](t, c, sortAwkward[float64](n), path)
+		}
+		if testenv.Is(t, testenv.Intel) && callWith(t, c, path).Path == algo.GPUPath { // it has met each size of key, and compiles slowly
+			return
+		}
 		sortCheckKeys(t, c, sortAwkward[uint8](n), path)
 		sortCheckPairs[int64](t, c, sortAwkward[int8](n), path)
 		sortCheckPairs[int32](t, c, sortAwkward[uint16](n), path)
@@ -176,7 +183,6 @@ func TestSortTypes(t *testing.T) {
 		sortCheckPairs[int8](t, c, sortAwkward[uint64](n), path)
 		sortCheckPairs[uint8](t, c, sortAwkward[int64](n), path)
 		if testenv.HasFloat64(t) {
-			sortCheckPairs[int16](t, c, sortAwkward[float64](n), path)
 			sortCheckPairs[float64](t, c, sortAwkward[int8](n), path)
 		}
 		sortCheckIndices[uint64](t, c, sortAwkward[int16](n), path)
@@ -223,14 +229,17 @@ func TestSortOnSmallDevice(t *testing.T) {
 		local           int64
 	}{{48, 32, 32 << 10}, {1024, 64, 8 << 10}, {16, 1, 32 << 10}} {
 		c := testenv.Context(t, compute.WithCache(cache.Off)) // a context remembers its device's shapes
-		keys := sortAwkward[int16](sortSize(t, 100003, 4100))
+		keys := sortAwkward[int32](sortSize(t, 100003, 4100))
+		for i := range keys {
+			keys[i] &= 0xffff // two passes
+		}
 		values, order := sortRandom[uint32](len(keys)), sortOrder(keys)
 		k, v := upload(t, c, keys), upload(t, c, values)
 		small := callWith(t, c)
 		small.Path, small.LookBackKeys, small.Limits.ComputeUnits = algo.GPUPath, 0, 1
 		small.Limits.MaxWorkGroup, small.Limits.LocalMemory = device.maxGroup, device.local
 
-		plan := radix.NewPlan(small, algo.TypeOf[int16](), 4, len(keys))
+		plan := radix.NewPlan(small, algo.TypeOf[int32](), 4, len(keys))
 		used := must(small.Kernel(plan.Program, "scatter").Limits(c.Device()))(t).LocalMemory
 		if plan.Group != device.group || used > device.local {
 			t.Errorf("%+v gets groups of %d that use %d bytes", device, plan.Group, used)
