@@ -14,6 +14,7 @@
 //   scan_tile    turns each vector's total into what precedes it in the tile, and returns the tile's total
 //   share_total  tells later tiles the total, and returns false if this launch is only to record it
 //   find_carry   what precedes the tile; it is also a barrier
+//   previous_total  the total of the tile before, or of all before; it comes sooner than find_carry
 //   serves_later whether later tiles need this one to call find_carry
 //
 // A kernel starts with the parameters OUTPUT(state) and uint pass, from scan.LaunchWithCarries.
@@ -30,6 +31,13 @@
 #ifndef PARTS
 #define PARTS STEPS
 #endif
+
+static inline uint opaque(uint x) {
+#ifdef WARP_PTX
+    __asm__ volatile("" : "+r"(x)); // keeps the compiler from unpacking x into several registers
+#endif
+    return x;
+}
 
 // Keeps memory busy while groups wait for each other. The distance is a tenth of a large GPU's L2 cache.
 #define FETCH_DISTANCE (4 << 20)
@@ -77,6 +85,8 @@ static bool share_total(global State *state, uint pass, long tile, W total) {
 }
 
 static bool serves_later(long tile) { return false; }
+
+static W previous_total(local Shared *shared, global State *state, uint pass, long tile, W identity) { return tile > 0 ? state[tile] : identity; }
 
 static W find_carry(local Shared *shared, global State *state, uint pass, long tile, W total, W identity) {
     SYNC();

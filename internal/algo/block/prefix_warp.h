@@ -25,7 +25,7 @@ typedef union {
 } Published;
 
 typedef struct {
-    W levels[LEVELS];
+    W levels[LEVELS], previous;
     S warps[WARPS];
     uint tile;
 } Shared;
@@ -129,6 +129,13 @@ static bool share_total(global State *state, uint pass, uint tile, W total) {
 }
 
 static bool serves_later(uint tile) { return tile % 32 == 31; }
+
+static W previous_total(local Shared *shared, global State *state, uint pass, uint tile, W identity) {
+    if (tile == 0) return identity;
+    if (get_local_id(0) == 0) shared->previous = await(slot(state, 0, tile - 1), pass);
+    SYNC();
+    return shared->previous;
+}
 
 static W find_carry(local Shared *shared, global State *state, uint pass, uint tile, W total, W identity) {
     for (int level = WARP; level < LEVELS; level += WARPS) {

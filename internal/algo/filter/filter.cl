@@ -9,13 +9,6 @@ typedef ulong W;
 #define COMBINE(a, b) ((a) + (b))
 #include "prefix.h"
 
-static inline uint opaque(uint x) {
-#ifdef WARP_PTX
-    __asm__ volatile("" : "+r"(x)); // keeps the compiler from unpacking x into several registers
-#endif
-    return x;
-}
-
 // scan_tile for counts. Those of a warp's step are small, so one shuffle serves several steps.
 static uint count_tile(local Shared *shared, uint part[STEPS]) {
 #ifdef WARP_PTX

@@ -13,7 +13,7 @@ typedef union {
 // A tally's lowest bit says that the value is of some elements. The others count the heads
 // if COUNTS_HEADS is defined, and else say whether there is any.
 #ifdef COUNTS_HEADS
-#define TALLY_BITS 48
+#define TALLY_BITS (sizeof(WORD) == 4 ? 32 : 48)
 #define ADD_HEADS +
 #else
 #define TALLY_BITS 8

@@ -1,5 +1,5 @@
-// A work-group's segmented scan of a tile. The tile passes through local memory, so that each
-// work-item gets STEPS consecutive elements wherever they start. STEPS is odd, which spreads them over the banks.
+// A work-group's segmented scan of a tile. The tile stays in local memory, which leaves registers for more groups,
+// and each work-item owns STEPS consecutive elements of it. STEPS is odd, which spreads them over the banks.
 #pragma once
 #include "pair.h"
 
@@ -12,15 +12,19 @@ typedef Pair W;
 
 #define ITEM ((int)get_local_id(0))
 
-// Brings count values into local memory, with the identity after them.
-static void stage(local T *staged, long first, int count, T identity PARAMETERS) {
-    T x[STEPS];
-    EACH_STEP x[step] = step * GROUP + ITEM < count ? value_at(first + ITEM + step * GROUP ARGUMENTS) : identity;
-    EACH_STEP staged[step * GROUP + ITEM] = x[step];
+// This work-item's share of count values, with the identity after them.
+static void load_values(T x[STEPS], long first, int count, T identity PARAMETERS) {
+    p0 += first + ITEM;
+    EACH_STEP x[step] = step * GROUP < count - ITEM ? value_at(step * GROUP ARGUMENTS) : identity;
 }
 
-// Scans this work-item's elements into x, and returns their total. heads has a bit for each of them.
-static Pair scan_own(T x[STEPS], local T *staged, int count, uint heads, T identity) {
+#define STAGE(staged, x) EACH_STEP staged[step * GROUP + ITEM] = x[step]
+
+// Extends the total of the elements from the last head on by that of a step.
+#define EXTENDED(total) (step == 0 || heads >> step & 1 ? own[step] : MERGE(true, total, step < count, own[step]))
+
+// The total of this work-item's elements. heads has a bit for each of them.
+static Pair own_total(local T *staged, int count, uint heads, T identity) {
     local T *own = staged + ITEM * STEPS;
     count -= ITEM * STEPS;
 #ifndef TRUE_IDENTITY
@@ -29,22 +33,23 @@ static Pair scan_own(T x[STEPS], local T *staged, int count, uint heads, T ident
         if (heads >> step & 1) own[step] = alone(own[step], identity);
 #endif
     T total = identity;
-    EACH_STEP {
-        T next = own[step];
-        x[step] = total = step == 0 || heads >> step & 1 ? next : MERGE(true, total, step < count, next);
-    }
+    EACH_STEP total = EXTENDED(total);
     return pair_of(total, count > 31 - (int)clz(heads | 1), popcount(heads));
 }
 
-// Combines what precedes this work-item with its elements before the first head.
-static void continue_own(T x[STEPS], uint heads, Pair before, T identity) {
-    if (!HAS_VALUE(before)) {
-        x[0] = alone(x[0], identity); // the tile before may have ended with the start of its segment
-        return;
+// Replaces each of this work-item's elements by the total through it if inclusive, and else by that through the one before.
+// The elements that have a bit in restarts get the identity instead.
+static inline void scan_own(local T *staged, int count, uint heads, Pair before, bool inclusive, uint restarts, T identity) {
+    local T *own = staged + ITEM * STEPS;
+    count -= ITEM * STEPS;
+    heads = opaque(heads), count = opaque(count);
+    uint open = HAS_VALUE(before) ? ~heads & heads - 1 : 0;
+    T total = identity, last = HAS_VALUE(before) ? value_of(before) : identity;
+    EACH_STEP {
+        T through = total = EXTENDED(total);
+        if (open >> step & 1) through = COMBINE(value_of(before), total);
+        if (step == 0 && !HAS_VALUE(before)) through = alone(total, identity); // the tile before may have ended with the start of its segment
+        own[step] = inclusive ? through : restarts >> step & 1 ? identity : last;
+        last = through;
     }
-    uint open = ~heads & heads - 1;
-    EACH_STEP if (open >> step & 1) x[step] = COMBINE(value_of(before), x[step]);
 }
-
-// The total up to the element before that of a step.
-#define TOTAL_BEFORE(step, x, before, identity) (step > 0 ? x[step - (step > 0)] : HAS_VALUE(before) ? value_of(before) : identity)

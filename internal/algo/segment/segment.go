@@ -1,8 +1,6 @@
 package segment
 
 import (
-	"slices"
-
 	"github.com/clkit/clkit/internal/algo"
 )
 
@@ -49,20 +47,21 @@ func (j job) run(c *algo.Call, op algo.Op) {
 	r, e := Template(c.Target, op), algo.Elements(src)
 	p, span, places := c.Prepare(r, e), r.Size(), j.length+j.offsets.Segments+1
 	tiles := algo.CeilDiv(places, span)
-	args := []any{j.dst, j.dstGap, j.gap, j.offsets, j.cols, int32(j.mode), op.Identity}
 	switch {
 	case c.Path != algo.CPUPath:
-		starts, found := src, j.cols == 0 && tiles > ownSearchTiles
+		var starts algo.Buffer
+		found := j.cols == 0 && tiles > ownSearchTiles
 		if found {
 			starts = c.Scratch(algo.Long, tiles+1)
 			c.Launch(p, "find_marks", r.Grid(tiles/r.Group+1), starts, tiles, j.offsets)
 		}
-		launch(c, p, "segmented", r, tiles, anyHeads, append(args, starts, found, e)...)
+		launch(c, p, "segmented", r, tiles, anyHeads, j.dst, j.dstGap, j.gap, j.offsets, j.cols, int32(j.mode), op.Identity, starts, found, e)
 	case j.cols > 0 && j.cols < span: // tiles of whole rows need no state
 		rows := span / (j.cols + 1)
-		c.Launch(p, "segmented", r.Grid(algo.CeilDiv(j.offsets.Segments, rows)), slices.Concat([]any{j.dst, uint32(1)}, args, []any{rows * (j.cols + 1), true, e})...)
+		c.Launch(p, "segmented", r.Grid(algo.CeilDiv(j.offsets.Segments, rows)), algo.Buffer{}, uint32(1),
+			j.dst, j.dstGap, j.gap, j.offsets, j.cols, int32(j.mode), op.Identity, rows*(j.cols+1), true, e)
 	default:
-		launch(c, p, "segmented", r, tiles, anyHeads, append(args, span, false, e)...)
+		launch(c, p, "segmented", r, tiles, anyHeads, j.dst, j.dstGap, j.gap, j.offsets, j.cols, int32(j.mode), op.Identity, span, false, e)
 	}
 }
 

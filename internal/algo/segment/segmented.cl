@@ -40,37 +40,41 @@ KERNEL segmented(OUTPUT(state), uint pass, OUTPUT(dst), long dst_gap, long gap, 
     if (!cols) fetch(offsets.data + marks[0] * offsets.size, min(marks[1] - marks[0], (long)TILE) * offsets.size);
     if (gap == 0) {
         if (first + FETCH_DISTANCE / sizeof *p0 + TILE <= offsets.length) fetch(p0 + first + FETCH_DISTANCE / sizeof *p0, count * sizeof *p0);
-        stage(staged, first, count, identity ARGUMENTS);
+        T x[STEPS];
+        load_values(x, first, count, identity ARGUMENTS);
+        STAGE(staged, x);
     } else {
 #pragma unroll 4
         EACH_IN_ROWS(first, count, cols, gap) staged[k] = value_at(at ARGUMENTS);
         for (int k = count + ITEM; k < TILE; k += GROUP) staged[k] = identity;
     }
+#pragma unroll 1
     for (long j = marks[0] + ITEM; j < marks[1]; j += GROUP) {
         uint k = clamp(mark(offsets, cols, j) - first, 0L, TILE - 1L);
         atomic_or(all_heads + k / STEPS, 1u << k % STEPS);
     }
     SYNC();
 
-    T x[STEPS];
     uint heads = all_heads[ITEM];
-    Pair none = pair_of(identity, false, 0), before = scan_own(x, staged, count, heads, identity);
+    Pair none = pair_of(identity, false, 0), before = own_total(staged, count, heads, identity);
     Pair total = scan_tile(&shared, &before, none);
     if (!share_total(state, pass, tile, total)) return;
     if (mode == TOTALS && marks[0] == marks[1] && !serves_later(tile)) return;
-    before = join(find_carry(&shared, state, pass, tile, total, none), before);
-    continue_own(x, heads, before, identity);
-    uint restarts = mode == EXCLUSIVE ? heads : 0;
-    EACH_STEP staged[ITEM * STEPS + step] = mode == INCLUSIVE ? x[step] : restarts >> step & 1 ? identity : TOTAL_BEFORE(step, x, before, identity);
+    // Nothing before a head matters, so most tiles wait for one other only.
+    Pair carry = serves_later(tile) ? none : previous_total(&shared, state, pass, tile, none);
+    if (HEADS(carry) == 0) carry = find_carry(&shared, state, pass, tile, total, none);
+    scan_own(staged, count, heads, join(carry, before), mode == INCLUSIVE, mode == EXCLUSIVE ? heads : 0, identity);
     SYNC();
 
+#pragma unroll 1
     for (long j = marks[0] + ITEM; j < marks[1]; j += GROUP) {
         T result = ends_elements(offsets, cols, j) ? staged[clamp(mark(offsets, cols, j) - first, 0L, TILE - 1L)] : identity;
         if (mode == TOTALS && j > 0) dst[j - 1] = TO_OUT(result);
     }
     if (mode == TOTALS) return;
     if (dst_gap == 0) {
-        EACH_STEP if (step * GROUP + ITEM < count) dst[first + ITEM + step * GROUP] = TO_OUT(staged[step * GROUP + ITEM]);
+        dst += first + ITEM, count = opaque(count);
+        EACH_STEP if (step * GROUP < count - ITEM) dst[step * GROUP] = TO_OUT(staged[step * GROUP + ITEM]);
     } else {
         EACH_IN_ROWS(first, count, cols, dst_gap) dst[at] = TO_OUT(staged[k]);
     }
