@@ -45,7 +45,9 @@ static inline void scan_own(local T *staged, int count, uint heads, Pair before,
     heads = opaque(heads), count = opaque(count);
     uint open = HAS_VALUE(before) ? ~heads & heads - 1 : 0;
     T total = identity, last = HAS_VALUE(before) ? value_of(before) : identity;
-    EACH_STEP {
+    // All steps at once would take too many registers.
+#pragma unroll 9
+    for (int step = 0; step < STEPS; step++) {
         T through = total = EXTENDED(total);
         if (open >> step & 1) through = COMBINE(value_of(before), total);
         if (step == 0 && !HAS_VALUE(before)) through = alone(total, identity); // the tile before may have ended with the start of its segment
