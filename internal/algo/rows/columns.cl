@@ -1,6 +1,6 @@
 // Reduces or scans down the columns of lines whose elements are adjacent, on a GPU. A group takes a block of columns
 // in a part of span lines. Its work-items stand in ranks across the block, and each has STEPS columns.
-#include "operator.h"
+#include "team.h"
 
 // How many lines a work-item loads at once.
 #define DEPTH 4
@@ -30,9 +30,13 @@ static void load(T x[DEPTH][STEPS], Place p, int line, int leap, int end, long s
 }
 
 // Stores one line of totals for each part.
-KERNEL reduce_columns(OUTPUT(dst), long width, long lines, long stride, long span, int across_bits, T identity KERNEL_PARAMETERS) {
+KERNEL reduce_columns(OUTPUT(dst), OUTPUT(results), OUTPUT(zeroed), long width, long lines, long stride, long span, int across_bits,
+                      T identity KERNEL_PARAMETERS) {
     OPEN(OUT, dst);
+    OPEN(OUT, results);
+    OPEN(uint, zeroed);
     OPEN_ARGUMENTS
+    local uint flag;
     local T room[STEPS][GROUP];
     Place p;
     find_place(&p, width, lines, span, across_bits);
@@ -60,8 +64,8 @@ KERNEL reduce_columns(OUTPUT(dst), long width, long lines, long stride, long spa
         SYNC();
         if (turn == 0 && p.rank + distance < filled) EACH_STEP total[step] = COMBINE(total[step], room[step][item + distance * p.across]);
     }
-    if (p.rank > 0) return;
-    EACH_STEP if (INSIDE(step)) dst[p.part * width + p.column + step * p.across] = TO_OUT(lines == 1 ? alone(total[step], identity) : total[step]);
+    EACH_STEP if (p.rank == 0 && INSIDE(step)) dst[p.part * width + p.column + step * p.across] = TO_OUT(lines == 1 ? alone(total[step], identity) : total[step]);
+    finish(room[0], &flag, zeroed, results, width, dst, 1, get_num_groups(0), width, identity);
 }
 
 // carries has a line for each part, with the totals up to its end.

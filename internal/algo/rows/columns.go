@@ -32,31 +32,41 @@ func planColumns(t algo.Target, tile algo.Tiling, m algo.Matrix) columnPlan {
 // launch runs a kernel of the columns' program, whose own arguments come first.
 func (p columnPlan) launch(c *algo.Call, kernel string, src algo.Matrix, op algo.Op, args ...any) {
 	r, e := ColumnsTemplate(c.Target, op), algo.Elements(src.Data)
-	c.Launch(c.Prepare(r, e), kernel, r.Grid(p.blocks*p.parts), append(args, src.Cols, src.Rows, src.RowStep, p.span, log2(p.across), op.Identity, e)...)
+	const most = 4
+	all := [most + 7]any{most: src.Cols, src.Rows, src.RowStep, p.span, log2(p.across), op.Identity, e}
+	for k := range args { // one by one, since append would move every argument to the heap
+		all[most-len(args)+k] = args[k]
+	}
+	c.Launch(c.Prepare(r, e), kernel, r.Grid(p.blocks*p.parts), all[most-len(args):]...)
 }
 
 // partTotals returns a row of totals for each part, and the operator in their type.
-func (p columnPlan) partTotals(c *algo.Call, src algo.Matrix, op algo.Op) (algo.Matrix, algo.Op) {
+func (p columnPlan) partTotals(c *algo.Call, src algo.Matrix, op algo.Op, f finisher) (algo.Matrix, algo.Op) {
 	op.Type = op.Type.Computed()
 	totals := c.Scratch(op.Type, p.parts*src.Cols)
-	p.launch(c, "reduce_columns", src, op, totals)
+	p.launch(c, "reduce_columns", src, op, totals, f.results, f.zeroed)
 	return dense(totals, p.parts, src.Cols), op
 }
 
 func reduceColumns(c *algo.Call, dst algo.Buffer, src algo.Matrix, op algo.Op) {
 	p := planColumns(c.Target, ColumnsTemplate(c.Target, op).Tiling, src)
 	if p.parts == 1 {
-		p.launch(c, "reduce_columns", src, op, dst)
+		p.launch(c, "reduce_columns", src, op, dst, algo.Buffer{}, algo.Buffer{})
 		return
 	}
-	totals, _ := p.partTotals(c, src, op)
-	reduceColumns(c, dst, totals, op)
+	var f finisher
+	if p.blocks == 1 { // so each group is a part
+		f = finisherFor(c, dst, src.Cols, p.parts, op)
+	}
+	if totals, _ := p.partTotals(c, src, op, f); !f.finishes() {
+		reduceColumns(c, dst, totals, op)
+	}
 }
 
 func scanColumns(c *algo.Call, dst, src algo.Matrix, op algo.Op, exclusive bool) {
-	p, carries := planColumns(c.Target, ColumnsTemplate(c.Target, op).Tiling, src), src.Data
+	p, carries := planColumns(c.Target, ColumnsTemplate(c.Target, op).Tiling, src), algo.Buffer{}
 	if p.parts > 1 {
-		totals, wide := p.partTotals(c, src, op)
+		totals, wide := p.partTotals(c, src, op, finisher{})
 		scanColumns(c, totals, totals, wide, false)
 		carries = totals.Data
 	}

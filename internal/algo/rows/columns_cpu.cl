@@ -37,7 +37,8 @@ static inline void store(global OUT *dst, const Totals *totals, int n) {
     int n = min(width - column, (long)TILE)
 
 // Stores one line of totals for each part.
-KERNEL reduce_columns(OUTPUT(dst), long width, long lines, long stride, long span, int unused, T identity KERNEL_PARAMETERS) {
+KERNEL reduce_columns(OUTPUT(dst), OUTPUT(results), OUTPUT(zeroed), long width, long lines, long stride, long span, int unused,
+                      T identity KERNEL_PARAMETERS) {
     OPEN(OUT, dst);
     OPEN_ARGUMENTS
     FIND_PLACE;

@@ -1,28 +1,6 @@
 // Reduces rows whose elements are adjacent, on a GPU, with an operator that suits vectors. A team of
-// work-items takes a row or a part of one. Teams are a power of two in size, up to the whole group.
-#include "operator.h"
-
-#ifdef WARP_PTX
-DEFINE_SHUFFLE(value_from, T)
-#define TOGETHER 32
-#else
-#define TOGETHER 1
-#endif
-
-// The whole group calls it. The first member of each team gets the team's total.
-static T team_total(local T *room, T x, int team) {
-    int item = get_local_id(0);
-    for (int distance = team / 2; distance >= TOGETHER; distance /= 2) {
-        room[item] = x;
-        SYNC();
-        if ((item & team - 1) < distance) x = COMBINE(x, room[item + distance]);
-        SYNC();
-    }
-#ifdef WARP_PTX
-    for (int distance = min(team, 32) / 2; distance > 0; distance /= 2) x = COMBINE(x, value_from(x, LANE + distance));
-#endif
-    return x;
-}
+// work-items takes a row or a part of one.
+#include "team.h"
 
 // One member's share of n values. Those before the first aligned vector and after the last are the edges.
 static T member_total(int n, int member, int team, T identity PARAMETERS) {
@@ -43,10 +21,14 @@ static T member_total(int n, int member, int team, T identity PARAMETERS) {
 }
 
 // Stores the totals of each row's parts, which have span elements. Each team takes so many turns.
-KERNEL reduce_rows(OUTPUT(dst), long rows, long cols, long stride, long parts, long span, int team_bits, int turns, T identity KERNEL_PARAMETERS) {
+KERNEL reduce_rows(OUTPUT(dst), OUTPUT(results), OUTPUT(zeroed), long rows, long cols, long stride, long parts, long span, int team_bits, int turns,
+                   T identity KERNEL_PARAMETERS) {
     OPEN(OUT, dst);
+    OPEN(OUT, results);
+    OPEN(uint, zeroed);
     OPEN_ARGUMENTS
     local T room[GROUP];
+    local uint flag;
     int item = get_local_id(0), team = 1 << team_bits, teams = GROUP >> team_bits, member = item & team - 1;
     long job = (long)get_group_id(0) * turns * teams + (item >> team_bits);
     for (int turn = 0; turn < turns; turn++, job += teams) {
@@ -56,4 +38,5 @@ KERNEL reduce_rows(OUTPUT(dst), long rows, long cols, long stride, long parts, l
         total = team_total(room, total, team);
         if (member == 0 && row < rows) dst[job] = TO_OUT(total);
     }
+    finish(room, &flag, zeroed, results, rows, dst, parts, parts, 1, identity);
 }

@@ -56,11 +56,12 @@ const (
 func reduceInTeams(c *algo.Call, dst algo.Buffer, src algo.Matrix, op algo.Op) {
 	stage, span, parts := op, src.Cols, 1
 	r := teamTemplate(c.Target, op, src.Data)
-	totals := dst
+	totals, f := dst, finisher{}
 	if tile := r.Size(); src.Cols > wholeRowTiles*tile {
 		span = algo.RoundUp(algo.CeilDiv(src.Cols, algo.CeilDiv(src.Cols, partTiles*tile)), r.Lanes)
 		parts, stage.Type = algo.CeilDiv(src.Cols, span), op.Type.Computed()
 		r, totals = teamTemplate(c.Target, stage, src.Data), c.Scratch(stage.Type, src.Rows*parts)
+		f = finisherFor(c, dst, src.Rows, parts, op)
 	}
 	const warp = 32
 	vectors, team, turns := span/r.Lanes, 1, 1
@@ -73,12 +74,26 @@ func reduceInTeams(c *algo.Call, dst algo.Buffer, src algo.Matrix, op algo.Op) {
 	}
 	// The kernel finds each row's aligned vectors, so the program is that of an aligned buffer.
 	p := c.Prepare(r, algo.Elements(algo.Buffer{Type: src.Data.Type}))
-	c.Launch(p, "reduce_rows", r.Grid(algo.CeilDiv(groups, turns)), totals, src.Rows, src.Cols, src.RowStep, parts, span,
+	c.Launch(p, "reduce_rows", r.Grid(algo.CeilDiv(groups, turns)), totals, f.results, f.zeroed, src.Rows, src.Cols, src.RowStep, parts, span,
 		log2(team), int32(turns), op.Identity, algo.Elements(src.Data))
-	if parts > 1 {
+	if parts > 1 && !f.finishes() {
 		reduceInTeams(c, dst, dense(totals, src.Rows, parts), op)
 	}
 }
+
+// A finisher has a launch's last group combine the totals of the parts, which spares a launch. The zero value does not.
+type finisher struct{ results, zeroed algo.Buffer }
+
+// finisherFor returns the zero value unless one group is soon done with so many results and parts.
+func finisherFor(c *algo.Call, dst algo.Buffer, results, parts int, op algo.Op) finisher {
+	const mostResults, mostParts = 64, 256
+	if c.Path != algo.WarpPath || !op.Lanewise || op.Type != op.Type.Computed() || results > mostResults || parts > mostParts {
+		return finisher{}
+	}
+	return finisher{dst, c.Zeroed()}
+}
+
+func (f finisher) finishes() bool { return f.zeroed.Len > 0 }
 
 func teamTemplate(t algo.Target, op algo.Op, src algo.Buffer) algo.Template {
 	size := max(src.Type.Size, op.Type.Computed().Size/2)
