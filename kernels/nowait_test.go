@@ -95,7 +95,7 @@ func TestManyCallsThatMayFault(t *testing.T) {
 	x, y := upload(t, c, []int32{7}), upload(t, c, []int32{0})
 	good, bad := upload(t, c, []int32{0}), upload(t, c, []int32{1})
 	calls := 2100
-	if testenv.Is(t, testenv.Oclgrind) {
+	if testenv.Is(t, testenv.Oclgrind) || testenv.Is(t, testenv.Rusticl) { // whose launches are slow
 		calls = 10
 	}
 	var failures []error
