@@ -11,7 +11,7 @@ import (
 
 // A Buffer is any slice of device memory. A kernel takes it as INPUT(name) or
 // OUTPUT(name), which are its whole allocation and an offset, so it may start anywhere.
-// With only its Type set, it is a null pointer, or describes a program that is not run yet.
+// With only its Type set, it is one that a launch does not use, or describes a program that is not run yet.
 type Buffer struct {
 	Type codegen.Scalar
 	Len  int

@@ -72,8 +72,11 @@ func (c *Call) appendBuffer(args []any, b Buffer) []any {
 
 // place returns the memory that a kernel gets for b, and b's offset in that.
 func (c *Call) place(b Buffer) (memory any, offset int64) {
-	if b.whole == nil { // a driver spends time on each buffer, used or not
-		return bridge.Null(0), 0
+	if b.whole == nil {
+		if c.Path == WarpPath { // its driver spends time on each buffer, used or not
+			return bridge.Null(0), 0
+		}
+		b = c.Zeroed() // Mesa may read through a pointer in a branch that no work-item takes
 	}
 	if !c.state.severalDevices || b.Len == 0 {
 		return b.whole, int64(b.offset)
