@@ -19,7 +19,7 @@ func TestUnique(t *testing.T) {
 }
 
 func (r streamRig) filterLengths(e codegen.Scalar) []int {
-	tile := filter.Template(r.Target, e, algo.Elements(algo.Buffer{Type: e})).Tiling.Size()
+	tile := filter.Template(r.Target, e, algo.Elements(algo.Buffer{Type: e})).Size()
 	if r.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile), 1061*tile+5)
 	}

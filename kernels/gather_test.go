@@ -18,7 +18,7 @@ func TestGatherAndScatter(t *testing.T) {
 }
 
 func testGather[T Number, I Index](r streamRig) {
-	for _, n := range r.lengths(gather.Template(r.Target, algo.TypeOf[T](), algo.TypeOf[I]()).Tiling.Size()) {
+	for _, n := range r.lengths(gather.Template(r.Target, algo.TypeOf[T](), algo.TypeOf[I]()).Size()) {
 		indices := make([]I, n)
 		for i, index := range r.random.Perm(n + 5)[:n] {
 			indices[i] = I(index)

@@ -22,7 +22,7 @@ func TestMap(t *testing.T) {
 }
 
 func testMap[T Number](r streamRig) {
-	for _, n := range r.lengths(elementwise.Template(r.Target, algo.TypeOf[T](), elementsOf[T]()).Tiling.Size()) {
+	for _, n := range r.lengths(elementwise.Template(r.Target, algo.TypeOf[T](), elementsOf[T]()).Size()) {
 		xs, ys, a := exactValues[T](r, n), exactValues[T](r, n), T(n%5+1)
 		x, y := guarded(r, xs), guarded(r, ys)
 		check(r, Map(r.Context(), y, "a*x + y + i%3", Args{"a": a, "x": x, "y": y}, r.path))

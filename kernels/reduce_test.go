@@ -17,7 +17,7 @@ func TestReduce(t *testing.T) {
 }
 
 func testReduce[T Number](r streamRig) {
-	ctx, tile := r.Context(), reduce.Template(r.Target, algo.Add(algo.TypeOf[T]()), elementsOf[T]()).Tiling.Size()
+	ctx, tile := r.Context(), reduce.Template(r.Target, algo.Add(algo.TypeOf[T]()), elementsOf[T]()).Size()
 	for _, n := range r.lengths(tile, 8*tile, 32*tile, 4099*512) {
 		xs, ys := exactValues[T](r, n), exactValues[T](r, n)
 		x := guarded(r, xs)

@@ -25,7 +25,7 @@ func testScan[T Number](r streamRig) {
 
 // scanLengths reach the higher levels of the look-back, where there is one.
 func (r streamRig) scanLengths(e codegen.Scalar) []int {
-	tile := scan.Template(r.Target, algo.Add(e), algo.Elements(algo.Buffer{Type: e})).Tiling.Size()
+	tile := scan.Template(r.Target, algo.Add(e), algo.Elements(algo.Buffer{Type: e})).Size()
 	if r.Path == algo.WarpPath {
 		return append(r.lengths(tile, 32*tile, 33*tile), 1061*tile+5)
 	}

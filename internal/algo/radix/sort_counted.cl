@@ -11,10 +11,13 @@ static inline uint any_bits(local uint *word, uint bits) {
 	return *word;
 }
 
+// Gathering the bits first and then calling any_bits crashes Mesa 25's compiler.
 static inline uint all_varying(local uint *word, global const uint *varying) {
-	uint bits = 0;
-	for (uint cell = get_local_id(0); cell < get_num_groups(0); cell += GROUP) bits |= varying[cell];
-	return any_bits(word, bits);
+	if (get_local_id(0) == 0) *word = 0;
+	barrier(CLK_LOCAL_MEM_FENCE);
+	for (uint cell = get_local_id(0); cell < get_num_groups(0); cell += GROUP) atomic_or(word, varying[cell]);
+	barrier(CLK_LOCAL_MEM_FENCE);
+	return *word;
 }
 
 // count_piece returns the bits in which this work-item's keys differ from their segment's first.
