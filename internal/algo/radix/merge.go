@@ -10,6 +10,8 @@ const (
 	mergeGroup, mergeItems = 128, 8
 	// maxMerged keeps the scratch memory under 2 MiB.
 	maxMerged = 1 << 16
+	// maxMergedRow is where passes overtake a merge of one row.
+	maxMergedRow = 1 << 15
 	// mergedSquarePerUnit is the square of the most keys, for each compute unit.
 	mergedSquarePerUnit = 1 << 25
 	// maxMergedShort is the most keys in short rows, which single groups sort in one launch too.
@@ -27,7 +29,7 @@ func (s *sorter) merges(n, cols int) bool {
 	if n == 0 || n > min(maxMerged, s.c.LookBackKeys) || int64(n)*int64(n) > mergedSquarePerUnit*int64(s.c.Limits.ComputeUnits) {
 		return false
 	}
-	return cols == 0 || cols > s.local.Tile || cols >= leastMergedRow && n <= maxMergedShort
+	return cols == 0 || cols > s.local.Tile && cols <= maxMergedRow || cols >= leastMergedRow && n <= maxMergedShort
 }
 
 // merge sorts in one launch; see sort_merge.cl.
