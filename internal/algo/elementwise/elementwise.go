@@ -9,7 +9,7 @@ import (
 // Map sets each element of dst to the value of e.
 func Map(c *algo.Call, dst algo.Buffer, e algo.Expression) {
 	r := c.TunedTemplate(Template(c.Target, dst.Type, e), Tunable)
-	c.Launch(c.Prepare(r, e, dst), "map", r.Grid(algo.CeilDiv(dst.Len, r.Tiling.Size())), dst, dst.Len, e)
+	c.Launch(c.Prepare(r, e, dst), "map", r.Grid(algo.CeilDiv(dst.Len, r.Size())), dst, dst.Len, e)
 }
 
 // Template describes the program that stores e as the given type.

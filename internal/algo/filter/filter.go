@@ -23,7 +23,7 @@ func Filter(c *algo.Call, kept algo.Count, dst algo.Buffer, rest *algo.Buffer, p
 		r.Macros += " PARTITION"
 		others = *rest
 	}
-	tiles := max(1, algo.CeilDiv(predicate.Len, r.Tiling.Size()))
+	tiles := max(1, algo.CeilDiv(predicate.Len, r.Size()))
 	scan.LaunchWithCarries(c, c.Prepare(r, predicate), "filter", r.Tiling, tiles, algo.Add(algo.ULong),
 		kept, dst, dst.Len, others, others.Len, predicate.Len, predicate)
 }

@@ -18,7 +18,7 @@ func Find(c *algo.Call, index algo.Count, x algo.Buffer, greatest bool) {
 }
 
 func launch[R algo.Result | algo.Count](c *algo.Call, r algo.Template, kernel string, result R, op algo.Op, e algo.Expression) {
-	tiles := algo.CeilDiv(e.Len, r.Tiling.Size())
+	tiles := algo.CeilDiv(e.Len, r.Size())
 	share := tilesPerGroup(c.Target, tiles)
 	c.Launch(c.Prepare(r, e), kernel, r.Grid(max(1, algo.CeilDiv(tiles, share))), result, c.Zeroed(), e.Len, share, op.Identity, e)
 }

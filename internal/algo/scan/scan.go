@@ -9,7 +9,7 @@ import (
 // Scan stores the prefixes of e in dst, which may be its first buffer. It trusts the identity of an exclusive scan.
 func Scan(c *algo.Call, dst algo.Buffer, e algo.Expression, op algo.Op, exclusive bool) {
 	r, p := prepare(c, dst, e, op)
-	tiles := algo.CeilDiv(e.Len, r.Tiling.Size())
+	tiles := algo.CeilDiv(e.Len, r.Size())
 	if c.Path != algo.CPUPath {
 		LaunchWithCarries(c, p, "scan", r.Tiling, tiles, op, dst, e.Len, op.Identity, exclusive, e)
 		return
