@@ -26,15 +26,15 @@ func addCases(cases ...kernelCase) { kernelCases = append(kernelCases, cases...)
 // A kernelUnit counts 1e9 of work a second.
 type kernelUnit struct {
 	name string
-	work func(n float64) float64 // in one call
+	work func(job kernelJob) float64 // in one call
 }
 
 // bytesEach is the unit of a case that must read and write so many bytes for each element.
 func bytesEach(bytes float64) kernelUnit {
-	return kernelUnit{"GB/s", func(n float64) float64 { return bytes * n }}
+	return kernelUnit{"GB/s", func(job kernelJob) float64 { return bytes * float64(job.n) }}
 }
 
-var keysEach = kernelUnit{"Gkeys/s", func(n float64) float64 { return n }}
+var keysEach = kernelUnit{"Gkeys/s", func(job kernelJob) float64 { return float64(job.n) }}
 
 type deviceKind int
 
@@ -57,6 +57,11 @@ type sizing map[deviceKind]struct{ usual, others []int }
 var lengths = sizing{
 	gpu: {[]int{1 << 10, 1 << 12, 20_000, 1 << 16, 300_000, 1 << 20, 5_000_000, 1 << 24, 50_000_000, 1 << 28}, []int{20_000, 1 << 20, 50_000_000}},
 	cpu: {[]int{1 << 12, 1 << 16, 1 << 20, 3_000_000, 1 << 24}, []int{3_000_000}},
+}
+
+// shapesOnly is the sizing of a case whose variants' shapes say all, on one kind of device. Its size is always 1.
+func shapesOnly(on deviceKind) sizing {
+	return sizing{on: {[]int{1}, []int{1}}}
 }
 
 // slowLengths is for work on which a peer takes too long at the greatest lengths, or which it refuses there.
@@ -108,6 +113,9 @@ func (job kernelJob) label() string { return job.name + ":" + job.String() }
 // jobs lists each variant at its sizes, or at the given ones, and then the usual variant unaligned.
 func (k kernelCase) jobs(on deviceKind, given []int) []kernelJob {
 	own, runs := k.sizes[on]
+	if slices.Equal(own.usual, []int{1}) {
+		given = nil
+	}
 	if !runs {
 		return nil
 	}

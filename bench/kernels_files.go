@@ -37,7 +37,7 @@ func (b *kernelBench) benchstat(cases []kernelCase) string {
 			}
 			for _, t := range r.times {
 				fmt.Fprintf(&s, "BenchmarkKernels/case=%s/n=%d/by=%s 1 %d ns/op %.4g %s\n", word(name), r.n, word(t.peer.name),
-					t.time.Nanoseconds(), k.throughput(r.n, t.time), k.unit.name)
+					t.time.Nanoseconds(), k.throughput(r.kernelJob, t.time), k.unit.name)
 			}
 		}
 	}
@@ -50,7 +50,7 @@ func (b *kernelBench) plot(k kernelCase, path string) error {
 	for _, r := range b.resultsOf(k) {
 		for _, t := range r.times {
 			if r.variant == k.variants[0] {
-				points[t.peer] = append(points[t.peer], plotter.XY{X: float64(r.n), Y: k.throughput(r.n, t.time)})
+				points[t.peer] = append(points[t.peer], plotter.XY{X: float64(r.n), Y: k.throughput(r.kernelJob, t.time)})
 			}
 		}
 	}

@@ -21,8 +21,8 @@ const (
 func init() {
 	clblast := goPeer("CLBlast", gpu|cpu)
 	goTrials[clblast.name] = clblastTrial
-	flops := kernelUnit{"GFLOP/s", func(n float64) float64 { return 2 * n * n * n }}
-	bytes := kernelUnit{"GB/s", func(n float64) float64 { return 8 * n * n }}
+	flops := kernelUnit{"GFLOP/s", func(job kernelJob) float64 { return 2 * math.Pow(float64(job.n), 3) }}
+	bytes := kernelUnit{"GB/s", func(job kernelJob) float64 { return 8 * math.Pow(float64(job.n), 2) }}
 	productSides := sizing{gpu: {[]int{256, 512, 1024, 2048, 4096}, []int{2048}}, cpu: {[]int{128, 256, 512, 1024}, []int{512}}}
 	transposeSides := sizing{gpu: {[]int{512, 2048, 8192}, []int{8192}}, cpu: {[]int{256, 1024, 4096}, []int{4096}}}
 	shape := variants(square + "/uniform")

@@ -32,8 +32,8 @@ func (r kernelResult) lead(peer *kernelPeer) float64 {
 	return 0
 }
 
-func (k kernelCase) throughput(n int, elapsed time.Duration) float64 {
-	return k.unit.work(float64(n)) / float64(elapsed.Nanoseconds())
+func (k kernelCase) throughput(job kernelJob, elapsed time.Duration) float64 {
+	return k.unit.work(job) / float64(elapsed.Nanoseconds())
 }
 
 func formatSize(n int) string {
@@ -63,7 +63,7 @@ func (b *kernelBench) printRow(k kernelCase, r kernelResult) {
 		peers = append(peers, cell)
 	}
 	ours := r.times[0].time
-	printCells(r.label(), formatSize(r.n), formatTime(ours), fmt.Sprintf("%.4g %s", k.throughput(r.n, ours), k.unit.name), strings.Join(peers, ", "))
+	printCells(r.label(), formatSize(r.n), formatTime(ours), fmt.Sprintf("%.4g %s", k.throughput(r.kernelJob, ours), k.unit.name), strings.Join(peers, ", "))
 }
 
 func (b *kernelBench) floorHolds(k kernelCase, peer *kernelPeer, r kernelResult) bool {
@@ -81,7 +81,15 @@ func (b *kernelBench) resultsOf(k kernelCase) []kernelResult {
 // summary has a row for each case and each peer with a floor, and then the targets.
 func (b *kernelBench) summary(cases []kernelCase) *report {
 	r := newReport("\nsummary", b.device.String(), "case", "peer", "jobs", "geometric mean", "worst", "at")
-	for _, peer := range []*kernelPeer{cub, numpy, alignedPeer} {
+	var peers []*kernelPeer
+	for _, k := range cases {
+		for _, peer := range k.peers {
+			if !slices.Contains(peers, peer) {
+				peers = append(peers, peer)
+			}
+		}
+	}
+	for _, peer := range append(peers, alignedPeer) {
 		var all []kernelResult
 		for _, k := range cases {
 			own := slices.DeleteFunc(b.resultsOf(k), func(r kernelResult) bool { return !b.floorHolds(k, peer, r) })

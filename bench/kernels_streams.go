@@ -158,7 +158,7 @@ func partitionTrial(r *rig) kernelTrial {
 // copyTrial gives the time in which a copy of n elements would move the case's bytes.
 // On a CPU it copies on all cores, which a driver's own copy may not.
 func copyTrial(r *rig, k kernelCase) kernelTrial {
-	share := k.unit.work(1) / 8
+	share := k.unit.work(kernelJob{n: 1}) / 8
 	if kindOf(r.c.Device()) == cpu {
 		src, dst := room[float32](r, r.n), room[float32](r, r.n)
 		for i := range src {

@@ -12,7 +12,7 @@ import (
 // A call is one run of a function of this package.
 type call struct {
 	*algo.Call
-	order order
+	choices
 }
 
 // run checks that the buffers are open and of one context, has algorithm
@@ -38,6 +38,8 @@ type takes int
 const (
 	takesInto takes = 1 << iota
 	takesOrder
+	takesTF32
+	takesEdge
 )
 
 func runWith(ctx context.Context, name string, opts []Option, buffers []compute.AnyBuffer, takes takes, algorithm func(*call)) error {
@@ -86,7 +88,7 @@ func newCall(ctx context.Context, name string, opts []Option, buffers []compute.
 	if err == nil && s.pretend != nil {
 		s.pretend(&c.Target)
 	}
-	return &call{c, s.order}, err
+	return &call{c, s.choices}, err
 }
 
 // settingsPool spares a small call an allocation, since an option's pointer escapes.
@@ -107,6 +109,10 @@ func (s *settings) check(takes takes) error {
 		return algo.Invalid("the call cannot return its result without waiting; use Into in place of NoWait")
 	case s.order != usualOrder && takes&takesOrder == 0:
 		return algo.Invalid("Ascending and Descending do not apply")
+	case s.tf32 && takes&takesTF32 == 0:
+		return algo.Invalid("TF32 does not apply")
+	case s.hasEdge && takes&takesEdge == 0:
+		return algo.Invalid("Pad and PadWith do not apply")
 	case len(s.Label) > maxName:
 		return algo.Invalid("the name has %d bytes, and the limit is %d", len(s.Label), maxName)
 	}

@@ -22,7 +22,7 @@ type Index interface {
 // Half is stored in 16 bits and computed as a float32. Go cannot keep it out of
 // IntegerElement, so a function that needs integers refuses it when it is called.
 type (
-	// Element lists all the types that a buffer may hold.
+	// Element lists the types of real numbers that a buffer may hold.
 	Element interface{ IntegerElement | FloatElement }
 	// IntegerElement is Integer, widened.
 	IntegerElement interface {
@@ -30,6 +30,8 @@ type (
 	}
 	// FloatElement is Float, widened.
 	FloatElement interface{ ~float32 | ~float64 }
+	// ComplexElement lists the types of a Fourier transform.
+	ComplexElement interface{ ~complex64 | ~complex128 }
 	// IndexElement is Index, widened.
 	IndexElement interface {
 		~int | ~int32 | ~int64 | ~uint32 | ~uint64

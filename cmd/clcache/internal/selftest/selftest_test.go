@@ -95,7 +95,7 @@ func TestEveryAlgorithmHasACheck(t *testing.T) {
 			}
 		}
 	}
-	notAlgorithms, found := strings.Fields("After On NoWait Into Named Ascending Descending Add MinOp MaxOp Sources Tune TuneBuiltin Tuned"), 0
+	notAlgorithms, found := strings.Fields("After On NoWait Into Named Ascending Descending TF32 Pad PadWith Add MinOp MaxOp Sources Tune TuneBuiltin Tuned"), 0
 	for _, file := range parsed(t, "../../../../kernels/*.go") {
 		for _, declaration := range file.Decls {
 			f, ok := declaration.(*ast.FuncDecl)
