@@ -78,6 +78,7 @@ func (c *Call) Finish() error {
 			c.Fail(c.state.Check(c.ctx))
 		}
 	}
+	c.trimTables()
 	for _, b := range c.scratch {
 		c.Fail(b.Close())
 	}

@@ -76,3 +76,11 @@ func (c *Call) newOperands(n int) []codegen.Operand {
 	w.operands = slices.Grow(w.operands, n+constants)[:start+n+constants]
 	return w.operands[start : start+n : start+n+constants]
 }
+
+// Remember returns the value that the call's context keeps under key, and calls produce for it the first time.
+// If that fails, so has the call.
+func Remember[K comparable, V any](c *Call, key K, produce func() V) V {
+	value, err := compute.Once(c.ctx, c.context, key, func() (V, error) { return produce(), nil })
+	c.Fail(err)
+	return value
+}

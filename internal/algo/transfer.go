@@ -38,9 +38,12 @@ func (c *Call) Copy(dst, src Buffer) {
 // Upload returns scratch memory that the next command finds filled with data, which must not change.
 func Upload[T any](c *Call, data []T) Buffer {
 	b := c.Scratch(TypeOf[T](), len(data))
-	c.write(b, cl.Bytes(data))
+	Write(c, b, data)
 	return b
 }
+
+// Write has the next command find b filled with data, which has its size and must not change.
+func Write[T any](c *Call, b Buffer, data []T) { c.write(b, cl.Bytes(data)) }
 
 func (c *Call) write(b Buffer, data []byte) {
 	if bytes, opts, ok := c.transfer(b); ok {

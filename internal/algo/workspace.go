@@ -16,6 +16,8 @@ type workspace struct {
 	tagged *compute.Buffer[uint64]
 	tag    uint32
 
+	tables []*table
+
 	record      *compute.Buffer[uint64] // of a waiting call's faults
 	recordDirty bool
 	recordFlag  *uint64 // whose address it holds
@@ -48,7 +50,11 @@ func (w *workspace) close() error {
 	if w.hostSlot != nil && !w.inFlight {
 		w.hostSlots <- w.hostSlot
 	}
-	return errors.Join(w.memory.Close(), w.tagged.Close(), w.record.Close())
+	err := errors.Join(w.memory.Close(), w.tagged.Close(), w.record.Close())
+	for _, t := range w.tables {
+		err = errors.Join(err, t.memory.Close())
+	}
+	return err
 }
 
 // fixed returns the workspace's zeroed words and small scratch memory.
