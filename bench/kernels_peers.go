@@ -39,7 +39,7 @@ var (
 	cub         = &kernelPeer{name: "CUB", on: gpu, floor: floor{on: gpu, worst: 0.8, mean: 1},
 		command: cppProgram([]string{"-std=c++17", "-arch=native"}, "data.cuh", "cub.cu")}
 	torch = &kernelPeer{name: "PyTorch", on: gpu, command: pythonScript("torch", "arrays_torch.py")}
-	numpy = &kernelPeer{name: "NumPy", on: cpu, command: numpyScript, floor: floor{on: cpu, from: 1 << 20, worst: 1}}
+	numpy = &kernelPeer{name: "NumPy", on: cpu, command: numpyScript("arrays_numpy.py"), floor: floor{on: cpu, from: 1 << 20, worst: 1}}
 )
 
 // goPeer is this program. goTrials has what it does.
@@ -64,12 +64,14 @@ func pythonScript(module, script string) func(context.Context, *kernelBench) ([]
 }
 
 // numpyScript refuses NumPy 1, whose sorts are several times slower.
-func numpyScript(ctx context.Context, b *kernelBench) ([]string, error) {
-	interpreter := cmp.Or(b.numpy, b.peers.interpreter)
-	if exec.CommandContext(ctx, interpreter, "-c", "import numpy; assert int(numpy.__version__.split('.')[0]) >= 2").Run() != nil {
-		return nil, fmt.Errorf("%s has no NumPy 2; see -numpy", interpreter)
+func numpyScript(script string) func(context.Context, *kernelBench) ([]string, error) {
+	return func(ctx context.Context, b *kernelBench) ([]string, error) {
+		interpreter := cmp.Or(b.numpy, b.peers.interpreter)
+		if exec.CommandContext(ctx, interpreter, "-c", "import numpy; assert int(numpy.__version__.split('.')[0]) >= 2").Run() != nil {
+			return nil, fmt.Errorf("%s has no NumPy 2; see -numpy", interpreter)
+		}
+		return []string{interpreter, filepath.Join(b.dir, "peers", script)}, nil
 	}
-	return []string{interpreter, filepath.Join(b.dir, "peers", "arrays_numpy.py")}, nil
 }
 
 func boostPeer(file string) *kernelPeer {

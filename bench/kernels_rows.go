@@ -20,19 +20,19 @@ func init() {
 type axis struct {
 	lines layout
 	place func(i int) int // in the buffer, of element i of the lines
-	view  func(benchMatrix) benchMatrix
+	view  func(kernels.Matrix[float32]) kernels.Matrix[float32]
 }
 
 func byRows(trial func(*rig, axis) kernelTrial) trialMaker {
 	return func(r *rig) kernelTrial {
-		return trial(r, axis{r.layout(), func(i int) int { return i }, func(m benchMatrix) benchMatrix { return m }})
+		return trial(r, axis{r.layout(), func(i int) int { return i }, func(m kernels.Matrix[float32]) kernels.Matrix[float32] { return m }})
 	}
 }
 
 func byColumns(trial func(*rig, axis) kernelTrial) trialMaker {
 	return func(r *rig) kernelTrial {
 		rows, cols := r.layout().count, r.layout().mean
-		return trial(r, axis{rowsOf(cols, rows), func(i int) int { return i%rows*cols + i/rows }, benchMatrix.T})
+		return trial(r, axis{rowsOf(cols, rows), func(i int) int { return i%rows*cols + i/rows }, kernels.Matrix[float32].T})
 	}
 }
 

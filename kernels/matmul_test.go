@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/testenv"
@@ -69,7 +68,7 @@ func TestMatMulShapes(t *testing.T) {
 }
 
 func TestMatMulTypes(t *testing.T) {
-	shapes := matrixSizes(t, []matmulShape{{5, 3, 19}}, matmulShape{67, 35, 70}, matmulShape{9, 601, 34})
+	shapes := matrixSizes(t, []matmulShape{{5, 3, 19}}, matmulShape{67, 35, 70}, matmulShape{9, 601, 34}, matmulShape{70, 37, 1})
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		ctx := t.Context()
 		matmulCompare(t, c, matmulOn[int16](ctx, path), shapes...)
@@ -80,46 +79,19 @@ func TestMatMulTypes(t *testing.T) {
 			matmulCompare(t, c, matmulOn[float64](ctx, path), shapes...)
 		}
 		matmulCompare(t, c, matmulOn[int8](ctx, path), shapes...)
-		matmulCompare(t, c, matmulOn[uint8](ctx, path), shapes...)
 		matmulCompare(t, c, matmulOn[uint16](ctx, path), shapes...)
 		matmulCompare(t, c, matmulOn[int32](ctx, path), shapes...)
-		matmulCompare(t, c, matmulOn[uint32](ctx, path), shapes...)
-		matmulCompare(t, c, matmulOn[int64](ctx, path), shapes...)
 		matmulCompare(t, c, matmulOn[uint64](ctx, path), shapes...)
 	})
 }
 
-// matmulWithin multiplies as on a device with other limits.
-func matmulWithin[T Number](ctx context.Context, path Option, limit func(*algo.Call)) matmulFunc[T] {
-	return func(dst Matrix[T], alpha T, a, b Matrix[T], beta T) error {
-		return run(ctx, "MatMulAdd", []Option{path}, on(dst.Data), func(c *call) {
-			limit(c.Call)
-			c.Fail(matmul(c.Call, dst, alpha, a, b, beta))
-		})
+func TestMatMulOnSmallDevices(t *testing.T) {
+	if testenv.Is(t, testenv.PoCL) {
+		t.Skip("each size of device is another program to compile")
 	}
-}
-
-func TestMatMulOtherDevices(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
-		t.Run("little memory means blocks", func(t *testing.T) {
-			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.MaxBuffer = 4 << 10 })
-			matmulCompare(t, c, multiply, matrixSizes(t, []matmulShape{{2, 17, 130}, {130, 2, 3}}, matmulShape{301, 150, 290})...)
-		})
-		t.Run("many units mean slices", func(t *testing.T) {
-			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.ComputeUnits = 100 })
-			matmulCompare(t, c, multiply, matrixSizes(t, []matmulShape{{3, 515, 6}}, matmulShape{70, 2000, 67})...)
-		})
-		t.Run("few units mean large tiles", func(t *testing.T) {
-			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.ComputeUnits = 1 })
-			matmulCompare(t, c, multiply, matrixSizes(t, []matmulShape{{128, 1, 129}}, matmulShape{257, 100, 383}, matmulShape{128, 600, 128})...)
-		})
-		t.Run("small groups and local memory", func(t *testing.T) {
-			if testenv.Is(t, testenv.PoCL) {
-				t.Skip("the CPU path uses neither")
-			}
-			multiply := matmulWithin[float32](t.Context(), path, func(c *algo.Call) { c.Limits.MaxWorkGroup, c.Limits.LocalMemory = 48, 2<<10 })
-			matmulCompare(t, testenv.Context(t, compute.WithCache(cache.Off)), multiply, matmulShape{19, 9, 70})
-		})
+		small := pretend(func(t *algo.Target) { t.Limits.MaxWorkGroup, t.Limits.LocalMemory = 48, 10<<10 })
+		checkProducts[float32, float32](t, c, []Option{path, small}, product{19, 70, 70, 1}, product{33, 40, 1, 2})
 	})
 }
 

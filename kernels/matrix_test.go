@@ -68,6 +68,9 @@ func TestMatrixBadInput(t *testing.T) {
 	type m = Matrix[float32]
 	a, b, out := m{Data: x, Rows: 3, Cols: 4}, m{Data: y, Rows: 4, Cols: 3}, m{Data: z, Rows: 3, Cols: 3}
 	tail := must(x.Slice(3, 12))(t)
+	cells := func(of *compute.Buffer[float32], count, stride int) Batch[float32] {
+		return Batch[float32]{First: m{Data: of, Rows: 2, Cols: 2}, Count: count, Stride: stride}
+	}
 	for want, err := range map[string]error{
 		"as many columns as b has rows": MatMul(ctx, out, a, b.T()),
 		"c must be 4×4 and not 3×3":     MatMul(ctx, out, b, a),
@@ -79,6 +82,15 @@ func TestMatrixBadInput(t *testing.T) {
 		"its 12 elements cannot hold":   MatMulAdd(ctx, m{Data: z, Rows: 3, Cols: 3, Stride: 5}, 1, a, b, 1),
 		"src is 5×4 with a stride":      Transpose(ctx, b, m{Data: x, Rows: 5, Cols: 4, Stride: math.MaxInt/2 + 1}),
 		"dst must be 4×3 and not 3×4":   Transpose(ctx, b.T(), a),
+		"x needs 4 elements and y 3":    MatVec(ctx, z, a, y),
+		"y overlaps a or x":             MatVec(ctx, must(x.Slice(0, 3))(t), a, must(y.Slice(0, 4))(t)),
+		"int16 is not that for float32": MatMulAs(ctx, Matrix[int16]{Data: upload(t, c, make([]int16, 9)), Rows: 3, Cols: 3}, a, b),
+		"need as many or 1":             MatMulBatch(ctx, cells(z, 3, 0), cells(x, 2, 0), cells(y, 1, 0)),
+		"neither may be negative":       MatMulBatch(ctx, cells(z, 3, -4), cells(x, 3, 0), cells(y, 3, 0)),
+		"b has 3 matrices of 2×2":       MatMulBatch(ctx, cells(z, 3, 0), cells(x, 3, 0), cells(y, 3, 5)),
+		"a has 9223372036854775807":     MatMulBatch(ctx, cells(z, 3, 0), cells(x, math.MaxInt, math.MaxInt), cells(y, 3, 0)),
+		"c share elements":              MatMulBatch(ctx, cells(z, 3, 3), cells(x, 3, 0), cells(y, 3, 0)),
+		"TF32 does not apply":           Transpose(ctx, b, a, TF32()),
 		"dst overlaps src":              Transpose(ctx, out, out),
 	} {
 		if !errors.Is(err, compute.ErrInvalid) || !strings.Contains(err.Error(), want) {
@@ -106,7 +118,7 @@ func TestMatrixSlices(t *testing.T) {
 	whole.verify(t)
 }
 
-// The matrix has more than 2^32 elements, and is read, packed and written.
+// The matrix has more than 2^32 elements, and is read and written.
 func TestMatrixHuge(t *testing.T) {
 	c, ctx := hugeMatrixContext(t), t.Context()
 	const rows, cols = 1<<16 + 3, 1<<16 + 1

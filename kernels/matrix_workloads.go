@@ -32,17 +32,14 @@ func workloadSide(t algo.Target, cpu, gpu int) int {
 
 func matmulWorkloads[T Float](t algo.Target) []workload {
 	e, side := algo.TypeOf[T](), workloadSide(t, 1024, 4096)
-	if t.Path == algo.CPUPath {
-		return []workload{{gemm.CPU(t, e), matmulWorkload[T](side)}}
-	}
 	var list []workload
-	if gemm.IsLarge(t, side, side) {
-		list = append(list, workload{gemm.GPU(t, e, true), matmulWorkload[T](side)})
+	for _, side := range []int{side, side / 4} { // a GPU has other tiles for the smaller
+		tunable, used := gemm.Tunable(t, e, side)
+		if used && (len(list) == 0 || list[0].Name != tunable.Name) {
+			list = append(list, workload{tunable, matmulWorkload[T](side)})
+		}
 	}
-	for gemm.IsLarge(t, side, side) {
-		side /= 2
-	}
-	return append(list, workload{gemm.GPU(t, e, false), matmulWorkload[T](side)})
+	return list
 }
 
 // matmulWorkload multiplies small integers, which is exact. It checks c = a·b by

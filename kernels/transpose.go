@@ -20,11 +20,8 @@ func Transpose[T Element](ctx context.Context, dst, src Matrix[T], opts ...Optio
 			c.Fail(algo.Invalid("src is %v, so dst must be %v and not %v", from, from.Transposed(), to))
 		case dst.Data.Overlaps(src.Data):
 			c.Fail(algo.Invalid("dst overlaps src"))
-		case to.Empty():
-		case dst.Transposed:
-			transpose.Copy(c.Call, to.Transposed(), transpose.Whole, from)
-		default:
-			transpose.Copy(c.Call, to, transpose.Whole, from.Transposed())
+		case !to.Empty():
+			transpose.Copy(c.Call, to, from.Transposed())
 		}
 	})
 }

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -108,11 +107,5 @@ func TestHalfIsNoInteger(t *testing.T) {
 
 		isInvalid(r, Random(ctx, x, Philox{}), "no integer")
 		isInvalid(r, errorOf(Unique(ctx, dst, x, Into(guarded(r, halves(0))))), "holds compute.Half")
-		m := func(b *compute.Buffer[compute.Half]) Matrix[compute.Half] {
-			return Matrix[compute.Half]{Data: b, Rows: 2, Cols: 2}
-		}
-		if err := MatMul(ctx, m(dst), m(x), m(x)); !errors.Is(err, errors.ErrUnsupported) {
-			r.Errorf("MatMul gives %v", err)
-		}
 	})
 }

@@ -154,13 +154,6 @@ def reduce_by_key(job: Job) -> Trial:
     return Trial(lambda: (keys.take(starts := np.flatnonzero(mark())), np.add.reduceat(x, starts)), lambda got: a.exact(got[0]) | a.near(got[1]))
 
 
-def sgemm(job: Job) -> Trial:
-    x = a.matrix(job, -0.5)
-    y, out = a.other_floats(job.n**2, -0.5).reshape(x.shape), np.zeros_like(x)
-    want = x.astype(float) @ y.astype(float)
-    return Trial(lambda: np.matmul(x, y, out=out), lambda got: bool(np.linalg.norm(got - want) <= 1e-5 * np.linalg.norm(want)))
-
-
 def transpose(job: Job) -> Trial:
     turned, out = a.other_floats(job.n**2).reshape(job.n, job.n).T, a.zeros(float32, job.n, job.n)
     return Trial(lambda: np.copyto(out, turned), lambda _: a.exact(out))
@@ -201,7 +194,6 @@ serve(
         "unique": unique,
         "run-lengths": run_lengths,
         "reduce-by-key": reduce_by_key,
-        "sgemm": sgemm,
         "transpose": transpose,
     },
     lambda: None,

@@ -7,7 +7,6 @@ from data import QUANTILES, Arrays, has_moments, key
 from timing import Job, Summary, Trial, serve
 from torch import Tensor, float32, int32, int64
 
-torch.set_float32_matmul_precision("highest")  # no TF32
 a = Arrays(torch, "cuda", 1 << 26)
 
 
@@ -113,17 +112,6 @@ def sort_rows(job: Job, output: int) -> Trial:
     return Trial(lambda: torch.sort(x, stable=output == 1, dim=1, out=out), lambda got: a.exact(got[output]))
 
 
-def sgemm(job: Job) -> Trial:
-    x = a.matrix(job, -0.5)
-    y, out = a.other_floats(job.n**2, -0.5).reshape(x.shape), torch.zeros_like(x)
-
-    def check(got: Tensor) -> bool:
-        want = x.double() @ y.double()
-        return bool((got - want).norm() <= 1e-5 * want.norm())  # TF32 would fail
-
-    return Trial(lambda: torch.mm(x, y, out=out), check)
-
-
 def transpose(job: Job) -> Trial:
     turned, out = a.other_floats(job.n**2).reshape(job.n, job.n).T, a.zeros(float32, job.n, job.n)
     return Trial(lambda: out.copy_(turned), a.exact)
@@ -159,7 +147,6 @@ serve(
         "scan-columns": lambda job: scan_along(job, 0),
         "sort-rows": lambda job: sort_rows(job, 0),
         "argsort-rows": lambda job: sort_rows(job, 1),
-        "sgemm": sgemm,
         "transpose": transpose,
     },
     torch.cuda.synchronize,

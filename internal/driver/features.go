@@ -13,6 +13,8 @@ type Features struct {
 	// AsyncCopy is set where inline PTX has Ampere's cp.async, which copies
 	// from global to local memory while the work-item goes on.
 	AsyncCopy bool
+	// TensorCores is the generation of matrix instructions that inline PTX has.
+	TensorCores TensorCores
 	// NaNExtremes is set where PTX has a minimum and a maximum of floats in which a NaN wins.
 	NaNExtremes bool
 	// HostAddresses is set where a kernel can store to pinned host memory by the
@@ -21,6 +23,19 @@ type Features struct {
 	// ShortLoops is set where a work-item's loops end after 65,535 iterations in all, done or not.
 	ShortLoops bool
 }
+
+// TensorCores is a generation of NVIDIA's matrix instructions. Each has those before it, and 0 is none.
+type TensorCores int
+
+const (
+	// Turing has mma for halves, and ldmatrix.
+	Turing TensorCores = iota + 1
+	// Ampere adds mma for TF32 and doubles.
+	Ampere
+	// Hopper adds wgmma and larger shapes for doubles, and its kernels may declare 200 KiB
+	// of local memory although it reports 48. Later GPUs lack wgmma, and count as Ampere.
+	Hopper
+)
 
 // FeaturesOf asks the driver.
 func FeaturesOf(d cl.Device) Features {

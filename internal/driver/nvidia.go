@@ -14,7 +14,7 @@ import (
 
 var nvidia = Traits{
 	platform: []string{"NVIDIA"}, Exporter: nvidiaExporter{}, BlockingIsComplete: true, FailuresStick: true,
-	features: nvidiaFeatures, mend: mendEmptyLists, compilerLibrary: "libnvidia-nvvm.so.",
+	features: nvidiaFeatures, mend: mendPTX, compilerLibrary: "libnvidia-nvvm.so.",
 }
 
 // computeCapability returns the generation of an NVIDIA GPU, such as 9 and 0 for the H100.
@@ -26,25 +26,45 @@ func computeCapability(d cl.Device) (major, minor uint32, err error) {
 
 func nvidiaFeatures(d cl.Device) Features {
 	const volta, ampere = 7, 8
-	major, _, _ := computeCapability(d) // 0 selects the portable code
+	major, minor, _ := computeCapability(d) // 0 selects the portable code
 	return Features{
-		WarpPTX: major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere, NaNExtremes: major >= ampere,
+		TensorCores: tensorCoresOf(major, minor),
+		WarpPTX:     major >= volta, ForwardProgress: major >= volta, AsyncCopy: major >= ampere, NaNExtremes: major >= ampere,
 		// It is not documented, and a wrong guess would end the context, so it is used only where it was measured.
 		HostAddresses: major >= volta && runtime.GOOS == "linux" && runtime.GOARCH == "amd64",
 	}
 }
 
-// mendEmptyLists builds a program that has a kernel without parameters. NVIDIA
-// describes such a kernel by empty lists, which its own assembler refuses.
-func mendEmptyLists(c cl.Context, d cl.Device, p cl.Program, flags, log string, failure error) (cl.Program, string, error) {
-	if !strings.Contains(log, "Parsing error near '}'") {
+func tensorCoresOf(major, minor uint32) TensorCores {
+	switch capability := 10*major + minor; {
+	case capability == 90:
+		return Hopper
+	case capability >= 80:
+		return Ampere
+	case capability >= 75:
+		return Turing
+	}
+	return 0
+}
+
+// mendPTX builds a program whose PTX the assembler refused, though the source is valid. NVIDIA describes a kernel
+// without parameters by empty lists, and compiles for sm_90 where wgmma needs sm_90a. Unmended, such PTX never loads.
+func mendPTX(c cl.Context, d cl.Device, p cl.Program, flags, log string, failure error) (cl.Program, string, error) {
+	emptyLists, wgmma := strings.Contains(log, "Parsing error near '}'"), strings.Contains(log, "wgmma")
+	if !emptyLists && !wgmma {
 		return p, log, failure
 	}
 	if ptx, err := p.Binary(d); err == nil {
-		if mended, err := c.LoadProgram(d, withoutEmptyLists(ptx), flags); err == nil {
+		if emptyLists {
+			ptx = withoutEmptyLists(ptx)
+		}
+		if mended, err := c.LoadProgram(d, withTargetForWGMMA(ptx), flags); err == nil {
 			warnings, _, _ := strings.Cut(log, "ptxas")
 			return mended, strings.TrimSpace(warnings), p.Release()
 		}
+	}
+	if !emptyLists {
+		return p, log, failure
 	}
 	// Arguments that are not checked are better than a valid program that does not build.
 	log, err := p.Build(d, flags)
@@ -95,7 +115,7 @@ func (nvidiaExporter) Assemble(p Program, ptx []byte) (code []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the device's compute capability: %w", err)
 	}
-	if code, err = ptxas.Assemble(ptx, major, minor); err != nil {
+	if code, err = ptxas.Assemble(ptx, gpuName(ptx, major, minor)); err != nil {
 		return nil, err
 	}
 	assembled, err := p.Context.LoadProgram(p.Device, code, p.Flags)

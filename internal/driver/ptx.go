@@ -32,6 +32,25 @@ func withoutEmptyLists(ptx []byte) []byte {
 	return fmt.Appendf(nil, "%s.metadata_section {\n\n%s} // end of .metadata_section\n\n\x00", code, &kept)
 }
 
+var hopperTarget = regexp.MustCompile(`(?m)^\.target sm_90\b`)
+
+// withTargetForWGMMA changes the target of PTX for Hopper that uses wgmma.
+func withTargetForWGMMA(ptx []byte) []byte {
+	if !bytes.Contains(ptx, []byte("wgmma.")) {
+		return ptx
+	}
+	return hopperTarget.ReplaceAll(ptx, []byte("${0}a"))
+}
+
+// gpuName is what the assembler calls a GPU. It ends in "a" for PTX that suits no other.
+func gpuName(ptx []byte, major, minor uint32) string {
+	name := fmt.Sprintf("sm_%d%d", major, minor)
+	if bytes.Contains(ptx, []byte("\n.target "+name+"a")) {
+		name += "a"
+	}
+	return name
+}
+
 // ptxVariable finds the name of each variable in global memory.
 var ptxVariable = regexp.MustCompile(`\.global \.align \d+ (?:\.\w+ )+([^\s\[;=]+)`)
 

@@ -35,3 +35,18 @@ func TestPTXHasVariables(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWGMMAChangesTheTarget(t *testing.T) {
+	const start, wgmma = ".version 9.0\n.target ", ", texmode_independent\nwgmma.fence.sync.aligned;"
+	for _, test := range []struct{ ptx, want, gpu string }{
+		{"sm_90" + wgmma, "sm_90a" + wgmma, "sm_90a"},
+		{"sm_90a" + wgmma, "sm_90a" + wgmma, "sm_90a"},
+		{"sm_80" + wgmma, "sm_80" + wgmma, "sm_90"},
+		{"sm_90\nret;", "sm_90\nret;", "sm_90"},
+	} {
+		got := withTargetForWGMMA([]byte(start + test.ptx))
+		if gpu := gpuName(got, 9, 0); string(got) != start+test.want || gpu != test.gpu {
+			t.Errorf("%q became %q, for %s", test.ptx, got, gpu)
+		}
+	}
+}

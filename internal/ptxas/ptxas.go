@@ -51,8 +51,8 @@ func (l library) call(name string, args ...uintptr) error {
 	return nil
 }
 
-// Assemble returns the machine code for a device of the given compute capability.
-func Assemble(ptx []byte, major, minor uint32) (code []byte, err error) {
+// Assemble returns the machine code for a kind of GPU, such as sm_90.
+func Assemble(ptx []byte, gpu string) (code []byte, err error) {
 	lib, err := open()
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func Assemble(ptx []byte, major, minor uint32) (code []byte, err error) {
 	defer func() { err = errors.Join(err, lib.call("nvPTXCompilerDestroy", uintptr(unsafe.Pointer(&job)))) }()
 
 	var options []*byte
-	for _, option := range lib.options(major, minor) {
+	for _, option := range lib.options(gpu) {
 		options = append(options, unsafe.StringData(option+"\x00"))
 	}
 	if err := lib.call("nvPTXCompilerCompile", job, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0]))); err != nil {
@@ -78,8 +78,8 @@ func Assemble(ptx []byte, major, minor uint32) (code []byte, err error) {
 }
 
 // options starts with the driver's own, so that the code is the same. Threads do not change it.
-func (l library) options(major, minor uint32) []string {
-	options := []string{fmt.Sprintf("--gpu-name=sm_%d%d", major, minor), "--reserve-null-pointer", "-pic=false"}
+func (l library) options(gpu string) []string {
+	options := []string{"--gpu-name=" + gpu, "--reserve-null-pointer", "-pic=false"}
 	var version [2]uint32
 	_ = l.call("nvPTXCompilerGetVersion", uintptr(unsafe.Pointer(&version[0])), uintptr(unsafe.Pointer(&version[1])))
 	if version[0]*100+version[1] >= 1209 { // the oldest that is known to take the option

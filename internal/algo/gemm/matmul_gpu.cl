@@ -1,141 +1,99 @@
-// A work-group computes TILE_ROWS x TILE_COLS of c, and each of its work-items
-// ITEM_ROWS x ITEM_COLS of that in registers. The panels pass through local
-// memory DEPTH steps at a time, the next stage loading while this one is used.
+// A work-group computes TILE_ROWS x TILE_COLS of c, and each of its work-items ITEM_ROWS x ITEM_COLS
+// of that in registers. The factors pass through local memory DEPTH steps at a time, the next stage
+// loading while this one is used. The group has PARTS such sets of work-items, which share out the steps.
 #define WIDTH 4
-#include "matmul.h"
-
 #define DOWN (TILE_ROWS / ITEM_ROWS)
 #define ACROSS (TILE_COLS / ITEM_COLS)
-#define GROUP (DOWN * ACROSS)
+#define PART (DOWN * ACROSS)
+#define GROUP (PART * PARTS)
+#define STEPS (DEPTH / PARTS)
+#include "matmul_reader.h"
 
-// Vectors in a stage: a's, then b's.
-#define STAGE_A (DEPTH * TILE_ROWS / WIDTH)
-#define STAGE_B (DEPTH * TILE_COLS / WIDTH)
-#define STAGE (STAGE_A + STAGE_B)
+#if STEPS < 2 || DOWN < 1 || ACROSS < 1
+#error "the tile is too small for its work-items"
+#endif
+
+// Elements in a stage: a's, then b's.
+#define STAGE_A (DEPTH * PITCH(TILE_ROWS))
+#define STAGE (STAGE_A + DEPTH * PITCH(TILE_COLS))
 
 // Neighbouring work-items form a patch this wide, so that they read few distinct vectors.
-#define PATCH 8
-#if ACROSS % PATCH != 0
-#error "the tile is too narrow for its work-items"
-#endif
+#define PATCH MIN(ACROSS, 8)
 
-// Loops over a work-item's share of a stage's vectors.
-#define SHARE(count) (((count) + GROUP - 1) / GROUP)
-#define FOR_SHARE(i, at, count) \
-    _Pragma("unroll") for (int i = 0, at = get_local_id(0); i < SHARE(count); i++, at += GROUP) \
-        if ((count) % GROUP == 0 || at < (count))
-
-// A copy to local memory is begun and ended apart, with arithmetic in between.
-#ifdef ASYNC_COPY
-#define begin_copy(to, held, from) \
-    _Pragma("unroll") for (int byte = 0; byte < sizeof(vector); byte += 16) \
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" \
-                     ::"r"((uint)(size_t)&(to) + byte), "l"((size_t)&(from) + byte) : "memory")
-#define end_copy(to, held)
-#define wait_for_copies() asm volatile("cp.async.wait_all;" ::: "memory")
-#else
-#define begin_copy(to, held, from) held = from
-#define end_copy(to, held) to = held
-#define wait_for_copies()
-#endif
-
-typedef struct {
-    vector a[SHARE(STAGE_A)], b[SHARE(STAGE_B)];
-} in_flight;
-
-static inline void begin_stage(local vector *stage, in_flight *held, global const vector *a, global const vector *b) {
-    FOR_SHARE(i, at, STAGE_A) begin_copy(stage[at], held->a[i], a[at]);
-    FOR_SHARE(i, at, STAGE_B) begin_copy(stage[STAGE_A + at], held->b[i], b[at]);
-}
-
-static inline void end_stage(local vector *stage, const in_flight *held) {
-    FOR_SHARE(i, at, STAGE_A) end_copy(stage[at], held->a[i]);
-    FOR_SHARE(i, at, STAGE_B) end_copy(stage[STAGE_A + at], held->b[i]);
-    wait_for_copies();
-}
+#define EACH_ROW UNROLLED (int i = 0; i < ITEM_ROWS; i++)
+#define EACH_VECTOR UNROLLED (int j = 0; j < ITEM_COLS / WIDTH; j++)
 
 // What a work-item multiplies in one step.
 typedef struct {
     lanes a[ITEM_ROWS / WIDTH];
     vector b[ITEM_COLS / WIDTH];
-} factors;
+} operands;
 
-static inline void read_step(factors *f, local const vector *stage, int step, int y, int x) {
-#pragma unroll
-    for (int i = 0; i < ITEM_ROWS / WIDTH; i++) f->a[i].whole = stage[step * (TILE_ROWS / WIDTH) + i * DOWN + y];
-#pragma unroll
-    for (int j = 0; j < ITEM_COLS / WIDTH; j++) f->b[j] = stage[STAGE_A + step * (TILE_COLS / WIDTH) + j * ACROSS + x];
+static inline void read_step(operands *o, local const T *a, local const T *b, int step) {
+    UNROLLED (int i = 0; i < ITEM_ROWS / WIDTH; i++) o->a[i].whole = ((local const vector *)(a + step * PITCH(TILE_ROWS)))[i * DOWN];
+    EACH_VECTOR o->b[j] = ((local const vector *)(b + step * PITCH(TILE_COLS)))[j * ACROSS];
 }
 
-// The grid's second dimension cuts the depth into slices of so many stages.
-// Each slice writes a matrix of its own, one after the other.
+#define COPY_BOTH(phase, stage, steps)                             \
+    COPY_STAGE(phase, from_a, held_a, TILE_ROWS, stage, steps) \
+    COPY_STAGE(phase, from_b, held_b, TILE_COLS, stage + STAGE_A, steps)
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void matmul(OUTPUT(c), ulong stride, long rows, long cols, T alpha, T beta,
-            INPUT(a_panels), INPUT(b_panels), uint stages) {
-    OPEN(T, c);
-    OPEN(const T, a_panels);
-    OPEN(const T, b_panels);
-    local vector staged[2 * STAGE];
-    const uint tiles_across = (cols + TILE_COLS - 1) / TILE_COLS, slice = get_group_id(1);
-    const uint tile_y = (uint)get_group_id(0) / tiles_across, tile_x = (uint)get_group_id(0) % tiles_across;
-    const uint item = get_local_id(0);
-    const int y = item / PATCH % DOWN, x = item / (PATCH * DOWN) * PATCH + item % PATCH;
-    global const vector *a = (global const vector *)a_panels + (tile_y * get_num_groups(1) + slice) * stages * STAGE_A;
-    global const vector *b = (global const vector *)b_panels + (tile_x * get_num_groups(1) + slice) * stages * STAGE_B;
+void matmul(PRODUCT) {
+    local vector memory[MAX(2 * STAGE, (GROUP - PART) * ITEM_COLS) / WIDTH];
+    local T *const staged = (local T *)memory;
+    const uint down = (rows + TILE_ROWS - 1) / TILE_ROWS, across = (cols + TILE_COLS - 1) / TILE_COLS;
+    OPEN_TILE(down * across);
+    const uint2 place = place_of(tile, down, across);
+    const long top = (long)place.y * TILE_ROWS, left = (long)place.x * TILE_COLS;
+    const uint item = (uint)get_local_id(0) % PART, part = PARTS > 1 ? (uint)get_local_id(0) / PART : 0;
+    const int y = item / PATCH % DOWN * WIDTH, x = (item / (PATCH * DOWN) * PATCH + item % PATCH) * WIDTH;
+    local const T *const my_a = staged + part * STEPS * PITCH(TILE_ROWS) + y;
+    local const T *const my_b = staged + STAGE_A + part * STEPS * PITCH(TILE_COLS) + x;
 
     vector sum[ITEM_ROWS][ITEM_COLS / WIDTH];
-#pragma unroll
-    for (int i = 0; i < ITEM_ROWS; i++)
-#pragma unroll
-        for (int j = 0; j < ITEM_COLS / WIDTH; j++) sum[i][j] = (vector)(0);
+    EACH_ROW EACH_VECTOR sum[i][j] = 0;
 
-    in_flight held;
-    factors f[2];
-    int current = 0;
-    begin_stage(staged, &held, a, b);
-    end_stage(staged, &held);
+    // The first stage is the short one, so that the loop need not mind the end.
+    reader from_a = open_reader(a, top, rows, TILE_ROWS), from_b = open_reader(b, left, cols, TILE_COLS);
+    IN held_a[HELD(TILE_ROWS)], held_b[HELD(TILE_COLS)];
+    const int later_stages = (depth - 1) / DEPTH, first_steps = depth - later_stages * DEPTH;
+    COPY_BOTH(begin, staged, first_steps)
+    COPY_BOTH(end, staged, first_steps)
+    from_a.next += first_steps * a.depth_step, from_b.next += first_steps * b.depth_step;
+    wait_for_copies();
     barrier(CLK_LOCAL_MEM_FENCE);
-    read_step(&f[0], staged, 0, y, x);
-    for (uint left = stages; left > 0; left--) {
-        if (left > 1) a += STAGE_A, b += STAGE_B; // the last stage is loaded twice, which spares a branch
-        begin_stage(staged + (STAGE - current), &held, a, b);
-#pragma unroll
-        for (int step = 0; step < DEPTH; step++) {
-            if (step == DEPTH - 1) {
+
+    operands o[2];
+    int current = 0;
+    read_step(&o[0], my_a, my_b, 0);
+    for (int stages = later_stages; stages >= 0; stages--) {
+        if (stages > 0) {
+            COPY_BOTH(begin, staged + (STAGE - current), DEPTH)
+        }
+        from_a.next += DEPTH * a.depth_step, from_b.next += DEPTH * b.depth_step;
+        UNROLLED (int step = 0; step < STEPS; step++) {
+            if (step == STEPS - 1) {
                 current = STAGE - current;
-                end_stage(staged + current, &held);
+                if (stages > 0) {
+                    COPY_BOTH(end, staged + current, DEPTH)
+                }
+                wait_for_copies();
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
-            read_step(&f[(step + 1) % 2], staged + current, (step + 1) % DEPTH, y, x);
-#pragma unroll
-            for (int i = 0; i < ITEM_ROWS; i++)
-#pragma unroll
-                for (int j = 0; j < ITEM_COLS / WIDTH; j++)
-                    sum[i][j] += (vector)(f[step % 2].a[i / WIDTH].lane[i % WIDTH]) * f[step % 2].b[j];
+            read_step(&o[(step + 1) % 2], my_a + current, my_b + current, (step + 1) % STEPS);
+            EACH_ROW EACH_VECTOR sum[i][j] += o[step % 2].a[i / WIDTH].lane[i % WIDTH] * o[step % 2].b[j];
         }
     }
 
-#pragma unroll
-    for (int i = 0; i < ITEM_ROWS; i++) {
-        const long row = (long)tile_y * TILE_ROWS + (i / WIDTH * DOWN + y) * WIDTH + i % WIDTH;
-        if (row >= rows) continue;
-        global T *line = c + (slice * rows + row) * stride;
-#pragma unroll
-        for (int j = 0; j < ITEM_COLS / WIDTH; j++) {
-            const long col = (long)tile_x * TILE_COLS + (j * ACROSS + x) * WIDTH;
-            update(line + col, cols - col, sum[i][j], alpha, beta);
-        }
+    EACH_ROW {
+#if PARTS > 1
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (part > 0) EACH_VECTOR memory[(j * (PARTS - 1) + part - 1) * PART + item] = sum[i][j];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (part == 0) EACH_VECTOR UNROLLED (int p = 0; p < PARTS - 1; p++) sum[i][j] += memory[(j * (PARTS - 1) + p) * PART + item];
+#endif
+        const long row = top + i / WIDTH * DOWN * WIDTH + y + i % WIDTH;
+        if (part == 0 && row < rows) EACH_VECTOR update(&c, row, left + j * ACROSS * WIDTH + x, sum[i][j]);
     }
-}
-
-// Adds up the slices' matrices, whose rows are whole vectors, in a fixed order.
-kernel void add_slices(OUTPUT(c), ulong stride, long rows, long cols, T alpha, T beta,
-                       INPUT(partial), uint slices) {
-    OPEN(T, c);
-    OPEN(const vector, partial);
-    const long across = (cols + WIDTH - 1) / WIDTH, at = get_global_id(0), row = at / across, col = at % across * WIDTH;
-    if (row >= rows) return;
-    vector sum = (vector)(0);
-    for (uint slice = 0; slice < slices; slice++) sum += partial[slice * rows * across + at];
-    update(c + row * stride + col, cols - col, sum, alpha, beta);
 }

@@ -72,11 +72,7 @@ func (s *sorter) denseFor(m algo.Matrix, scratch *algo.Buffer, t codegen.Scalar)
 
 // copyMatrix copies between a matrix and what denseFor returned for it.
 func copyMatrix(c *algo.Call, to, from algo.Matrix) {
-	switch {
-	case isDense(to) && isDense(from):
-	case to.ColStep == 1:
-		transpose.Copy(c, to, transpose.Whole, from)
-	default:
-		transpose.Copy(c, to.Transposed(), transpose.Whole, from.Transposed())
+	if !isDense(to) || !isDense(from) {
+		transpose.Copy(c, to, from)
 	}
 }

@@ -29,7 +29,7 @@ func Scan(c *algo.Call, mode segment.Mode, dst, src algo.Matrix, op algo.Op) {
 		dst, src = dst.Transposed(), src.Transposed()
 	}
 	if src.ColStep != 1 && src.Cols > 1 { // the layouts differ
-		transpose.Copy(c, dst, transpose.Whole, src)
+		transpose.Copy(c, dst, src)
 		src = dst
 	}
 	if op, src.Data = segment.Shared(op, src.Data); along {

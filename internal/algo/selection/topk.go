@@ -44,11 +44,7 @@ func TopK(c *algo.Call, values, indices, src algo.Matrix, descending bool) {
 
 // copied copies from to a matrix of its shape, which it returns.
 func copied(c *algo.Call, to, from algo.Matrix) algo.Matrix {
-	if to.ColStep == 1 {
-		transpose.Copy(c, to, transpose.Whole, from)
-	} else {
-		transpose.Copy(c, to.Transposed(), transpose.Whole, from.Transposed())
-	}
+	transpose.Copy(c, to, from)
 	return to
 }
 

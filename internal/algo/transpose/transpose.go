@@ -2,36 +2,30 @@
 package transpose
 
 import (
-	"math/bits"
-
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/tune"
 )
 
-// Whole is a panel that is wider than any matrix.
-const Whole = 1 << (bits.UintSize - 2)
-
-// Copy copies from into the row-major to, which may be larger and is then
-// padded with zeros. Each panel of columns is stored whole before the next.
-func Copy(c *algo.Call, to algo.Matrix, panel int, from algo.Matrix) {
+// Copy copies from into to, which has its shape.
+func Copy(c *algo.Call, to, from algo.Matrix) {
+	if to.ColStep != 1 { // the kernels write rows
+		to, from = to.Transposed(), from.Transposed()
+	}
 	p, choice := c.Tuned(Tunable(c.Target, to.Data.Type))
 	tile := choice["TILE"]
-	down := algo.CeilDiv(to.Rows, tile)
-	grid := compute.Grid(down*algo.CeilDiv(to.Cols, tile)*tile, choice["LINES"])
+	tiles := algo.CeilDiv(to.Rows, tile) * algo.CeilDiv(to.Cols, tile)
+	grid := compute.Grid(tiles*tile, choice["LINES"])
 	if c.Path == algo.CPUPath {
-		grid = compute.Grid(down * algo.CeilDiv(to.Cols, min(tile, panel)))
+		grid = compute.Grid(tiles)
 	}
-	c.Launch(p, "transpose", grid,
-		to.Data, to.RowStep, panel, to.Rows, to.Cols,
-		from.Data, from.RowStep, from.ColStep, from.Rows, from.Cols)
+	c.Launch(p, "transpose", grid, to.Data, to.RowStep, from.Data, from.RowStep, from.ColStep, from.Rows, from.Cols)
 }
 
 func Tunable(t algo.Target, e codegen.Scalar) algo.Tunable {
 	options := "-DT=" + codegen.Unsigned(e.Size).Name
 	if t.Path == algo.CPUPath {
-		// No tile is narrower than a panel of the matrix product.
 		return algo.Tunable{Name: "transpose", Base: algo.Program{File: "transpose_cpu.cl", Options: options}, Params: []tune.Param{algo.Param("TILE", 64, 128, 256)}}
 	}
 	group, tile := t.GroupUpTo(256), 64

@@ -1,4 +1,4 @@
-// A work-item moves TILE rows of one panel, or a square of TILE if the panel is wider.
+// A work-item moves a square of TILE.
 #include "transpose.h"
 
 typedef JOIN(T, 8) eight;
@@ -26,11 +26,10 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(eight)))
 void transpose(TRANSPOSE_PARAMETERS) {
     OPEN(T, to);
     OPEN(const T, from);
-    const long span = min(panel, (long)TILE), across = (padded_cols + span - 1) / span;
-    const long top = get_global_id(0) / across * TILE, left = get_global_id(0) % across * span, in_panel = left % panel;
+    const long across = (cols + TILE - 1) / TILE, top = get_global_id(0) / across * TILE, left = get_global_id(0) % across * TILE;
     global const T *src = from + top * row_step + left * col_step;
-    global T *dst = to + (left - in_panel) * padded_rows + top * to_stride + in_panel;
-    const int height = clamp(rows - top, 0L, (long)TILE), width = clamp(cols - left, 0L, span);
+    global T *dst = to + top * to_stride + left;
+    const int height = min(rows - top, (long)TILE), width = min(cols - left, (long)TILE);
 
     const int whole_rows = height / 8 * 8, whole_cols = width / 8 * 8;
     for (int y = 0; y < whole_rows; y += 8)
@@ -39,8 +38,6 @@ void transpose(TRANSPOSE_PARAMETERS) {
             else
                 for (int i = y; i < y + 8; i++) vstore8(vload8(0, src + i * row_step + x), 0, dst + i * to_stride + x);
 
-    const int padded_height = min(padded_rows - top, (long)TILE), padded_width = min(padded_cols - left, span);
-    for (int y = whole_cols < padded_width ? 0 : whole_rows; y < padded_height; y++)
-        for (int x = y < whole_rows ? whole_cols : 0; x < padded_width; x++)
-            dst[y * to_stride + x] = y < height && x < width ? src[y * row_step + x * col_step] : 0;
+    for (int y = whole_cols < width ? 0 : whole_rows; y < height; y++)
+        for (int x = y < whole_rows ? whole_cols : 0; x < width; x++) dst[y * to_stride + x] = src[y * row_step + x * col_step];
 }

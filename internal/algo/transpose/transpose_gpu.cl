@@ -1,5 +1,5 @@
 // A work-group of TILE x LINES moves a square tile through local memory, so
-// that it both reads and writes along rows. A panel's width is a power of two.
+// that it both reads and writes along rows.
 #include "transpose.h"
 
 #if LINES > TILE
@@ -11,7 +11,7 @@ void transpose(TRANSPOSE_PARAMETERS) {
     OPEN(T, to);
     OPEN(const T, from);
     local T tile[TILE][TILE + 1]; // the odd length spreads a column over the banks
-    const uint across = (padded_cols + TILE - 1) / TILE;
+    const uint across = (cols + TILE - 1) / TILE;
     const long top = (long)((uint)get_group_id(0) / across) * TILE, left = (long)((uint)get_group_id(0) % across) * TILE;
     const int x = get_local_id(0), y = get_local_id(1); // Intel miscompiles this with one dimension and a division
 
@@ -28,9 +28,8 @@ void transpose(TRANSPOSE_PARAMETERS) {
     for (int i = 0; i < TILE / LINES; i++) tile[y + i * LINES][x] = held[i];
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const long col = left + x, in_panel = col & (panel - 1);
-    const int room = col < padded_cols ? min(padded_rows - top, (long)TILE) : 0;
-    global T *dst = to + (col - in_panel) * padded_rows + (top + y) * to_stride + in_panel;
+    const int room = left + x < cols ? min(rows - top, (long)TILE) : 0;
+    global T *dst = to + (top + y) * to_stride + left + x;
 #pragma unroll
     for (int i = 0; i < TILE / LINES; i++) {
         const int line = y + i * LINES;

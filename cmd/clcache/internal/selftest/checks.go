@@ -116,4 +116,8 @@ var checks = []check{
 	{subject: "MatMul", element: "float64", run: matMul[float64]},
 	{subject: "MatMulAdd", element: "int64", run: matMulAdd[int64]},
 	{subject: "MatMulAdd", element: "float32", run: matMulAdd[float32]},
+	{subject: "MatMulAs", element: "half", run: matMulHalves},
+	{subject: "MatVec", element: "float32", run: matVec[float32]},
+	{subject: "MatMulBatch", element: "float32", run: matMulBatch},
+	{subject: "MatMulAddBatch", element: "float32", run: matMulAddBatch},
 }
