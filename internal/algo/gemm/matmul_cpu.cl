@@ -10,7 +10,7 @@
 
 // Defines a function that updates a tile which is so many vectors wide.
 #define DEFINE_TILE(name, vectors)                                                                             \
-    static __attribute__((noinline)) void name(const result *c, long top, long left, local const T *a, local const vector *b, int steps) { \
+    static inline void name(const result *c, long top, long left, local const T *a, local const vector *b, int steps) { \
         vector sum[ROWS][vectors];                                                                             \
         UNROLLED (int i = 0; i < ROWS; i++) UNROLLED (int j = 0; j < vectors; j++) {                           \
             sum[i][j] = 0;                                                                                     \

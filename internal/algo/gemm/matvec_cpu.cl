@@ -30,6 +30,46 @@ static inline void by_steps(const result *c, long top, int height, factor a, glo
     }
 }
 
+// Stores the sums of a vector of rows.
+static inline void update_rows(const result *c, long top, vector sums) {
+    result row = *c;
+    row.cols = c->rows;
+    if (c->stride == 1) update(&row, 0, top, sums);
+    else for (int i = 0; i < WIDTH; i++) update_one(c, top + i, 0, (lanes){sums}.lane[i]);
+}
+
+// Short rows spend their time adding lanes, so a vector of them does that together. The last load of
+// each runs into the rows below. So it leaves out the last few, and returns how many it did.
+static inline int by_short_steps(const result *c, long top, int height, factor a, global const IN *b, int depth) {
+    const int last = (depth - 1) / WIDTH * WIDTH, safe = min((long)height, c->rows - top - WIDTH) / WIDTH * WIDTH;
+    lanes wanted, end;
+    for (int k = 0; k < WIDTH; k++) wanted.lane[k] = last + k < depth, end.lane[k] = last + k < depth ? widen(b[last + k]) : 0;
+    for (int row = 0; row < safe; row += WIDTH) {
+        global const IN *line = a.at + (top + row) * a.step;
+        vector sum[WIDTH];
+        UNROLLED (int i = 0; i < WIDTH; i++) sum[i] = (wanted.whole != 0 ? LOAD(line + i * a.step + last) : 0) * end.whole;
+        for (int k = 0; k < last; k += WIDTH) UNROLLED (int i = 0; i < WIDTH; i++) sum[i] += LOAD(line + i * a.step + k) * LOAD(b + k);
+#define ADD_PAIRS(count) \
+    UNROLLED (int i = 0; i < (count); i++) sum[i] = (vector)(sum[2 * i].even, sum[2 * i + 1].even) + (vector)(sum[2 * i].odd, sum[2 * i + 1].odd)
+        ADD_PAIRS(WIDTH / 2); ADD_PAIRS(WIDTH / 4); ADD_PAIRS(WIDTH / 8); ADD_PAIRS(WIDTH / 16);
+        update_rows(c, top + row, sum[0]);
+    }
+    return max(safe, 0);
+}
+
+// Less than a vector of rows lie side by side. A load runs into the next steps, so the last few go one by one.
+static inline void by_few_rows(const result *c, long top, int height, factor a, factor b, int depth) {
+    const int apart = max(depth - WIDTH, 0) / 4;
+    vector sum[4] = {(vector)(0), (vector)(0), (vector)(0), (vector)(0)};
+    for (int k = 0; k < apart; k++)
+        EACH_OF_FOUR sum[i] += LOAD(a.at + top + (k + i * apart) * a.depth_step) * widen(b.at[(k + i * apart) * b.depth_step]);
+    lanes all = {(sum[0] + sum[1]) + (sum[2] + sum[3])};
+    for (int row = 0; row < height; row++) {
+        for (int k = 4 * apart; k < depth; k++) all.lane[row] += widen(a.at[top + row + k * a.depth_step]) * widen(b.at[k * b.depth_step]);
+        update_one(c, top + row, 0, all.lane[row]);
+    }
+}
+
 // The rows, a vector of them or more, lie side by side. The last vector overlaps the one before it.
 static inline void by_rows(const result *c, long top, int height, factor a, factor b, int depth, local vector *sums) {
     const int count = (height + WIDTH - 1) / WIDTH, last = height - WIDTH, apart = depth / 4;
@@ -45,8 +85,8 @@ static inline void by_rows(const result *c, long top, int height, factor a, fact
     }
     for (int k = 4 * apart; k < depth; k++)
         for (int j = 0; j < count; j++) sums[j] += LOAD(a.at + top + k * a.depth_step + min(j * WIDTH, last)) * widen(b.at[k * b.depth_step]);
-    const int last_start = (count - 1) * WIDTH;
-    for (int row = 0; row < height; row++) update_one(c, top + row, 0, ((local T *)sums)[row < last_start ? row : row - last + last_start]);
+    for (int j = 0; j < count - 1; j++) update_rows(c, top + j * WIDTH, sums[j]);
+    for (int row = (count - 1) * WIDTH; row < height; row++) update_one(c, top + row, 0, ((local T *)(sums + count - 1))[row - last]);
 }
 
 static inline void by_elements(const result *c, long top, int height, factor a, factor b, int depth) {
@@ -65,7 +105,17 @@ void matvec(PRODUCT, uint tiles, long block_rows) {
     OPEN_TILE(tiles);
     const long top = tile * block_rows;
     const int height = min(rows - top, block_rows);
-    if (a.depth_step == 1 && b.depth_step == 1 && depth >= WIDTH) by_steps(&c, top, height, a, b.at, depth);
-    else if (a.step == 1 && height >= WIDTH) by_rows(&c, top, height, a, b, depth, sums);
-    else by_elements(&c, top, height, a, b, depth);
+    int done = 0;
+    if (a.depth_step == 1 && b.depth_step == 1) {
+        if (depth > 3 * WIDTH) {
+            by_steps(&c, top, height, a, b.at, depth);
+            return;
+        }
+        done = by_short_steps(&c, top, height, a, b.at, depth);
+    } else if (a.step == 1) {
+        if (height >= WIDTH) by_rows(&c, top, height, a, b, depth, sums);
+        else by_few_rows(&c, top, height, a, b, depth);
+        return;
+    }
+    by_elements(&c, top + done, height - done, a, b, depth);
 }
