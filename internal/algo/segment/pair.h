@@ -2,6 +2,9 @@
 #pragma once
 #include "operator.h"
 
+// What a kernel stores; see Mode in segment.go.
+enum { TOTALS, INCLUSIVE, EXCLUSIVE };
+
 // A pair is two words of type WORD: the value of the elements from the last head on, and a tally. It is a
 // vector, since Oclgrind cannot run all functions that return a struct.
 typedef JOIN(WORD, 2) Pair;

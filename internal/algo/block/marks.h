@@ -4,9 +4,6 @@
 #include "lanes.h"
 #include "offsets.h"
 
-// What a kernel stores; see Mode in segment.go.
-enum { TOTALS, INCLUSIVE, EXCLUSIVE };
-
 // The segments are rows of cols elements or, if that is 0, those of the offsets.
 static long mark(Offsets o, long cols, long j) { return cols ? j * cols : clamped_offset(o, j); }
 
