@@ -4,6 +4,7 @@ import (
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/convolve"
 	"github.com/clkit/clkit/internal/algo/filter"
 	"github.com/clkit/clkit/internal/algo/gather"
 	"github.com/clkit/clkit/internal/algo/gemm"
@@ -16,6 +17,7 @@ import (
 	"github.com/clkit/clkit/internal/algo/search"
 	"github.com/clkit/clkit/internal/algo/segment"
 	"github.com/clkit/clkit/internal/algo/selection"
+	"github.com/clkit/clkit/internal/algo/sparse"
 	"github.com/clkit/clkit/internal/algo/transpose"
 )
 
@@ -41,4 +43,5 @@ var families = []func(algo.Target) []algo.Program{
 	filter.Programs, gather.Programs, histogram.Programs, gemm.Programs, random.Programs,
 	reduce.Programs, scan.Programs, radix.Programs, transpose.Programs,
 	search.Programs, selection.Programs, rows.Programs, segment.Programs,
+	sparse.Programs, convolve.Programs,
 }

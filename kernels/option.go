@@ -86,26 +86,3 @@ func Ascending() Option { return func(s *settings) { s.order = ascending } }
 // TF32 lets a product of float32 matrices round its factors to 11 significant bits, where that
 // lets it use tensor cores. Sums keep their precision. Other types and devices ignore it.
 func TF32() Option { return func(s *settings) { s.tf32 = true } }
-
-// Edge is a rule for the elements that a convolution reads beyond its source.
-// The names are those of scipy.ndimage.
-type Edge int
-
-// Each comment shows how the rule continues a b c d in both directions.
-const (
-	EdgeZero    Edge = iota // 0 0 0 | a b c d | 0 0 0
-	EdgeNearest             // a a a | a b c d | d d d
-	EdgeReflect             // c b a | a b c d | d c b
-	EdgeMirror              // d c b | a b c d | c b a
-	EdgeWrap                // b c d | a b c d | a b c
-)
-
-// Pad has a convolution continue its source by a rule. Without it the rule is [EdgeZero].
-func Pad(rule Edge) Option {
-	return func(s *settings) { s.edge, s.fill, s.hasEdge = rule, 0, true }
-}
-
-// PadWith has a convolution continue its source with a value, which an integer element type must hold exactly.
-func PadWith(value float64) Option {
-	return func(s *settings) { s.edge, s.fill, s.hasEdge = EdgeZero, value, true }
-}

@@ -1,0 +1,31 @@
+package convolve
+
+import "github.com/clkit/clkit/internal/algo"
+
+// A speed is what the methods' estimates assume of a device. Times are nanoseconds, and rates are bytes of elements
+// that one compute unit gets through in one. A wrong figure only moves the size at which one method takes over from another.
+type speed struct {
+	launch, read float64 // of any kernel, and of a few bytes to the host
+	products     float64 // the rate of the direct sums' inner loop
+	memory       float64 // the rate of loads and stores
+	pass         float64 // the rate of a step of the Fourier method, which reads and writes each element
+}
+
+// The figures are those of an H100 and of an EPYC core with AVX-512.
+var (
+	gpuSpeed = speed{launch: 5000, read: 15000, products: 640, memory: 19, pass: 9}
+	cpuSpeed = speed{launch: 15000, read: 20000, products: 140, memory: 8, pass: 6}
+)
+
+func speedOf(t algo.Target) speed {
+	if t.Path == algo.CPUPath {
+		return cpuSpeed
+	}
+	return gpuSpeed
+}
+
+// reading is the time to bring weights to the host, and to look at each.
+func (s speed) reading(weights algo.Matrix) float64 {
+	const bytesRate, each = 5, 2
+	return s.read + float64(weights.Data.Size())/bytesRate + each*float64(weights.Rows*weights.Cols)
+}
