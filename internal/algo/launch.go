@@ -9,7 +9,7 @@ import (
 )
 
 // Launch enqueues one of p's kernels as the next command. An argument is a [Buffer], an [Expression],
-// a [Result], a [Count], a [Check], a [Value], a bool, a Go integer of 32 bits or more, or a compute.Local[uint32].
+// a [Result], a [Count], a [Check], a [Value], a bool, a Go integer of 32 bits or more, or a compute.Local of uint32 or uint64.
 func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 	if c.err != nil {
 		return
@@ -49,6 +49,8 @@ func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 		case uint64:
 			flat = append(flat, rawArgument(c, arg))
 		case compute.Local[uint32]:
+			flat = append(flat, arg)
+		case compute.Local[uint64]:
 			flat = append(flat, arg)
 		default: // passing it on as it is would move every argument to the heap
 			c.Fail(fmt.Errorf("argument %d of %s has a type that Launch does not take", len(flat), name))
