@@ -72,7 +72,9 @@ var (
 	correlation2D = sliding{"kernels.Correlate2D", true, true}
 )
 
-func rowOf[T Element](b *compute.Buffer[T]) Matrix[T] { return Matrix[T]{Data: b, Rows: 1, Cols: b.Len()} }
+func rowOf[T Element](b *compute.Buffer[T]) Matrix[T] {
+	return Matrix[T]{Data: b, Rows: 1, Cols: b.Len()}
+}
 
 func slide[T Element](ctx context.Context, s sliding, dst, src, weights Matrix[T], mode Mode, opts []Option) error {
 	return slideBy(ctx, convolve.Fastest, s, dst, src, weights, mode, opts)

@@ -192,7 +192,7 @@ func (d *Direct) Run(c *algo.Call) {
 	c.Launch(p, "correlate", compute.Grid(tiles.area()*r.Group, count).Local(r.Group, 1), slices.Concat(
 		dst, d.sourceArguments(), matrixArguments(d.Weights, d.FlipWeights),
 		[]any{d.number(d.scale), parts, d.repair, d.tile.cols, d.tile.rows, across, d.block.cols, d.block.rows, blocks.cols, blocks.area(), inPart,
-			window.cols, window.area(), compute.Local[uint32](algo.CeilDiv(d.room()*e.Size, 4))})...)
+			window.cols, window.area(), compute.Local[uint64](algo.CeilDiv(d.room()*e.Size, 8))})...)
 	if count > 1 {
 		c.Launch(p, "add_parts", r.Grid(algo.CeilDiv(results, r.Group)), append(dst, parts, count, d.repair)...)
 	}

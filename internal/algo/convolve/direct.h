@@ -8,7 +8,7 @@
 #define DIRECT_PARAMETERS                                                                                                        \
     OUTPUT(dst), LAYOUT(dst), SOURCE(src), INPUT(weights), LAYOUT(weights), T scale, OUTPUT(parts), int repair, int tile_cols,   \
         int tile_rows, uint tiles_across, int block_cols, int block_rows, long blocks_across, long blocks, long blocks_in_part, \
-        int pitch, int weights_start, local T *room
+        int pitch, int weights_start, local ulong *room_words
 
 // Declares the matrices, and the origin and size of this group's tile. Neighbouring groups take neighbours in the source's memory.
 #define OPEN_DIRECT                                                                                          \
@@ -16,6 +16,7 @@
     OPEN_SOURCE(src);                                                                                        \
     OPEN_MATRIX(const OUT, weights);                                                                         \
     OPEN(T, parts);                                                                                          \
+    local T *room = (local T *)room_words;                                                                   \
     uint2 tile_number = (uint2)((uint)get_group_id(0) % tiles_across, (uint)get_group_id(0) / tiles_across); \
     if (src.step.x != 1) tile_number = tile_number.yx;                                                       \
     long2 origin = (long2)((long)tile_number.x * tile_cols, (long)tile_number.y * tile_rows);                \

@@ -89,7 +89,7 @@ func (p product) byVector(y, x algo.Matrix) {
 func (p product) byMatrix(dst, b algo.Matrix) {
 	if b.ColStep != 1 && b.Rows > 0 {
 		byRows := algo.Matrix{Data: p.Scratch(b.Data.Type, b.Rows*b.Cols), Rows: b.Rows, Cols: b.Cols, RowStep: b.Cols, ColStep: 1}
-		transpose.Copy(p.Call, byRows, transpose.Whole, b)
+		transpose.Copy(p.Call, byRows, b)
 		b = byRows
 	}
 	r, team := matrixTemplate(p.Target, p.a.Values.Type, p.a.Indices.Type, b.Cols)

@@ -120,4 +120,11 @@ var checks = []check{
 	{subject: "MatVec", element: "float32", run: matVec[float32]},
 	{subject: "MatMulBatch", element: "float32", run: matMulBatch},
 	{subject: "MatMulAddBatch", element: "float32", run: matMulAddBatch},
+
+	algorithm("SparseMatVec", "float32", sparseMatVec),
+	algorithm("SparseMatMul", "int32", sparseMatMul),
+	{subject: "Convolve", element: "int32", run: slideSignal(kernels.Convolve[int32], true)},
+	{subject: "Correlate", element: "int32", run: slideSignal(kernels.Correlate[int32], false)},
+	{subject: "Convolve2D", element: "float32", run: slidePicture(kernels.Convolve2D[float32], true)},
+	{subject: "Correlate2D", element: "float32", run: slidePicture(kernels.Correlate2D[float32], false)},
 }
