@@ -5,6 +5,8 @@
 package convolve
 
 import (
+	"slices"
+
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 )
@@ -72,6 +74,22 @@ func (j Job) element() codegen.Scalar {
 	return codegen.Unsigned(j.Dst.Data.Type.Size)
 }
 
+// isHuge reports whether a sum of a few positions or distances might not fit 32 bits.
+func (j Job) isHuge() bool {
+	return slices.ContainsFunc([]algo.Matrix{j.Dst, j.Src, j.Weights}, func(m algo.Matrix) bool {
+		const most = 1 << 29
+		return max(m.Rows, m.Cols, m.RowStep, m.ColStep) > most || int64(m.Rows-1)*int64(m.RowStep)+int64(m.Cols-1)*int64(m.ColStep) > most
+	})
+}
+
+// template describes a program that includes picture.h.
+func template(t algo.Target, file string, e codegen.Scalar, huge bool, tiling algo.Tiling) algo.Template {
+	if huge || t.Path == algo.CPUPath {
+		return algo.Template{File: file, Type: e, Tiling: tiling, Macros: "INDEX=long"}
+	}
+	return algo.Template{File: file, Type: e, Tiling: tiling, Macros: "INDEX=int"}
+}
+
 // number returns x in the type that the job is computed in.
 func (j Job) number(x float64) algo.Value {
 	switch e := j.element().Computed(); {
@@ -101,5 +119,5 @@ func (j Job) sourceArguments() []any {
 
 // Programs lists the direct sums of float32. The others are built on first use.
 func Programs(t algo.Target) []algo.Program {
-	return []algo.Program{t.Program(directTemplate(t, algo.TypeOf[float32]()), algo.Expression{})}
+	return []algo.Program{t.Program(directTemplate(t, algo.TypeOf[float32](), false), algo.Expression{})}
 }

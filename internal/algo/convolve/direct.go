@@ -55,7 +55,7 @@ func PlanDirect(t algo.Target, j Job) *Direct {
 }
 
 func planDirect(t algo.Target, j Job) *Direct {
-	d := &Direct{Job: j, template: directTemplate(t, j.element()), scale: 1}
+	d := &Direct{Job: j, template: directTemplate(t, j.element(), j.isHuge()), scale: 1}
 	room := roomOf(t, j.element())
 	if t.Path == algo.CPUPath {
 		d.chooseCPUTile(room, t.Features.ShortLoops)
@@ -87,14 +87,19 @@ func roomOf(t algo.Target, e codegen.Scalar) int {
 	return room
 }
 
-func directTemplate(t algo.Target, e codegen.Scalar) algo.Template {
+func directTemplate(t algo.Target, e codegen.Scalar, huge bool) algo.Template {
 	size := max(e.Computed().Size, 4)
 	if t.Path == algo.CPUPath {
-		return algo.Template{File: "direct_cpu.cl", Type: e, Tiling: algo.Tiling{Group: 1, Steps: 4, Lanes: 64 / size}}
+		// Two rows of three vectors leave AVX2 just the registers for their factors.
+		return template(t, "direct_cpu.cl", e, huge, algo.Tiling{Group: 1, Steps: 3, Lanes: 64 / size})
 	}
 	steps := 64/size - 1
 	// The tile takes at most half of the room.
-	return algo.Template{File: "direct_gpu.cl", Type: e, Tiling: algo.Tiling{Group: t.GroupUpTo(min(256, roomOf(t, e)/(2*steps+2))), Steps: steps, Lanes: 1}}
+	r := template(t, "direct_gpu.cl", e, huge, algo.Tiling{Group: t.GroupUpTo(min(256, roomOf(t, e)/(2*steps+2))), Steps: steps, Lanes: 1})
+	if t.Path == algo.WarpPath && t.Features.AsyncCopy && e.Size >= 4 {
+		r.Macros += " ASYNC_COPY"
+	}
+	return r
 }
 
 // powerOfTwo returns the least from n up.

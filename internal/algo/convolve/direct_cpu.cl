@@ -1,13 +1,13 @@
-// Direct sums on a CPU. A work-item takes a whole tile, TILE neighbouring results at a time.
+// Direct sums on a CPU. A work-item takes a whole tile, TILE neighbouring results of two rows at a time.
 // The rows of the tile's sums follow the block in local memory.
 #include "direct.h"
 
 #define ROOM_VECTOR(p) (((local struct __attribute__((packed, aligned(sizeof(T)))) { V all; } *)(p))->all)
 
-static inline void copy_window(local T *room, int pitch, Source s, long2 corner, int2 window) {
+static inline void copy_window(local T *room, int pitch, Source s, Point corner, int2 window) {
     int2 low = in_window(0, corner, window), high = in_window(s.size, corner, window);
     for (int y = 0; y < window.y; y++, room += pitch) {
-        long row = continued(corner.y + y, s.size.y, s.edge);
+        Index row = continued(corner.y + y, s.size.y, s.edge);
         // The elements from begin up to end go by vectors, of which the last may repeat some.
         int begin = 0, end = 0;
         if (row >= 0 && s.step.x == 1 && high.x - low.x >= LANES) {
@@ -20,22 +20,37 @@ static inline void copy_window(local T *room, int pitch, Source s, long2 corner,
             ROOM_VECTOR(room + end - LANES) = load_vector(from + end - LANES);
         }
 #pragma unroll 1
-        for (int x = begin > 0 ? 0 : end; x < window.x; x = x + 1 == begin ? end : x + 1) room[x] = source_at(s, corner + (long2)(x, y));
+        for (int x = begin > 0 ? 0 : end; x < window.x; x = x + 1 == begin ? end : x + 1) room[x] = source_at(s, corner + (Point)(x, y));
     }
 }
 
-static inline void add_block(local T *sums, local const T *window, int pitch, local const T *weights, int2 block) {
-    V held[STEPS];
-    EACH_STEP held[step] = ROOM_VECTOR(sums + step * LANES);
+// Adds a row of weights times a row of the window to one row of sums.
+static inline void add_row(V sums[STEPS], local const T *window, local const T *weights, int n) {
 #pragma unroll 1
-    for (int y = 0; y < block.y; y++, window += pitch, weights += block.x) {
-#pragma unroll 1
-        for (int x = 0; x < block.x; x++) EACH_STEP held[step] = add_products(held[step], weights[x], ROOM_VECTOR(window + x + step * LANES));
-    }
-    EACH_STEP ROOM_VECTOR(sums + step * LANES) = held[step];
+    for (int x = 0; x < n; x++) EACH_STEP sums[step] = add_products(sums[step], weights[x], ROOM_VECTOR(window + x + step * LANES));
 }
 
-static inline bool all_finite(global const OUT *dst, int2 tile, long2 step) {
+// Loads take longer than products, so two rows of sums share them. A last row that is left over is passed as both.
+static inline void add_block(local T *sums, local T *lower_sums, local const T *window, int pitch, local const T *weights, int2 block) {
+    V upper[STEPS], lower[STEPS];
+    EACH_STEP upper[step] = ROOM_VECTOR(sums + step * LANES), lower[step] = ROOM_VECTOR(lower_sums + step * LANES);
+    add_row(upper, window, weights, block.x);
+#pragma unroll 1
+    for (int y = 1; y < block.y; y++, weights += block.x) {
+        window += pitch;
+#pragma unroll 1
+        for (int x = 0; x < block.x; x++) EACH_STEP {
+            V elements = ROOM_VECTOR(window + x + step * LANES);
+            upper[step] = add_products(upper[step], weights[block.x + x], elements), lower[step] = add_products(lower[step], weights[x], elements);
+        }
+    }
+    EACH_STEP ROOM_VECTOR(sums + step * LANES) = upper[step];
+    if (lower_sums == sums) return;
+    add_row(lower, window + pitch, weights, block.x);
+    EACH_STEP ROOM_VECTOR(lower_sums + step * LANES) = lower[step];
+}
+
+static inline bool all_finite(global const OUT *dst, int2 tile, Point step) {
     // Whatever is not finite turns these sums into NaN.
     Lanes zeros = {0};
     for (int y = 0; y < tile.y; y++, dst += step.y) {
@@ -50,7 +65,7 @@ static inline bool all_finite(global const OUT *dst, int2 tile, long2 step) {
     return zero == 0;
 }
 
-static inline void store_row(global OUT *dst, long step, local const T *sums, int n) {
+static inline void store_row(global OUT *dst, Index step, local const T *sums, int n) {
     int x = 0;
     for (; step == 1 && x + LANES <= n; x += LANES) store_vector(dst + x, 0, ROOM_VECTOR(sums + x));
 #pragma unroll 1
@@ -68,12 +83,16 @@ KERNEL correlate(DIRECT_PARAMETERS) {
         if (adds_nothing(src, corner, window)) continue;
         for (int y = 0; y < block.y; y++) {
 #pragma unroll 1
-            for (int x = 0; x < block.x; x++) copied[y * block.x + x] = scale * FROM_OUT(weights[offset_of(first + (long2)(x, y), weights_layout.step)]);
+            for (int x = 0; x < block.x; x++) copied[y * block.x + x] = scale * FROM_OUT(weights[offset_of(first + (Point)(x, y), weights_layout.step)]);
         }
         copy_window(room, pitch, src, corner, window);
         // Going down first keeps the rows that the block meets in the nearest cache.
-        for (int x = 0; x < tile.x; x += TILE)
-            for (int y = 0; y < tile.y; y++) add_block(sums + y * tile_cols + x, room + y * pitch + x, pitch, copied, block);
+        for (int x = 0; x < tile.x; x += TILE) {
+            for (int y = 0; y < tile.y; y += 2) {
+                local T *upper = sums + y * tile_cols + x;
+                add_block(upper, y + 1 < tile.y ? upper + tile_cols : upper, room + y * pitch + x, pitch, copied, block);
+            }
+        }
     }
 
     for (int y = 0; y < tile.y; y++, sums += tile_cols) {

@@ -5,46 +5,46 @@
 typedef JOIN(T, 2) Complex;
 
 // A patch has 2^width_bits columns and 2^area_bits elements. Patches start stride_x and stride_y apart, and each gives that many results.
-#define PATCHES int width_bits, int area_bits, long stride_x, long stride_y, long patches_across, long first_patch, long patches
+#define PATCHES int width_bits, int area_bits, Index stride_x, Index stride_y, Index patches_across, Index first_patch, Index patches
 
 // Declares the group's first element in its pair, and the origins of the patches. The last pair may be without a second patch.
 #define OPEN_PATCHES                                                                                               \
-    long start = (long)get_group_id(0) * TILE, patch = first_patch + 2 * (start >> area_bits);                     \
+    Index start = (Index)get_group_id(0) * TILE, patch = first_patch + 2 * (start >> area_bits);                     \
     pairs += start;                                                                                                \
-    start &= (1L << area_bits) - 1;                                                                                \
+    start &= ((Index)1 << area_bits) - 1;                                                                                \
     bool has_second = patch + 1 < patches;                                                                         \
-    long2 stride = (long2)(stride_x, stride_y), origin = (long2)(patch % patches_across, patch / patches_across) * stride; \
-    long2 second_origin = origin.x + stride.x < patches_across * stride.x ? origin + (long2)(stride.x, 0) : (long2)(0, origin.y + stride.y)
+    Point stride = (Point)(stride_x, stride_y), origin = (Point)(patch % patches_across, patch / patches_across) * stride; \
+    Point second_origin = origin.x + stride.x < patches_across * stride.x ? origin + (Point)(stride.x, 0) : (Point)(0, origin.y + stride.y)
 
-static inline long2 position(long i, int width_bits) { return (long2)(i & (1L << width_bits) - 1, i >> width_bits); }
+static inline Point position(Index i, int width_bits) { return (Point)(i & ((Index)1 << width_bits) - 1, i >> width_bits); }
 
 // Visits the group's elements, as the k-th at some position in the patch. A CPU gets a plain loop along each row.
 #if GROUP > 1
 #define EACH_ELEMENT(statement)                       \
     EACH_STEP {                                       \
         int k = step * GROUP + ITEM;                  \
-        long2 at = position(start + k, width_bits);   \
+        Point at = position(start + k, width_bits);   \
         statement;                                    \
     }
 #else
 #define EACH_ELEMENT(statement)                                                                 \
-    for (int run = min(1L << width_bits, (long)TILE), first = 0; first < TILE; first += run) {  \
-        long2 row = position(start + first, width_bits);                                        \
+    for (int run = min((Index)1 << width_bits, (Index)TILE), first = 0; first < TILE; first += run) {  \
+        Point row = position(start + first, width_bits);                                        \
         for (int k = first; k < first + run; k++) {                                             \
-            long2 at = (long2)(row.x + (k - first), row.y);                                     \
+            Point at = (Point)(row.x + (k - first), row.y);                                     \
             statement;                                                                          \
         }                                                                                       \
     }
 #endif
 
-static inline bool lies_within(long2 at, long2 size) { return (ulong)at.x < size.x && (ulong)at.y < size.y; }
+static inline bool lies_within(Point at, Point size) { return (Size)at.x < size.x && (Size)at.y < size.y; }
 
 KERNEL cut(OUTPUT(pairs), SOURCE(src), PATCHES) {
     OPEN(Complex, pairs);
     OPEN_SOURCE(src);
     OPEN_PATCHES;
-    long2 a = src.corner + origin, b = src.corner + second_origin;
-    long2 low = position(start, width_bits), high = position(start + TILE - 1, width_bits);
+    Point a = src.corner + origin, b = src.corner + second_origin;
+    Point low = position(start, width_bits), high = position(start + TILE - 1, width_bits);
     if (has_second && src.step.x == 1 && lies_within(min(a, b) + low, src.size) && lies_within(max(a, b) + high, src.size)) {
         global const OUT *real = src.data + offset_of(a, src.step), *imaginary = src.data + offset_of(b, src.step);
 #define BOTH (Complex)(FROM_OUT(real[at.y * src.step.y + at.x]), FROM_OUT(imaginary[at.y * src.step.y + at.x]))
@@ -59,7 +59,7 @@ KERNEL cut(OUTPUT(pairs), SOURCE(src), PATCHES) {
     }
 #pragma unroll 2
     for (int k = ITEM; k < TILE; k += GROUP) {
-        long2 at = position(start + k, width_bits);
+        Point at = position(start + k, width_bits);
         pairs[k] = (Complex)(source_at(src, a + at), has_second ? source_at(src, b + at) : 0);
     }
 }
@@ -69,7 +69,7 @@ KERNEL weigh(OUTPUT(pairs), INPUT(weights), int area_bits) {
     OPEN(Complex, pairs);
     OPEN(const Complex, weights);
     long start = (long)get_group_id(0) * TILE;
-    pairs += start + ITEM, weights += (start & (1L << area_bits) - 1) + ITEM;
+    pairs += start + ITEM, weights += (start & ((Index)1 << area_bits) - 1) + ITEM;
     enum { BATCH = 4 };
     for (int first = 0; first < TILE; first += BATCH * GROUP) {
         Complex x[BATCH], w[BATCH];
@@ -86,7 +86,7 @@ KERNEL paste(OUTPUT(dst), LAYOUT(dst), INPUT(pairs), PATCHES) {
     OPEN(const Complex, pairs);
     OPEN_PATCHES;
     if (position(start, width_bits).y >= stride.y) return;
-    long2 kept = min(stride, dst_layout.size - origin), second_kept = has_second ? min(stride, dst_layout.size - second_origin) : 0;
+    Point kept = min(stride, dst_layout.size - origin), second_kept = has_second ? min(stride, dst_layout.size - second_origin) : 0;
     global OUT *real = dst + offset_of(origin, dst_layout.step), *imaginary = dst + offset_of(second_origin, dst_layout.step);
 #if GROUP > 1
     Complex held[STEPS];

@@ -36,10 +36,11 @@ func PlanFourier(t algo.Target, j Job) (_ *Fourier, ok bool) {
 		return nil, false
 	}
 	j = j.byRows()
-	f := Fourier{Job: j, template: algo.Template{File: "fourier.cl", Type: j.element(), Tiling: algo.Tiling{Group: t.GroupUpTo(256), Steps: 8, Lanes: 1}}}
+	tiling := algo.Tiling{Group: t.GroupUpTo(256), Steps: 8, Lanes: 1}
 	if t.Path == algo.CPUPath {
-		f.template.Tiling = algo.Tiling{Group: 1, Steps: 4096, Lanes: 1}
+		tiling = algo.Tiling{Group: 1, Steps: 4096, Lanes: 1}
 	}
+	f := Fourier{Job: j, template: template(t, "fourier.cl", j.element(), j.isHuge(), tiling)}
 	// Scratch memory holds the weights' patch beside at least one pair.
 	most := int(min(t.Limits.MaxBuffer/2/int64(f.complexSize()), fft.MaxElements/2))
 	needed := shape{j.Dst.Rows + j.Weights.Rows - 1, j.Dst.Cols + j.Weights.Cols - 1}

@@ -26,7 +26,7 @@ const (
 	// cpuShare is the rows and entries of a share on a CPU, which are few enough for [driver.Features.ShortLoops].
 	cpuShare = 16 << 10
 	// groupsPerUnit is how many shares of a product by a vector each of a GPU's compute units gets.
-	groupsPerUnit = 12
+	groupsPerUnit = 16
 	// itemsPerUnit is the same for the work-items of a product by a matrix, and leastTeamShare pays for their search.
 	itemsPerUnit, leastTeamShare = 4096, 64
 )
@@ -42,10 +42,12 @@ type product struct {
 
 // Multiply sets dst, which has at least one column, to a·b. A malformed a is the call's fault.
 func Multiply(c *algo.Call, dst algo.Matrix, a Matrix, b algo.Matrix) {
-	p := product{Call: c, a: a, offsets: c.Offsets(a.Offsets, a.Indices.Len), limit: uint64(a.Cols)}
 	index, rows, cols := a.Indices.Type, int64(a.Rows), a.Cols
-	if index == algo.Int {
-		p.limit = min(p.limit, math.MaxInt32+1)
+	// The kernels read offsets and indices as unsigned, so a negative one must be beyond these limits.
+	greatest := uint64(math.MaxUint64) >> (64 - 8*index.Size + int(algo.Flag(index.Signed)))
+	p := product{Call: c, a: a, offsets: c.Offsets(a.Offsets, int(min(uint64(a.Indices.Len), greatest))), limit: uint64(cols)}
+	if p.limit > greatest {
+		p.limit = greatest + 1
 	}
 	p.check = c.Check(func(position, value int64) error {
 		number := algo.ValueOf(value).Number(index)
@@ -54,13 +56,22 @@ func Multiply(c *algo.Call, dst algo.Matrix, a Matrix, b algo.Matrix) {
 		}
 		return algo.Invalid("indices[%d] is %v, which is out of range for %d columns", position-rows-1, number, cols)
 	})
-	if b.Cols >= leastWidth {
+	if !p.goesByColumns(b) {
 		p.byMatrix(dst, b)
 		return
 	}
 	for j := range b.Cols {
 		p.byVector(dst.Block(0, j, dst.Rows, 1), b.Block(0, j, b.Rows, 1))
 	}
+}
+
+// goesByColumns reports whether to take each column of b as a vector. A GPU's kernel for that has 32-bit
+// arithmetic, and a CPU's needs a vector without gaps.
+func (p product) goesByColumns(b algo.Matrix) bool {
+	if p.Path == algo.CPUPath {
+		return b.Cols < leastWidth && b.RowStep == 1
+	}
+	return b.Cols < leastWidth && b.Rows > 0 && uint64(b.RowStep) <= math.MaxUint32/8 && (p.a.Indices.Type.Size == 8 || p.limit <= math.MaxUint32)
 }
 
 // places is the most rows and entries that there are to share out.
@@ -80,7 +91,7 @@ func (p product) byVector(y, x algo.Matrix) {
 	program := p.Prepare(r, algo.Expression{})
 	rows, sums := p.carries(shares, 1)
 	p.Launch(program, "multiply", r.Grid(shares), y.Data, y.RowStep, p.offsets, p.a.Indices, p.a.Values, p.limit, p.check,
-		x.Data, x.RowStep, rows, sums, shares, p.Zeroed())
+		x.Data, x.RowStep*x.Data.Type.Size, rows, sums, shares, p.Zeroed())
 	if shares > 1 && p.Path != algo.WarpPath { // where the last group has done it
 		p.Launch(program, "complete", r.Grid(1), y.Data, y.RowStep, 0, rows, sums, shares)
 	}
@@ -125,8 +136,11 @@ func vectorTemplate(t algo.Target, e, index codegen.Scalar) algo.Template {
 	if t.Path == algo.CPUPath {
 		return template("sparse_vector_cpu.cl", e, index, algo.Tiling{Group: 1, Steps: 4, Lanes: 1})
 	}
-	const steps = 7
-	return template("sparse_vector.cl", e, index, t.GPUTiling(steps, 16, (steps+4)*max(e.Size, 4)))
+	// A work-item holds an index and a value for each step in about 30 registers. Small groups wait less at barriers.
+	size := max(e.Size, 4)
+	tiling := t.GPUTiling(120/(size+index.Size)|1, 16, 20*size)
+	tiling.Group = min(tiling.Group, 128)
+	return template("sparse_vector.cl", e, index, tiling)
 }
 
 // matrixTemplate also returns how many work-items form a team, for a result of so many columns.

@@ -6,7 +6,7 @@
 // A GPU loads the rows for so many entries before it waits for any. A CPU fetches the row for a later entry.
 #define BATCH (GROUP > 1 ? 4 : 1)
 #define ENTRIES_AHEAD 12
-#define EACH_IN_BATCH _Pragma("unroll") for (int e = 0; e < BATCH; e++)
+#define EACH_IN_BATCH _Pragma("unroll") for (int e = 0; e < BATCH; e++) if (e < count)
 
 // A member's columns. A vector that would reach past the width moves back, and its first lanes then repeat another's.
 typedef struct {
@@ -28,23 +28,28 @@ static inline long loaded_column(Columns c, int step) { return min(own_column(c,
         }                                                         \
     }
 
+// Adds count entries, unless an index is out of range. from has the member's place in b's first row, for each step.
+static inline bool add_batch(V sums[STEPS], Sparse a, long entry, int count, global const OUT *from[STEPS], long b_step) {
+    INDEX indices[BATCH], greatest = 0;
+    OUT values[BATCH];
+    V factors[BATCH][STEPS];
+    EACH_IN_BATCH indices[e] = a.indices[entry + e], values[e] = a.values[entry + e], greatest = max(greatest, indices[e]);
+    if (greatest >= a.limit) return false;
+    EACH_STEP FETCH(from[step] + a.indices[min(entry + ENTRIES_AHEAD, a.offsets.length - 1)] * b_step);
+    EACH_IN_BATCH EACH_STEP factors[e][step] = load_vector(from[step] + indices[e] * b_step);
+    EACH_IN_BATCH EACH_STEP sums[step] = add_products(sums[step], FROM_OUT(values[e]), factors[e][step]);
+    return true;
+}
+
 // Returns false if an index is out of range.
-static inline bool add_entries(V sums[STEPS], Sparse a, long entry, long end, global const OUT *b, long b_step, Columns columns) {
-    bool good = true;
+static inline bool add_entries(V sums[STEPS], Sparse a, long entry, long end, global const OUT *from[STEPS], long b_step) {
 #pragma unroll 1
-    for (; entry < end; entry += BATCH) {
-        INDEX indices[BATCH];
-        OUT values[BATCH];
-        V factors[BATCH][STEPS];
-        // Past its end a batch repeats the last entry, which spares the loads a branch.
-        EACH_IN_BATCH indices[e] = a.indices[min(entry + e, end - 1)], values[e] = a.values[min(entry + e, end - 1)];
-        EACH_IN_BATCH good &= indices[e] < a.limit;
-        if (!good) break;
-        EACH_STEP FETCH(b + a.indices[min(entry + ENTRIES_AHEAD, a.offsets.length - 1)] * b_step + loaded_column(columns, step));
-        EACH_IN_BATCH EACH_STEP factors[e][step] = load_vector(b + indices[e] * b_step + loaded_column(columns, step));
-        EACH_IN_BATCH EACH_STEP sums[step] = entry + e < end ? add_products(sums[step], FROM_OUT(values[e]), factors[e][step]) : sums[step];
-    }
-    return good;
+    for (; entry + BATCH <= end; entry += BATCH)
+        if (!add_batch(sums, a, entry, BATCH, from, b_step)) return false;
+#if BATCH > 1
+    if (entry < end) return add_batch(sums, a, entry, min((int)(end - entry), BATCH - 1), from, b_step);
+#endif
+    return true;
 }
 
 KERNEL multiply(OUTPUT(c), long row_step, long col_step, SPARSE(a), INPUT(b), long b_step, long width, int team, CARRIES(carries)) {
@@ -56,17 +61,20 @@ KERNEL multiply(OUTPUT(c), long row_step, long col_step, SPARSE(a), INPUT(b), lo
     long item = (long)get_group_id(0) * GROUP + get_local_id(0), share = item / team / across;
     if (share >= carries.shares) return;
     Columns columns = {item / team % across * team_width + item % team * LANES, width, team};
-    long2 start = share_start(a.offsets, share, carries.shares), end = share_start(a.offsets, share + 1, carries.shares);
+    global const OUT *from[STEPS];
+    EACH_STEP from[step] = b + loaded_column(columns, step);
+    long2 start, end;
+    find_share(a, share, carries.shares, &start, &end);
     long carried = carried_row(share, start, end), entry = start.y;
     if (columns.first == 0) carries.rows[share] = carried;
     if (item == 0) check_first_offset(a);
 
-    bool good = true;
+    bool bad = false;
     for (long row = start.x; row <= end.x; row++) {
-        long stop = row < end.x ? row_end(a, row, entry, end.y) : end.y;
+        long stop = row_stop(a, row, entry, end, &bad);
         V sums[STEPS];
         EACH_STEP sums[step] = 0;
-        good &= add_entries(sums, a, entry, stop, b, b_step, columns);
+        bad |= !add_entries(sums, a, entry, stop, from, b_step);
         entry = stop;
         if (row == end.x || row == carried) {
             global volatile T *left = (row == carried ? carries.heads : carries.tails) + share;
@@ -77,5 +85,5 @@ KERNEL multiply(OUTPUT(c), long row_step, long col_step, SPARSE(a), INPUT(b), lo
             EACH_SUM(sums, columns, c[row * row_step + column * col_step] = TO_OUT(sum));
         }
     }
-    if (!good && columns.first == 0) report_indices(a, start.y, end.y, 1);
+    if (columns.first == 0) check_share(a, start, end, bad);
 }

@@ -4,7 +4,7 @@
 #include "csr.h"
 #include "last.h"
 
-#define ITEM ((int)get_local_id(0))
+#define ITEM ((int)(get_local_id(0) % GROUP)) // which tells the compiler its range
 
 // Defines name(p), which loads an element that is read only once, so that the caches keep the vector instead.
 #ifdef WARP_PTX
@@ -22,15 +22,37 @@
 DEFINE_LOAD_ONCE(load_index, INDEX)
 DEFINE_LOAD_ONCE(load_value, OUT)
 
-// Sets a bit in lasts for each of a tile's entries that ends a row. The tile starts at a row (x) and an entry (y).
-// Lowers *ended to the first of so many rows that goes on past the tile.
-static inline void mark_rows(local uint *lasts, local int *ended, Offsets o, long2 at, int rows) {
-    if (rows > GROUP) fetch(o.data + (at.x + GROUP) * o.size, min(rows - GROUP, TILE) * o.size);
+// A round of the search has a work-item for each of WAYS offsets, and ROUNDS cover any length.
+#define WAY_BITS 5
+#define WAYS (1 << WAY_BITS)
+#define ROUNDS (64 / WAY_BITS)
+
+// The whole group calls it. It is find_share with far fewer loads that wait for each other.
+static inline void find_share_together(local int passed[2 * ROUNDS], Sparse a, long share, long shares, long2 *start, long2 *end) {
+    Offsets o = used_offsets(a);
+    long2 place = (long2)(share, share + 1) * share_size(o, shares), marks = 0;
+    for (int k = ITEM; k < 2 * ROUNDS; k += GROUP) passed[k] = 0;
+    SYNC();
+#pragma unroll 1
+    for (int round = (63 - (int)clz(o.segments + 1)) / WAY_BITS; round >= 0; round--) {
+        for (int k = ITEM; k < 2 * WAYS; k += GROUP) {
+            long way = k % WAYS, j = (k < WAYS ? marks.x : marks.y) + (way << round * WAY_BITS) - 1;
+            if (way > 0 && j <= o.segments && clamped_offset(o, j) + j < (k < WAYS ? place.x : place.y)) atomic_inc(passed + 2 * round + k / WAYS);
+        }
+        SYNC();
+        marks += (long2)((long)passed[2 * round], (long)passed[2 * round + 1]) << round * WAY_BITS;
+    }
+    *start = position_at(o, place.x, marks.x), *end = position_at(o, place.y, marks.y);
+}
+
+// Sets a bit in lasts for each of a tile's entries that ends a row. ends are those of so many rows, and first is the tile's first entry.
+// Lowers *ended to the first of the rows that goes on past the tile.
+static inline void mark_rows(local uint *lasts, local int *ended, global const INDEX *ends, int rows, INDEX first) {
 #pragma unroll 1
     for (int r = ITEM; r < rows; r += GROUP) {
-        long end = clamped_offset(o, at.x + r + 1) - at.y;
+        INDEX end = ends[r] - first;
         if (end > TILE) {
-            if (r == 0 || clamped_offset(o, at.x + r) - at.y <= TILE) atomic_min(ended, r);
+            if (r == 0 || ends[r - 1] - first <= TILE) atomic_min(ended, r);
             break;
         }
         if (end > 0) atomic_or(lasts + (uint)(end - 1) / STEPS, 1u << (uint)(end - 1) % STEPS);
@@ -50,63 +72,77 @@ static inline T sum_rows(local Shared *shared, local T *products, uint lasts, T 
     return join(earlier, all).x;
 }
 
-KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), long x_step, CARRIES(carries), OUTPUT(zeroed)) {
+// x is not empty, and x_step is in bytes. The host sees to it that INDEX holds the limit of the indices, so that the loop has little 64-bit arithmetic.
+KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), uint x_step, CARRIES(carries), OUTPUT(zeroed)) {
     OPEN(OUT, y);
     OPEN_SPARSE(a);
-    OPEN(const OUT, x);
+    OPEN(const char, x);
     OPEN_CARRIES(carries, 1);
     local Shared shared;
     local T products[TILE];
     local uint lasts[GROUP];
-    local long2 bounds[2];
-    local int ended;
+    local int passed[2 * ROUNDS], ended, is_bad;
+    local long2 bounds[2]; // here they take no registers
     int share = get_group_id(0);
-    for (int k = ITEM; k < 2; k += GROUP) bounds[k] = share_start(a.offsets, share + k, carries.shares);
-    if (ITEM == 0) ended = INT_MAX;
+    long2 at, end;
+    find_share_together(passed, a, share, carries.shares, &at, &end);
+    bool carried = carried_row(share, at, end) != NO_ROW, bad = false;
+    if (ITEM == 0) bounds[0] = at, bounds[1] = end, ended = INT_MAX, is_bad = false, carries.rows[share] = carried_row(share, at, end);
     if (get_global_id(0) == 0) check_first_offset(a);
     lasts[ITEM] = 0;
     SYNC();
 
-    long2 at = bounds[0], end = bounds[1];
-    long carried = carried_row(share, at, end);
     T carry = 0;
-    while (at.x < end.x || at.y < end.y) {
-        int count = clamp(end.y - at.y, 0L, (long)TILE), rows = min(end.x - at.x, 1L << 30);
-        INDEX indices[STEPS];
+    for (;;) {
+        int count = clamp(bounds[1].y - at.y, 0L, (long)TILE), rows = clamp(bounds[1].x - at.x, 0L, 1L << 30);
+        if (count == 0 && rows == 0) break;
+        global const INDEX *ends = a.ends + at.x;
+        INDEX indices[STEPS], first = at.y, greatest = 0;
         OUT values[STEPS], factors[STEPS];
-        EACH_STEP indices[step] = step * GROUP < count - ITEM ? load_index(a.indices + at.y + ITEM + step * GROUP) : 0;
-        EACH_STEP values[step] = step * GROUP < count - ITEM ? load_value(a.values + at.y + ITEM + step * GROUP) : 0;
-        mark_rows(lasts, &ended, a.offsets, at, rows);
-        INDEX greatest = 0;
+#define IS_ENTRY (step * GROUP < count - ITEM)
+        EACH_STEP indices[step] = IS_ENTRY ? load_index(a.indices + at.y + ITEM + step * GROUP) : 0;
+        EACH_STEP values[step] = IS_ENTRY ? load_value(a.values + at.y + ITEM + step * GROUP) : 0;
+        mark_rows(lasts, &ended, ends, rows, first);
         EACH_STEP {
-            factors[step] = step * GROUP < count - ITEM && indices[step] < a.limit ? x[indices[step] * x_step] : 0;
             greatest = max(greatest, indices[step]);
+            factors[step] = *(global const OUT *)(x + (ulong)min(indices[step], (INDEX)(a.limit - 1)) * x_step);
         }
-        EACH_STEP products[step * GROUP + ITEM] = add_product(0, FROM_OUT(values[step]), FROM_OUT(factors[step]));
-        if (greatest >= a.limit) report_indices(a, at.y + ITEM, at.y + count, GROUP);
+        bad |= greatest >= (INDEX)a.limit;
+        // The last tile's sums have been read. Here the barrier also has all those loads start before any is waited for.
         SYNC();
 
-        // With bad offsets a row may seem to go on past the share, but it must still be checked.
-        if (count == TILE) rows = min(rows, ended);
+        EACH_STEP products[step * GROUP + ITEM] = add_product(0, FROM_OUT(values[step]), FROM_OUT(factors[step]));
+        if (count < TILE) { // x[0] may be NaN. The tile takes all rows that are left, since even bad ones must be seen.
+            EACH_STEP if (!IS_ENTRY) products[step * GROUP + ITEM] = 0;
+        } else {
+            int left = rows;
+            rows = min(rows, ended);
+            // The next tile may well have as many rows.
+            fetch(ends + rows, min((uint)min(left - rows, rows + GROUP), (uint)TILE) * (uint)sizeof(INDEX));
+        }
+        SYNC();
         carry = sum_rows(&shared, products, lasts[ITEM], carry);
         lasts[ITEM] = 0;
+        if (ITEM == 0) ended = INT_MAX;
         SYNC();
 
-        if (ITEM == 0) ended = INT_MAX;
 #pragma unroll 1
         for (int r = ITEM; r < rows; r += GROUP) {
-            long row = at.x + r, begin, stop;
-            segment_bounds(a.offsets, row, &begin, &stop);
-            T sum = stop > max(begin, at.y) ? products[min(stop - at.y, (long)TILE) - 1] : 0;
-            if (row == carried)
+            INDEX begin = ends[r - 1], stop = ends[r], last = stop - first - 1;
+            bad |= begin > stop || stop > (INDEX)a.offsets.length;
+            T sum = begin < stop && last < TILE ? products[last] : 0;
+            if (carried && r == 0)
                 carries.heads[share] = sum;
             else
-                y[row * y_step] = TO_OUT(sum);
+                y[(at.x + r) * y_step] = TO_OUT(sum);
         }
+        carried &= rows == 0;
         at += (long2)(rows, count);
-        SYNC();
     }
-    if (ITEM == 0) carries.rows[share] = carried, carries.tails[share] = carry;
+    if (ITEM == 0) carries.tails[share] = carry;
+    if (bad) atomic_or(&is_bad, true);
+    SYNC();
+    if (is_bad) report_share(a, bounds[0], bounds[1], ITEM, GROUP);
 #ifdef WARP_PTX
     OPEN(uint, zeroed);
     if (carries.shares > 1 && is_last_group(lasts, zeroed)) complete_rows(&shared, y, y_step, carries, 0);

@@ -1,47 +1,46 @@
-// Multiplies a sparse matrix by a vector on a CPU. A work-item goes through its share row by row.
+// Multiplies a sparse matrix by a vector without gaps on a CPU. A work-item goes through its share row by row.
 #include "carries.h"
 #include "csr.h"
 
-static inline T add_entry(T sum, Sparse a, long entry, global const OUT *x, long x_step, bool *bad) {
-    INDEX index = a.indices[entry];
-    if (index < a.limit) return add_product(sum, FROM_OUT(a.values[entry]), FROM_OUT(x[index * x_step]));
-    *bad = true;
-    return sum;
-}
-
-// STEPS sums grow side by side, since each addition waits for the one before it.
-static inline T sum_entries(Sparse a, long entry, long end, global const OUT *x, long x_step, bool *bad) {
+// STEPS sums grow side by side, since each addition waits for the one before it. It gives up at an index out of range.
+static inline T sum_entries(Sparse a, long entry, long end, global const OUT *x, bool *bad) {
+#define ADD_ENTRY(sum, k)                                             \
+    {                                                                 \
+        INDEX index = a.indices[k];                                   \
+        if (index >= a.limit) return *bad = true;                     \
+        sum = add_product(sum, FROM_OUT(a.values[k]), FROM_OUT(x[index])); \
+    }
     T sum = 0;
-    if (end - entry >= 4 * STEPS) {
+    if (end - entry >= 2 * STEPS) {
         T sums[STEPS] = {0};
-        for (; entry + STEPS <= end; entry += STEPS) EACH_STEP sums[step] = add_entry(sums[step], a, entry + step, x, x_step, bad);
+#pragma unroll 1
+        for (; entry + STEPS <= end; entry += STEPS) EACH_STEP ADD_ENTRY(sums[step], entry + step);
         EACH_STEP sum += sums[step];
     }
 #pragma unroll 1
-    for (; entry < end; entry++) sum = add_entry(sum, a, entry, x, x_step, bad);
+    for (; entry < end; entry++) ADD_ENTRY(sum, entry);
     return sum;
 }
 
-KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), long x_step, CARRIES(carries), OUTPUT(unused)) {
+KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), uint unused_step, CARRIES(carries), OUTPUT(unused)) {
     OPEN(OUT, y);
     OPEN_SPARSE(a);
     OPEN(const OUT, x);
     OPEN_CARRIES(carries, 1);
     long share = get_group_id(0);
-    long2 start = share_start(a.offsets, share, carries.shares), end = share_start(a.offsets, share + 1, carries.shares);
-    long carried = carries.rows[share] = carried_row(share, start, end), entry = start.y;
+    long2 start, end;
+    find_share(a, share, carries.shares, &start, &end);
     if (share == 0) check_first_offset(a);
     bool bad = false;
-    for (long row = start.x; row <= end.x; row++) {
-        long stop = row < end.x ? row_end(a, row, entry, end.y) : end.y;
-        T sum = sum_entries(a, entry, stop, x, x_step, &bad);
-        if (row == end.x)
-            carries.tails[share] = sum;
-        else if (row == carried)
-            carries.heads[share] = sum;
-        else
-            y[row * y_step] = TO_OUT(sum);
-        entry = stop;
+    long row = start.x, entry = start.y, stop;
+    if ((carries.rows[share] = carried_row(share, start, end)) != NO_ROW) {
+        stop = row_stop(a, row++, entry, end, &bad);
+        carries.heads[share] = sum_entries(a, entry, stop, x, &bad), entry = stop;
     }
-    if (bad) report_indices(a, start.y, end.y, 1);
+    for (; row < end.x && !bad; row++, entry = stop) {
+        stop = row_stop(a, row, entry, end, &bad);
+        y[row * y_step] = TO_OUT(sum_entries(a, entry, stop, x, &bad));
+    }
+    carries.tails[share] = sum_entries(a, entry, end.y, x, &bad);
+    check_share(a, start, end, bad);
 }
