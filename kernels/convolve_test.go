@@ -411,7 +411,7 @@ func TestConvolveChoosesItsMethod(t *testing.T) {
 		return fmt.Sprintf("%T", convolve.Fastest(call, convolve.Job{Dst: whole, Src: whole, Weights: weights}))
 	}
 	ones, mixed := func(int) float64 { return 1 }, func(k int) float64 { return float64(k * k % 11) }
-	got := []string{picked(4096, 3, ones), picked(4096, 63, ones), picked(4096, 63, mixed), picked(4096, 63, ones, NoWait())}
+	got := []string{picked(4096, 3, ones), picked(4096, 31, ones), picked(4096, 63, mixed), picked(4096, 63, ones, NoWait())}
 	if want := []string{"*convolve.Direct", "*convolve.Separable", "*convolve.Fourier", "*convolve.Fourier"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -122,7 +122,9 @@ func (d *Direct) chooseCPUTile(room int, shortLoops bool) {
 	}
 	const mostAcross = 64 // keeps several tiles for a short signal
 	rows := min(max(2*d.Weights.Rows, 16), 64, d.Dst.Rows, strips)
-	d.tile = shape{rows, strip * min(strips/rows, mostAcross, algo.CeilDiv(d.Dst.Cols, strip))}
+	needed := algo.CeilDiv(d.Dst.Cols, strip)
+	tiles := algo.CeilDiv(needed, min(strips/rows, mostAcross))
+	d.tile = shape{rows, strip * algo.CeilDiv(needed, tiles)}
 }
 
 // chooseBlock cuts the weights evenly into blocks that fit the room.
@@ -166,9 +168,8 @@ func (d *Direct) estimate(t algo.Target, tiles int) {
 		met := shape{d.Src.Rows + d.tile.rows + d.block.rows, d.Src.Cols + d.tile.cols + d.block.cols}.in(d.block)
 		blocks = shape{min(blocks.rows, met.rows), min(blocks.cols, met.cols)}
 	}
-	// Each row of a block has a price of its own, which is that of a few weights.
-	const perRow = 3
-	products, moved := float64(d.tile.area()*d.block.rows*(d.block.cols+perRow)), float64(d.window().area())
+	products := float64(d.tile.area()) * (float64(d.block.rows) + s.perBlock) * (float64(d.block.cols) + s.perRow)
+	moved := float64(d.window().area())
 	if d.onCPU() && d.Src.ColStep != 1 {
 		moved *= 8 // by single elements
 	}

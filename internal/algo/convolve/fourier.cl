@@ -39,6 +39,16 @@ static inline Point position(Index i, int width_bits) { return (Point)(i & ((Ind
 
 static inline bool lies_within(Point at, Point size) { return (Size)at.x < size.x && (Size)at.y < size.y; }
 
+// Copies n elements of a row of the source, from any position on, to every other element of parts.
+static inline void cut_row(global T *parts, Source s, Point at, int n) {
+    Index row = continued(at.y, s.size.y, s.edge);
+    int begin = row < 0 ? n : clamp(-at.x, (Index)0, (Index)n), end = clamp(s.size.x - at.x, (Index)begin, (Index)n);
+    global const OUT *from = s.data + row * s.step.y + at.x * s.step.x;
+    for (int x = begin; x < end; x++) parts[2 * x] = FROM_OUT(from[x * s.step.x]);
+#pragma unroll 1
+    for (int x = begin > 0 ? 0 : end; x < n; x = x + 1 == begin ? end : x + 1) parts[2 * x] = s.edge == CONSTANT ? s.fill : source_at(s, at + (Point)(x, 0));
+}
+
 KERNEL cut(OUTPUT(pairs), SOURCE(src), PATCHES) {
     OPEN(Complex, pairs);
     OPEN_SOURCE(src);
@@ -57,11 +67,22 @@ KERNEL cut(OUTPUT(pairs), SOURCE(src), PATCHES) {
 #endif
         return;
     }
+    // A missing patch is zeros, which add no rounding to the other.
+    Source second = src;
+    if (!has_second) second.size = 0, second.edge = CONSTANT, second.fill = 0;
+#if GROUP > 1
 #pragma unroll 2
     for (int k = ITEM; k < TILE; k += GROUP) {
         Point at = position(start + k, width_bits);
-        pairs[k] = (Complex)(source_at(src, a + at), has_second ? source_at(src, b + at) : 0);
+        pairs[k] = (Complex)(source_at(src, a + at), source_at(second, b + at));
     }
+#else
+    for (int run = min((Index)1 << width_bits, (Index)TILE), k = 0; k < TILE; k += run) {
+        Point at = position(start + k, width_bits);
+#pragma unroll 1
+        for (int part = 0; part < 2; part++) cut_row((global T *)(pairs + k) + part, part ? second : src, (part ? b : a) + at, run);
+    }
+#endif
 }
 
 // Multiplies each pair's spectrum by the conjugate of the weights'.

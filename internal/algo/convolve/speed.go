@@ -7,14 +7,16 @@ import "github.com/clkit/clkit/internal/algo"
 type speed struct {
 	launch, read float64 // of any kernel, and of a few bytes to the host
 	products     float64 // the rate of the direct sums' inner loop
+	perRow       float64 // what each row of weights costs it beyond its own, in weights
+	perBlock     float64 // the same for a block, in rows
 	memory       float64 // the rate of loads and stores
 	pass         float64 // the rate of a step of the Fourier method, which reads and writes each element
 }
 
-// The figures are those of an H100 and of an EPYC core with AVX-512.
+// The figures are those of an H100, and of an EPYC core with AVX2. BenchmarkConvolveMethods in package kernels has the times that they should predict.
 var (
-	gpuSpeed = speed{launch: 5000, read: 15000, products: 640, memory: 19, pass: 9}
-	cpuSpeed = speed{launch: 15000, read: 20000, products: 140, memory: 8, pass: 6}
+	gpuSpeed = speed{launch: 5000, read: 15000, products: 640, perRow: 3, memory: 19, pass: 9}
+	cpuSpeed = speed{launch: 15000, read: 20000, products: 195, perRow: 1, perBlock: 0.8, memory: 11, pass: 7}
 )
 
 func speedOf(t algo.Target) speed {
