@@ -266,12 +266,7 @@ func (r streamRig) caseOf(s slideShape) slideCase {
 
 // withLittleRoom pretends that local memory is small, so that few weights make many blocks.
 func (r streamRig) withLittleRoom() streamRig {
-	path := r.path
-	r.path = func(s *settings) {
-		path(s)
-		pretend(func(t *algo.Target) { t.Limits.LocalMemory, t.Limits.ComputeUnits = 2<<10, 3 })(s)
-	}
-	return r
+	return r.pretending(func(t *algo.Target) { t.Limits.LocalMemory, t.Limits.ComputeUnits = 2<<10, 3 })
 }
 
 func TestConvolveDirectly(t *testing.T) {
@@ -351,27 +346,38 @@ func TestConvolveByFourier(t *testing.T) {
 			}
 		}
 		if !testenv.Is(r, testenv.Oclgrind) { // in several batches
-			path := r.path
-			r.path = func(s *settings) {
-				path(s)
-				pretend(func(t *algo.Target) { t.Limits.MaxBuffer = 128 << 10 })(s)
-			}
 			s := r.caseOf(shapes[0])
-			compareSliding[float32](r, byFourier, s, s.bound(0x1p-23))
+			compareSliding[float32](r.pretending(func(t *algo.Target) { t.Limits.MaxBuffer = 128 << 10 }), byFourier, s, s.bound(0x1p-23))
 		}
 	})
 }
 
 func TestConvolveKeepsNaNInPlace(t *testing.T) {
+	shape := slideShape{150, 170, 13, 12}
 	if testenv.Is(t, testenv.Oclgrind) {
-		t.Skip("the repair of a whole picture takes the simulator too long")
+		shape = slideShape{9, 20, 3, 4}
 	}
 	eachStreamPath(t, func(r streamRig) {
-		s := slideCase{sliding: convolution2D, mode: ModeSame, edge: EdgeReflect, src: r.picture(150, 170), weights: r.separablePicture(13, 12)}
-		s.src.data[0], s.src.data[9000], s.src.data[9003], s.src.data[20000] = math.NaN(), math.Inf(1), math.Inf(-1), math.Inf(1)
+		s := slideCase{sliding: convolution2D, mode: ModeSame, edge: EdgeReflect, src: r.picture(shape[0], shape[1]), weights: r.separablePicture(shape[2], shape[3])}
+		x, middle := s.src.data, len(s.src.data)/2
+		x[0], x[middle], x[middle+2], x[len(x)-9] = math.NaN(), math.Inf(1), math.Inf(-1), math.Inf(1)
 		for _, method := range []slideMethod{directly, separably, byFourier} {
 			compareSliding[float32](r, method, s, s.bound(0x1p-23))
 		}
+		s.weights.data[1] = math.Inf(1)
+		compareSliding[float32](r, byFourier, s, 0)
+	})
+}
+
+// A stride beyond 32 bits takes a GPU's program for huge matrices.
+func TestConvolveWithHugeStride(t *testing.T) {
+	eachStreamPath(t, func(r streamRig) {
+		row := func(data ...float32) Matrix[float32] {
+			return Matrix[float32]{Data: guarded(r, data), Rows: 1, Cols: len(data), Stride: math.MaxInt / 4}
+		}
+		dst := row(9, 9, 9, 9)
+		check(r, Convolve2D(r.Context(), dst, row(1, 2, 3), row(1, 10), ModeFull, r.path, Pad(EdgeWrap)))
+		holdsValues(r, "dst", dst.Data, []float32{31, 12, 23, 31})
 	})
 }
 
@@ -391,7 +397,16 @@ func TestConvolveTypes(t *testing.T) {
 		dst := halves(r.picture(want.rows, want.cols))
 		check(r, slideBy(r.Context(), directly, s.sliding, dst, halves(s.src), halves(s.weights), s.mode, []Option{r.path, s.padding()}))
 		holdsValues(r, "halves", dst.Data, allWrapped[compute.Half](want.data))
-		if testenv.HasFloat64(r) && !testenv.Is(r, testenv.Oclgrind) {
+		if testenv.Is(r, testenv.Oclgrind) {
+			return
+		}
+		check(r, slideBy(r.Context(), byFourier, s.sliding, dst, halves(s.src), halves(s.weights), s.mode, []Option{r.path, s.padding()}))
+		for k, got := range must(dst.Data.Download(r.Context()))(r) {
+			if math.Abs(float64(got.Float32())-want.data[k]) > s.bound(0x1p-23) {
+				r.Fatalf("halves by transforms: element %d is %v, want %v", k, got.Float32(), want.data[k])
+			}
+		}
+		if testenv.HasFloat64(r) {
 			s.weights = r.separablePicture(s.weights.rows, s.weights.cols)
 			for _, method := range []slideMethod{directly, separably, byFourier} {
 				compareSliding[float64](r, method, s, s.bound(0x1p-52))

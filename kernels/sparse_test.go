@@ -109,14 +109,19 @@ func (r streamRig) rowPatterns(n int) [][]int {
 		raggedOffsets(0, n, func() int { return 256 * 7 }), slices.Concat(make([]int, n), []int{n / 2}, slices.Repeat([]int{n}, n)))
 }
 
-// onFewUnits pretends that the device is small, so that a share has many tiles.
-func (r streamRig) onFewUnits() streamRig {
+// pretending has r's calls see one more change to the device.
+func (r streamRig) pretending(change func(*algo.Target)) streamRig {
 	path := r.path
 	r.path = func(s *settings) {
 		path(s)
-		pretend(func(t *algo.Target) { t.Limits.ComputeUnits = 1 })(s)
+		pretend(change)(s)
 	}
 	return r
+}
+
+// onFewUnits gives each share many tiles.
+func (r streamRig) onFewUnits() streamRig {
+	return r.pretending(func(t *algo.Target) { t.Limits.ComputeUnits = 1 })
 }
 
 func TestSparseMatVec(t *testing.T) {

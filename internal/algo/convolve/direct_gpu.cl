@@ -90,7 +90,7 @@ static inline bool all_finite(local int *flag, global const OUT *dst, int2 tile,
 #pragma unroll 5
     for (uint k = ITEM; k < STEPS * GROUP + ITEM; k += GROUP) finite &= is_finite(FROM_OUT(dst[in_memory(&w, min(k, w.count - 1))]));
     if (!finite) atomic_and(flag, false);
-    SYNC();
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // others may now replace what this one has read
     return *flag;
 }
 
