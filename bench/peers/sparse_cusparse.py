@@ -3,8 +3,8 @@
 from ctypes import CDLL, byref, c_float, c_int64, c_size_t, c_void_p
 
 import torch
+from csr import product
 from data import Arrays
-from sparse import product
 from timing import Job, Trial, serve
 
 arrays = Arrays(torch, "cuda", 1 << 26)

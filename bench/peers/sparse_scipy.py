@@ -1,9 +1,9 @@
 """SciPy's products of compressed rows, which have only one thread."""
 
 import numpy as np
+from csr import product
 from data import Arrays
 from scipy.sparse import csr_array
-from sparse import product
 from timing import Job, Trial, serve
 
 arrays = Arrays(np, "cpu", 1 << 18)
