@@ -27,7 +27,8 @@ func cpuMachine(c *algo.Call, float codegen.Scalar) machine {
 		return 4 * int(floats)
 	})
 	lanes := min(max(register/float.Size, 4), 16)
-	return machine{float: float, lanes: lanes, longest: maxBlockBytes / (2 * lanes * float.Size)}
+	block := int(min(maxBlockBytes, c.Limits.MaxBuffer/int64(2*c.Limits.ComputeUnits))) // one buffer holds every core's
+	return machine{float: float, lanes: lanes, longest: max(block/(2*lanes*float.Size), greatestPrime)}
 }
 
 // cpuCost is what a pass costs beyond moving its data, which grows as its block outgrows the caches.

@@ -38,7 +38,7 @@ func (j *job) convolve(dst, src algo.Buffer, n, inner int, d Direction, scale fl
 	each, padded := 2*n*inner, 2*size*inner
 	most := max(1, src.Len/2/padded)
 	if j.lanes == 0 { // a GPU needs this much to hide its launches
-		most = max(most, int(min(32<<20, j.Limits.MaxBuffer))/j.float.Size/padded)
+		most = max(most, int(min(16<<20, j.Limits.MaxBuffer))/j.float.Size/padded)
 	}
 	for done, outer := 0, src.Len/each; done < outer; done += most {
 		count := min(most, outer-done)

@@ -109,6 +109,11 @@ var checks = []check{
 	algorithm("Normal", "float32", normal[float32]),
 	algorithm("Normal", "float64", normal[float64]),
 
+	{subject: "FFT", element: "complex64", run: complexFFT},
+	{subject: "IFFT", element: "complex64", run: complexIFFT},
+	{subject: "RFFT", element: "float32", run: realFFT},
+	{subject: "IRFFT", element: "float32", run: realIFFT},
+
 	{subject: "Transpose", element: "uint8", run: transpose[uint8]},
 	{subject: "Transpose", element: "float32", run: transpose[float32]},
 	{subject: "MatMul", element: "int16", run: matMul[int16]},
