@@ -11,7 +11,7 @@
 #define FOR_ROUNDS(count) UNROLL for (uint q = 0; q < (LINES * (count) + GROUP - 1) / GROUP; q++)
 #define FOR_ELEMENTS(radix) UNROLL for (uint m = 0; m < (radix); m++)
 
-// Which butterfly a work-item has. One that is left over repeats another's, and stores nothing.
+// Which butterfly a work-item has. One that is left over repeats the last of a line, and stores no result.
 typedef struct {
     uint line, t;
     bool own;
@@ -20,15 +20,14 @@ typedef struct {
 // count is the butterflies in a line. The cases let the compiler see what all rounds share.
 INLINE Turn turn_of(uint q, uint count, bool across) {
     const uint id = get_local_id(0) % GROUP, flat = id + q * GROUP;
-    const bool full = (q + 1) * GROUP <= LINES * count;
     Turn turn;
-    turn.own = full || flat < LINES * count;
+    turn.own = (q + 1) * GROUP <= LINES * count || flat < LINES * count;
     if (across) turn.line = id % LINES, turn.t = id / LINES + q * (GROUP / LINES);
     else if (LINES == 1) turn.line = 0, turn.t = flat;
     else if (GROUP % count == 0) turn.line = id / count + q * (GROUP / count), turn.t = id % count;
     else if (count % GROUP == 0) turn.line = q / (count / GROUP), turn.t = id + q % (count / GROUP) * GROUP;
     else turn.line = flat / count, turn.t = flat % count;
-    if (!full) turn.line = min(turn.line, LINES - 1u), turn.t = min(turn.t, count - 1);
+    if (!turn.own) turn.line = min(turn.line, LINES - 1u), turn.t = count - 1;
     return turn;
 }
 
@@ -45,8 +44,8 @@ INLINE void write_element(global T *line, ulong at, Complex z, T sign, T scale) 
     else ((global Pair *)line)[at] = scaled;
 }
 
-// Element j of the complex transform's input.
-INLINE Complex input(global const T *line, uint j, uint inner, T sign, global const Pair *table) {
+// Element j of the complex transform's input. line[at] is that of a complex source.
+INLINE Complex input(global const T *line, uint j, ulong at, T sign, global const Pair *table) {
     Complex z;
     if (TO_REAL && PACKED) {
         Complex high = conjugate(read_element(line, LENGTH - j));
@@ -57,22 +56,26 @@ INLINE Complex input(global const T *line, uint j, uint inner, T sign, global co
         z = read_element(line, min(j, LENGTH - j));
         z.im = j == 0 ? 0 : 2 * j < LENGTH ? -z.im : z.im;
     } else {
-        z = read_element(line, ROWS_IN ? j : (ulong)j * inner);
+        z = read_element(line, at);
         z.im *= sign;
     }
     return CONVOLVES ? times(z, table[CHIRP + j]) : z;
 }
 
+// Stepping from one element to the next takes fewer registers than a product for each.
 #define LOAD(radix, across) \
     FOR_ROUNDS(SIZE / radix) { \
         const Turn turn = turn_of(q, SIZE / radix, across); \
         global const T *line = src + line_start(first + min(turn.line, last), IN_FLOATS, inner_in, ROWS_IN); \
+        const ulong inner = ROWS_IN ? 1 : inner_in; \
+        ulong at = turn.t * inner; \
         FOR_ELEMENTS(radix) { \
-            const uint start = m * (SIZE / radix), j = start + turn.t; \
-            const bool all = start + SIZE / radix <= LENGTH; \
+            const uint start = m * (SIZE / radix); \
+            const bool inside = start + SIZE / radix <= LENGTH || start + turn.t < LENGTH; \
             Complex z = complex_of(0, 0); \
-            if (start < LENGTH) z = input(line, all ? j : min(j, LENGTH - 1u), inner_in, sign, table); \
-            v[q * radix + m] = all || j < LENGTH ? z : complex_of(0, 0); \
+            if (start < LENGTH) z = input(line, inside ? start + turn.t : 0, inside ? at : 0, sign, table); \
+            v[q * radix + m] = inside ? z : complex_of(0, 0); \
+            at += SIZE / radix * inner; \
         } \
     }
 
@@ -101,13 +104,14 @@ typedef Pair Cell;
 #define SET(z, cell) (z) = complex_of(cell.x, cell.y)
 #endif
 
-// The first barrier also keeps all of a tile's loads before its stores, since dst may be src.
+// The first barrier also keeps all of a tile's loads before its stores, since dst may be src. With HALVES,
+// Intel's compiler for CPUs gets a condition here wrong, so a work-item that is left over puts the same value again.
 #define PUT(radix, across, before, block_step, line_step) \
     if (exchanges++) barrier(CLK_LOCAL_MEM_FENCE); \
     FOR_ROUNDS(SIZE / radix) { \
         const Turn turn = turn_of(q, SIZE / radix, across); \
         local Cell *to = cells + turn.line * line_step + turn.t / before * block_step + turn.t % before; \
-        if (turn.own) FOR_ELEMENTS(radix) to[m * before] = CELL_OF(v[q * radix + m]); \
+        if (HALVES || turn.own) FOR_ELEMENTS(radix) to[m * before] = CELL_OF(v[q * radix + m]); \
     } \
     if (exchanges > 1) barrier(CLK_LOCAL_MEM_FENCE); \
     else barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -147,20 +151,27 @@ typedef Pair Cell;
 
 #define KEPT (OUT_FLOATS / OUT_PARTS)
 
+// A row of twists has the roots for each t, and then for each m SIZE/radix. The root for their sum is their product.
 #define STORE(radix, across) \
     FOR_ROUNDS(SIZE / radix) { \
         const Turn turn = turn_of(q, SIZE / radix, across); \
-        const uint index = first + min(turn.line, last), r = TWISTED ? twist_of(index, inner_in, inner_out) : 0; \
+        const uint index = first + min(turn.line, last); \
         global T *line = dst + line_start(index, OUT_FLOATS, inner_out, ROWS_OUT); \
-        global const Pair *low = twist + low_row(r, shift) * LENGTH, *high = twist + high_row(r, shift) * LENGTH; \
-        if (TWISTED) FOR_ELEMENTS(radix) if (m * (SIZE / radix) < KEPT) { \
-            const uint k = CONVOLVES ? min(turn.t + m * (SIZE / radix), KEPT - 1u) : turn.t + m * (SIZE / radix); \
-            v[q * radix + m] = times(v[q * radix + m], pair_times(low[k], high[k])); \
+        if (TWISTED) { \
+            const uint r = twist_of(index, inner_in, inner_out); \
+            global const Pair *low = twist + low_row(r, shift) * TWISTS, *high = twist + high_row(r, shift) * TWISTS; \
+            const Pair common_root = pair_times(low[turn.t], high[turn.t]); \
+            FOR_ELEMENTS(radix) { \
+                const Pair root = m ? pair_times(common_root, pair_times(low[SIZE / radix + m], high[SIZE / radix + m])) : common_root; \
+                v[q * radix + m] = times(v[q * radix + m], root); \
+            } \
         } \
         if (FROM_REAL && turn.t == 0) v[q * radix].im = 0; \
+        const ulong inner = ROWS_OUT ? 1 : inner_out; \
+        line += OUT_PARTS * inner * turn.t; \
         if (turn.own && turn.line <= last) FOR_ELEMENTS(radix) if (m * (SIZE / radix) < KEPT) { \
-            const uint k = turn.t + m * (SIZE / radix); \
-            if ((m + 1) * (SIZE / radix) <= KEPT || k < KEPT) write_element(line, ROWS_OUT ? k : (ulong)k * inner_out, v[q * radix + m], sign, scale); \
+            if ((m + 1) * (SIZE / radix) <= KEPT || m * (SIZE / radix) + turn.t < KEPT) write_element(line, 0, v[q * radix + m], sign, scale); \
+            line += OUT_PARTS * (SIZE / radix) * inner; \
         } \
     }
 

@@ -7,6 +7,7 @@
 //   PACKED                  the real side is taken as LENGTH complex numbers
 //   ROWS_IN, ROWS_OUT       the inner axis of that side is 1
 //   TWISTED                 results are multiplied by the roots of a longer transform
+//   TWISTS                  in a row of those roots
 //   CHIRP, SPECTRUM, TURNS  where those constants start in the table
 //
 // Each side is (outer, length, inner), and has outer * inner lines. sign is -1 to conjugate what is read

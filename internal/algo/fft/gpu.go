@@ -20,6 +20,10 @@ const (
 	usualHeld, maxHeld = 16, 40
 	// usualTileBytes lets a compute unit hold several tiles, so that one's loads overlap another's arithmetic.
 	usualTileBytes = 32 << 10
+	// wideTileBytes is the most of which its registers hold two.
+	wideTileBytes = 64 << 10
+	// registerBytes is what a compute unit has, and spareBytes what a work-item needs beside its elements.
+	registerBytes, spareBytes = 256 << 10, 160
 	// maxLocalBytes is what NVIDIA offers. Using more where there is more would leave room for one tile.
 	maxLocalBytes = 48 << 10
 )
@@ -34,7 +38,7 @@ func gpuMachine(t algo.Target, float codegen.Scalar) machine {
 // gpuCost is what a pass costs beyond moving its data. Long columns leave room for few in a tile, and so for short runs of memory.
 func gpuCost(m machine, size int, rows bool) float64 {
 	cost := float64(size) / float64(m.longest) / 8
-	if run := 2 * m.float.Size * m.columnsUpTo(size, m.longest); !rows && size > greatestPrime {
+	if run := 2 * m.float.Size * m.wideColumns(size); !rows && size > greatestPrime {
 		cost += map[int]float64{8: 3, 16: 1.2, 32: 0.35, 64: 0.05}[run]
 	}
 	return cost
@@ -47,6 +51,28 @@ func (m machine) columnsUpTo(size, elements int) int {
 		lines *= 2
 	}
 	return lines
+}
+
+// wideColumns is the most that a tile should have.
+func (m machine) wideColumns(size int) int {
+	return m.columnsUpTo(size, min(wideTileBytes/2/m.float.Size, m.longest))
+}
+
+// gpuRadices splits a size for a tile of so many elements. In a large tile a work-item holds twice the usual anyway,
+// and greater butterflies may save an exchange.
+func (m machine) gpuRadices(size, tile int) []int {
+	if m.float.Size == 4 && 8*tile > usualTileBytes {
+		return radices(size, 2*usualHeld)
+	}
+	return radices(size, usualHeld)
+}
+
+// fewestLines is the lines of a tile if they are long. Columns should fill half of a cache line.
+func (p *plan) fewestLines() int {
+	if p.rowsIn {
+		return 1
+	}
+	return min(lineBytes/4/p.float.Size, p.wideColumns(p.size))
 }
 
 // A stage is a round of butterflies; see fft_gpu.cl.
@@ -70,7 +96,7 @@ func stagesOf(radices []int, across bool) []stage {
 
 // gpuStages returns the stages of the transform, and of a convolution's second one.
 func (p *plan) gpuStages() (first, second []stage) {
-	list := radices(p.size, p.radixLimit(p.size))
+	list := p.gpuRadices(p.size, p.fewestLines()*p.size)
 	first = stagesOf(list, !p.rowsIn)
 	ending := &first
 	if p.convolves() { // in the opposite order, it starts with the elements where the first has left them
@@ -113,8 +139,7 @@ func (p *plan) chooseTile(stages []stage) {
 			choices = append(choices, lines)
 		}
 	} else {
-		wide := min(lineBytes/4/p.float.Size, p.columnsUpTo(p.size, p.longest))
-		choices = []int{max(wide, min(p.columnsUpTo(p.size, usual), 256))}
+		choices = []int{max(p.fewestLines(), min(p.columnsUpTo(p.size, usual), 256))}
 	}
 	bestLines, bestItems, least := 0, 0, math.Inf(1)
 	for _, p.lines = range choices {
@@ -128,6 +153,9 @@ func (p *plan) chooseTile(stages []stage) {
 			comfortable := float64(usualHeld * 4 / p.float.Size)
 			// Too many elements cost registers. Too few leave memory idle, and a large group waits long at barriers.
 			cost *= 1 + max(0, float64(most)/comfortable-1)/4 + max(0, 1-mean/comfortable)/4 + math.Abs(math.Log2(float64(p.items)/128))/50
+			if 2*p.items*(2*most*p.float.Size+spareBytes) > registerBytes { // nothing would run while the group waits for memory
+				cost *= 1.25
+			}
 			if cost < least {
 				bestLines, bestItems, least = p.lines, p.items, cost
 			}
@@ -138,7 +166,7 @@ func (p *plan) chooseTile(stages []stage) {
 
 // A gpuWriter lists the macros of fft_gpu.cl that make up a pass.
 type gpuWriter struct {
-	*plan
+	*draft
 	steps     []string
 	cellBytes int
 	cells     int
@@ -148,12 +176,12 @@ func (w *gpuWriter) step(format string, args ...any) {
 	w.steps = append(w.steps, fmt.Sprintf(format, args...))
 }
 
-func (p *plan) planGPU() {
+func (p *draft) planGPU() {
 	first, second := p.gpuStages()
 	all := slices.Concat(first, second)
 	p.chooseTile(all)
 	held, _ := p.held(all)
-	w := gpuWriter{plan: p, cellBytes: 2 * p.float.Size}
+	w := gpuWriter{draft: p, cellBytes: 2 * p.float.Size}
 	halves := p.lines*p.size*w.cellBytes*9/8 > p.localBytes
 	if halves {
 		w.cellBytes /= 2
@@ -167,15 +195,16 @@ func (p *plan) planGPU() {
 	}
 	switch {
 	case p.untangles():
-		w.step("EXCHANGE(PUT(%v, %d, 0, SIZE), GET_MIRRORED(SIZE))", last, last.before)
+		w.mirror(last)
 		w.step("STORE_UNTANGLED")
-		w.cells = max(w.cells, p.lines*p.size)
 		held = max(held, 2*algo.CeilDiv(p.lines*(p.length()/2+1), p.items))
 	case w.cells == 0:
 		w.step("barrier(CLK_GLOBAL_MEM_FENCE);") // in place of an exchange's
 		fallthrough
 	default:
 		w.step("STORE(%v)", last)
+		p.addTwists(p.size/last.radix, 1)
+		p.addTwists(last.radix, p.size/last.radix)
 	}
 
 	used := make([]int, len(all))
@@ -222,11 +251,10 @@ func (s stage) roots() (values []complex128) {
 // exchange passes the elements from one stage to the next, with the padding that has the fewest bank conflicts.
 func (w *gpuWriter) exchange(from, to stage) {
 	block, banks := to.before, bankBytes/w.cellBytes
-	room := min(w.localBytes/w.cellBytes/w.lines, w.size*3/2)
 	blockStep, lineStep, least := block, w.size, math.MaxInt
 	for blocks := block; blocks < block+banks; blocks++ {
 		unpadded := w.size / block * blocks
-		for lines := unpadded; lines < unpadded+banks && lines <= room; lines++ {
+		for lines := unpadded; lines < unpadded+banks && lines <= w.room(); lines++ {
 			cost := w.conflicts(from, from.before, blocks, lines) + w.conflicts(to, block, blocks, lines)
 			if cost < least || cost == least && lines < lineStep {
 				blockStep, lineStep, least = blocks, lines, cost
@@ -236,6 +264,21 @@ func (w *gpuWriter) exchange(from, to stage) {
 	w.cells = max(w.cells, w.lines*lineStep)
 	w.step("EXCHANGE(PUT(%v, %d, %d, %d), GET(%v, %d, %d, %d))", from, from.before, blockStep, lineStep, to, block, blockStep, lineStep)
 }
+
+// mirror is the exchange after the last stage of a real transform, which brings each element together with its opposite.
+func (w *gpuWriter) mirror(last stage) {
+	lineStep := w.size
+	for lines := w.size + 1; lines < w.size+bankBytes/w.cellBytes && lines <= w.room(); lines++ {
+		if w.conflicts(last, last.before, 0, lines) < w.conflicts(last, last.before, 0, lineStep) {
+			lineStep = lines
+		}
+	}
+	w.cells = max(w.cells, w.lines*lineStep)
+	w.step("EXCHANGE(PUT(%v, %d, 0, %d), GET_MIRRORED(%[3]d))", last, last.before, lineStep)
+}
+
+// room is the most cells that a line may take with its padding.
+func (w *gpuWriter) room() int { return min(w.localBytes/w.cellBytes/w.lines, w.size*3/2) }
 
 // conflicts counts the cycles that local memory takes for one element of a stage's first butterflies,
 // of which each run has its own block.

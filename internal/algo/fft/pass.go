@@ -80,26 +80,40 @@ func (m machine) workingSize(n int) int {
 	}
 	best, least := 0, math.Inf(1)
 	for size := NextFast(2*n - 1); best == 0 || size < min(3*n, m.longest); size = NextFast(size + 1) {
-		if work := float64(size * (1 + len(radices(size, m.radixLimit(size))))); work < least {
+		if work := m.work(size); work < least {
 			best, least = size, work
 		}
 	}
 	return best
 }
 
-// radixLimit is the most elements of a butterfly, which should fit the registers.
-func (m machine) radixLimit(size int) int { return 16 }
+// work ranks the sizes that a convolution might have.
+func (m machine) work(size int) float64 {
+	if m.lanes > 0 {
+		return float64(size * (1 + len(m.cpuRadices(size))))
+	}
+	// The greatest radix sets the registers, and smaller ones leave those or work-items idle.
+	list := m.gpuRadices(size, size)
+	return float64(size*(1+len(list))*list[0]) / math.Pow(float64(size), 1/float64(len(list)))
+}
 
 // A plan is a pass as a machine runs it.
 type plan struct {
 	pass
 	machine
-	program algo.Program
-	size    int          // of the transform that the butterflies make
-	lines   int          // that a work-group takes at once
-	items   int          // in a work-group
-	block   int          // floats of scratch memory for each work-item, on a CPU
-	table   []complex128 // the constants that the kernel reads
+	program   algo.Program
+	size      int   // of the transform that the butterflies make
+	lines     int   // that a work-group takes at once
+	items     int   // in a work-group
+	block     int   // floats of scratch memory for each work-item, on a CPU
+	constants int   // in its table
+	twists    []int // the frequencies that a row of twists has roots for
+}
+
+// A draft is a plan with what is needed only to make its program and its table.
+type draft struct {
+	plan
+	table   []complex128
 	prelude strings.Builder
 }
 
@@ -108,8 +122,8 @@ type planKey struct {
 	machine
 }
 
-func newPlan(s pass, m machine) *plan {
-	p := &plan{pass: s, machine: m, size: m.workingSize(s.length())}
+func newDraft(s pass, m machine) *draft {
+	p := &draft{plan: plan{pass: s, machine: m, size: m.workingSize(s.length())}}
 	in, out := s.floats()
 	p.printf("#include \"common.h\"\n")
 	p.define("T", m.float.Name)
@@ -134,23 +148,25 @@ func newPlan(s pass, m machine) *plan {
 	} else {
 		p.planGPU()
 	}
+	p.define("TWISTS", len(p.twists))
+	p.constants = len(p.table)
 	p.program = algo.Program{File: file, Prelude: p.prelude.String(), Label: p.label()}
 	return p
 }
 
-func (p *plan) printf(format string, args ...any) { fmt.Fprintf(&p.prelude, format, args...) }
+func (p *draft) printf(format string, args ...any) { fmt.Fprintf(&p.prelude, format, args...) }
 
-func (p *plan) define(name string, value any) { p.printf("#define %s %v\n", name, value) }
+func (p *draft) define(name string, value any) { p.printf("#define %s %v\n", name, value) }
 
 // addTable returns where the kernel finds these constants.
-func (p *plan) addTable(values []complex128) int {
+func (p *draft) addTable(values []complex128) int {
 	start := len(p.table)
 	p.table = append(p.table, values...)
 	return start
 }
 
 // addButterflies writes Complex and its arithmetic for parts of a type, and the function of each radix.
-func (p *plan) addButterflies(part string, radices []int) {
+func (p *draft) addButterflies(part string, radices []int) {
 	p.define("V", part)
 	p.printf("#include \"fft_complex.h\"\n")
 	for _, radix := range slices.Compact(slices.Sorted(slices.Values(radices))) {
@@ -177,14 +193,20 @@ type layout struct{ in, out int }
 // run launches a pass.
 func (j *job) run(s pass, dst, src algo.Buffer, inner layout, d Direction, scale float64) {
 	s.unaligned = j.lanes == 0 && (!dst.Aligned(2*j.float.Size) || !src.Aligned(2*j.float.Size))
-	p := algo.Remember(j.Call, planKey{s, j.machine}, func() *plan { return newPlan(s, j.machine) })
+	// A context keeps a plan for good, but its table only while it is in use.
+	drafted := func() *draft { return newDraft(s, j.machine) }
+	p := algo.Remember(j.Call, planKey{s, j.machine}, func() *plan {
+		d := drafted()
+		drafted = func() *draft { return d }
+		return new(d.plan)
+	})
 	if j.Err() != nil {
 		return
 	}
-	table := j.table(p, len(p.table), func() []complex128 { return p.table })
+	table := j.table(p, p.constants, func() []complex128 { return drafted().table })
 	twist, shift := algo.Buffer{}, 0
 	if s.twisted {
-		twist, shift = j.twist(s.n, inner.in/inner.out)
+		twist, shift = j.twist(p, inner.in/inner.out)
 	}
 	in, _ := s.floats()
 	lines := src.Len / in

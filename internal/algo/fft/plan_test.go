@@ -31,7 +31,7 @@ func gpuWith(float codegen.Scalar, group int, localBytes int64) machine {
 // Compiling is too slow to try many lengths on many devices, but planning is not.
 func TestPlansFitTheirGPU(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	macro := func(p *plan, name string) int {
+	macro := func(p *draft, name string) int {
 		value, _ := strconv.Atoi(regexp.MustCompile("#define " + name + ` (\d+)`).FindStringSubmatch(p.program.Prelude)[1])
 		return value
 	}
@@ -42,14 +42,14 @@ func TestPlansFitTheirGPU(t *testing.T) {
 				if random.IntN(2) == 0 {
 					n = NextFast(n)
 				}
-				first := m.findRoute(n, rows, map[int]route{}).first
+				first := m.findRoute(axisKind{n: n, rows: rows}, map[axisKind]route{}).first
 				if first == 0 {
 					if NextFast(n) == n {
 						t.Errorf("%+v would convolve %d, which would never end", m, n)
 					}
 					continue
 				}
-				p := newPlan(pass{n: first, rowsIn: rows && first == n, rowsOut: rows, twisted: first < n}, m)
+				p := newDraft(pass{n: first, rowsIn: rows && first == n, rowsOut: rows, twisted: first < n}, m)
 				local := macro(p, "CELLS") * float.Size * (2 - macro(p, "HALVES"))
 				if n%first != 0 || p.items > m.group || local > m.localBytes || macro(p, "HELD") > 2*maxHeld {
 					t.Errorf("%+v: %d of %d takes %d work-items that hold %d, and %d bytes", m, first, n, p.items, macro(p, "HELD"), local)

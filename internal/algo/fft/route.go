@@ -16,15 +16,15 @@ func (j *job) axis(dst, src algo.Buffer, n, inner int, d Direction, scale float6
 	if j.Err() != nil {
 		return
 	}
-	rows := inner == 1
-	switch r := j.route(n, rows); {
+	rows, lines := inner == 1, src.Len/2/n
+	switch r := j.route(n, rows, lines); {
 	case r.first == n:
 		j.run(pass{n: n, rowsIn: rows, rowsOut: rows}, dst, src, layout{inner, inner}, d, scale)
 	case r.first == 0:
 		j.convolve(dst, src, n, inner, d, scale)
 	default:
 		rest, middle := n/r.first, dst
-		if dst.Overlaps(src) || j.route(rest, false).first != rest { // a pass that swaps axes cannot work in place
+		if dst.Overlaps(src) || j.route(rest, false, lines*r.first).first != rest { // a pass that swaps axes cannot work in place
 			middle = j.take(src.Len)
 			defer j.giveBack(middle)
 		}
@@ -39,27 +39,38 @@ type route struct {
 	cost  float64 // in passes at the speed of memory
 }
 
-type routeKey struct {
-	machine
+// An axisKind is all that a route depends on, beside the machine.
+type axisKind struct {
 	n    int
 	rows bool
+	few  bool // one pass would leave most of a CPU's lanes or cores idle, for longer than a second launch takes
 }
 
-func (j *job) route(n int, rows bool) route {
-	return algo.Remember(j.Call, routeKey{j.machine, n, rows}, func() route { return j.findRoute(n, rows, map[int]route{}) })
+type routeKey struct {
+	machine
+	axisKind
+}
+
+func (j *job) route(n int, rows bool, lines int) route {
+	a := axisKind{n, rows, n > 2048 && lines <= j.lanes*j.Limits.ComputeUnits/4}
+	return algo.Remember(j.Call, routeKey{j.machine, a}, func() route { return j.findRoute(a, map[axisKind]route{}) })
 }
 
 // convolutionCost is that of two transforms of twice the length, and of the three steps around them.
 const convolutionCost = 14
 
-// findRoute tries each divisor as the first pass. known has the routes of columns.
-func (m machine) findRoute(n int, rows bool, known map[int]route) route {
-	if r, ok := known[n]; ok && !rows {
+// findRoute tries each divisor as the first pass.
+func (m machine) findRoute(a axisKind, known map[axisKind]route) route {
+	if r, ok := known[a]; ok {
 		return r
 	}
-	best := route{n, m.passCost(n, rows)}
-	for _, first := range divisors(n) {
-		if first == 1 || first == n || first > m.longest {
+	best := route{a.n, m.passCost(a.n, a.rows)}
+	if a.few {
+		best.cost *= 4
+	}
+	for _, first := range divisors(a.n) {
+		rest := a.n / first
+		if min(first, rest) == 1 || first > m.longest || a.few && min(first, rest) < m.lanes {
 			continue
 		}
 		cost := m.passCost(first, false)
@@ -67,17 +78,15 @@ func (m machine) findRoute(n int, rows bool, known map[int]route) route {
 			cost += 0.05
 		}
 		if cost < best.cost {
-			if cost += m.findRoute(n/first, false, known).cost; cost < best.cost {
+			if cost += m.findRoute(axisKind{n: rest}, known).cost; cost < best.cost {
 				best = route{first, cost}
 			}
 		}
 	}
-	if best.cost > convolutionCost && NextFast(n) != n {
+	if best.cost > convolutionCost && NextFast(a.n) != a.n {
 		best = route{0, convolutionCost}
 	}
-	if !rows {
-		known[n] = best
-	}
+	known[a] = best
 	return best
 }
 
@@ -94,7 +103,7 @@ func (m machine) passCost(n int, rows bool) float64 {
 		cost = 3
 	}
 	if m.lanes > 0 {
-		return cost + cpuCost(m, size)
+		return cost + cpuCost(m, size, rows)
 	}
 	return cost + gpuCost(m, size, rows)
 }

@@ -61,7 +61,7 @@ func (j *job) fromReal(dst, src algo.Buffer, n int) {
 	if s.packed() {
 		scale = 0.5 // untangle doubles
 	}
-	if j.route(s.length(), true).first == s.length() {
+	if j.route(s.length(), true, rows).first == s.length() {
 		j.run(s, dst, src, layout{1, 1}, Forward, scale)
 		return
 	}
@@ -80,7 +80,7 @@ func (j *job) fromReal(dst, src algo.Buffer, n int) {
 // toReal is the inverse of fromReal.
 func (j *job) toReal(dst, src algo.Buffer, n int) {
 	s, rows := pass{n: n, form: complexToReal, rowsIn: true, rowsOut: true}, dst.Len/n
-	if j.route(s.length(), true).first == s.length() {
+	if j.route(s.length(), true, rows).first == s.length() {
 		j.run(s, dst, src, layout{1, 1}, Inverse, Inverse.scale(n))
 		return
 	}

@@ -52,9 +52,33 @@ func (p *plan) spectrum() []complex128 {
 	if !p.convolves() {
 		return nil
 	}
-	values := transformOnHost(chirpFilter(p.length(), p.size))
+	var values []complex128
+	if p.float.Size == 8 && p.length() <= mostSummed {
+		values = summedSpectrum(p.length(), p.size)
+	} else {
+		values = transformOnHost(chirpFilter(p.length(), p.size))
+	}
 	for k, v := range values {
 		values[k] = complex(real(v)/float64(p.size), imag(v)/float64(p.size))
+	}
+	return values
+}
+
+// mostSummed is the greatest length whose spectrum is worth a time that grows with its square. Beyond it,
+// the error of the host's transform is small beside that of any algorithm.
+const mostSummed = 256
+
+// summedSpectrum transforms the chirp's filter almost exactly: each term is a single root, and the sums are Kahan's.
+func summedSpectrum(n, size int) []complex128 {
+	values := make([]complex128, size)
+	for k := range values {
+		var sum, excess complex128
+		for j := 1 - n; j < n; j++ {
+			term := root(int64(2*n*k*(size+j)+size*(2*n-j*j%(2*n))), int64(2*n*size)) - excess
+			next := sum + term
+			sum, excess = next, next-sum-term
+		}
+		values[k] = sum - excess
 	}
 	return values
 }
@@ -112,24 +136,37 @@ func (j *job) table(key any, n int, values func() []complex128) algo.Buffer {
 	return j.Table(key, j.float, 2*n, func(b algo.Buffer) { j.write(b, values()) })
 }
 
-type twistKey struct{ n, rest, size int }
+type twistKey struct {
+	*plan
+	rest int
+}
 
-// twist returns the roots exp(-2πi r k/(n rest)), for r below rest and k below n. Rather than a row for each r,
+// twist returns the roots exp(-2πi r k/(n rest)), for r below rest and each k of p.twists. Rather than a row for each r,
 // it has one for each value of r's low bits, of which there are shift, and then one for each value of the others.
-func (j *job) twist(n, rest int) (table algo.Buffer, shift int) {
+// On a CPU those follow a vector for each k, whose lanes have r = 0, 1, and so on.
+func (j *job) twist(p *plan, rest int) (table algo.Buffer, shift int) {
 	shift = bits.Len(uint(rest)) / 2
 	low := 1 << shift
 	rows := low + algo.CeilDiv(rest, low)
-	return j.table(twistKey{n, rest, j.float.Size}, rows*n, func() []complex128 {
-		values := make([]complex128, 0, rows*n)
+	return j.table(twistKey{p, rest}, (p.lanes+rows)*len(p.twists), func() (values []complex128) {
+		for i := range p.lanes * p.n {
+			values = append(values, rootOf(i%p.lanes, i/p.lanes, p.n*rest))
+		}
 		for r := range rows {
 			if r >= low {
 				r = (r - low) << shift
 			}
-			for k := range n {
-				values = append(values, rootOf(r, k, n*rest))
+			for _, k := range p.twists {
+				values = append(values, rootOf(r, k, p.n*rest))
 			}
 		}
 		return values
 	}), shift
+}
+
+// addTwists puts so many multiples of step in a row of twists.
+func (p *plan) addTwists(count, step int) {
+	for i := 0; i < count && p.twisted; i++ {
+		p.twists = append(p.twists, i*step)
+	}
 }
