@@ -32,12 +32,14 @@ func init() {
 	add("fft-powers", gpu, versus(cuFFT("cuFFT", floor{on: gpu, worst: 0.9})), `
 		c64-16384of1024 c64-2097152of8 c64-524288of32 c64-262144of64 c64-65536of256 c64-8192of2048 c64-4096of4096
 		c128-16384of512 c128-2048of4096`)
-	add("fft-shapes", gpu, versus(cuFFT("cuFFT (shapes)", floor{on: gpu, mean: 0.7})), `
-		c64-16384of1000 c64-2048of4099 c64-256of65536 c64-16of1048576 c64-1of16777216 c64-4of1000003
-		c64-1of1024x1024 c64-1of4096x4096 c64-4of1080x1920 c64-1of256x256x256 c128-1of2048x2048 f32-16384of2048 f32-1of4096x4096`)
+	otherShapes := versus(cuFFT("cuFFT (shapes)", floor{on: gpu, mean: 0.7}))
+	add("fft-lengths", gpu, otherShapes, "c64-16384of1000 c64-2048of4099 f32-16384of2048")
+	add("fft-long", gpu, otherShapes, "c64-256of65536 c64-16of1048576 c64-1of16777216 c64-4of1000003")
+	add("fft-2d", gpu, otherShapes, "c64-1of1024x1024 c64-1of4096x4096 c64-4of1080x1920 c128-1of2048x2048 f32-1of4096x4096")
+	add("fft-3d", gpu, otherShapes, "c64-1of256x256x256 c64-8of100x100x100")
 	add("fft-smooth", cpu, versus(scipy, clFFT, vkFFT), `
 		c64-2048of1024 c64-262144of8 c64-32768of64 c64-8192of256 c64-512of4096 c128-1024of1024 c64-2048of1000
-		c64-1of65536 c64-32of65536 c64-1of4194304 c64-1of1024x1024 c64-1of1080x1920 c64-1of128x128x128 c128-1of1024x1024`)
+		c64-1of4096 c64-1of65536 c64-32of65536 c64-1of4194304 c64-1of1024x1024 c64-1of1080x1920 c64-1of128x128x128 c128-1of1024x1024`)
 	add("fft-primes", cpu, versus(scipy, vkFFT), "c64-256of4099 c64-16384of101 c64-8of100003") // which clFFT lacks
 	add("fft-real", cpu, versus(scipy), "f32-4096of1024 f32-4096of1001 f32-1of4194304 f32-1of2048x2048 f64-1of128x128x128")
 }

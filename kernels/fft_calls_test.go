@@ -1,9 +1,13 @@
 package kernels
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"math/cmplx"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -118,6 +122,9 @@ func TestFFTAfterACancelledCall(t *testing.T) {
 }
 
 func TestTablesAreKeptAndBounded(t *testing.T) {
+	if testenv.Is(t, testenv.Oclgrind) {
+		t.Skip("no kernel runs, and the simulator is slow to allocate")
+	}
 	c := testenv.Context(t, compute.WithCache(cache.Off))
 	const size = 3 << 20
 	fills := 0
@@ -135,22 +142,45 @@ func TestTablesAreKeptAndBounded(t *testing.T) {
 	}
 }
 
-func TestFFTPlanComesFromTheCache(t *testing.T) {
-	dir := cache.Dir(testenv.CacheDir(t))
-	for _, rows := range []int{1, 50} {
-		c := testenv.Context(t, compute.WithCache(dir))
+// A compile would count as a miss, and leave an entry. The batch and the direction are no part of a plan.
+func TestFFTInASecondProcessCompilesNothing(t *testing.T) {
+	const inChild = "CLKIT_TEST_FFT_FOLDER"
+	ctx := t.Context()
+	run := func(rows int, dir string, opts ...cache.Option) cache.Stats {
+		c := testenv.Context(t, compute.WithCache(append(opts, cache.Dir(dir))...))
 		x := fftImpulses(t, c, rows)
-		check(t, FFT(t.Context(), x, x, []int{24}))
+		if rows > 1 {
+			check(t, errors.Join(IFFT(ctx, x, x, []int{24}), FFT(ctx, x, x, []int{24})))
+		}
+		check(t, FFT(ctx, x, x, []int{24}))
 		holdsRootsOfUnity(t, x)
 		check(t, c.Close())
+		disk := must(cache.Open(cache.Dir(dir)))(t)
+		defer func() { check(t, disk.Close()) }()
+		return must(disk.Stats(ctx))(t)
 	}
-	disk := must(cache.Open(dir))(t)
-	if stats := must(disk.Stats(t.Context()))(t); stats.Entries != 1 || stats.Misses != 1 || stats.Hits != 1 {
-		t.Errorf("two contexts should compile once and load once: %+v", stats)
-	}
-	for info, err := range disk.List(t.Context()) {
-		if check(t, err); info.Label != "FFT: rows of 24, float32" {
-			t.Errorf("the plan is listed as %q", info.Label)
+	if folder := os.Getenv(inChild); folder != "" {
+		if stats := run(9, filepath.Join(folder, "cache")); stats.Entries != 1 || stats.Misses != 1 || stats.Hits != 1 {
+			t.Errorf("with the first process's cache: %+v", stats)
 		}
+		if stats := run(9, testenv.CacheDir(t), cache.Bundle(os.DirFS(folder), "plans")); stats.Entries != 0 || stats.Misses != 0 {
+			t.Errorf("with a bundle: %+v", stats)
+		}
+		return
+	}
+
+	folder := t.TempDir()
+	run(1, filepath.Join(folder, "cache"))
+	disk := must(cache.Open(cache.Dir(filepath.Join(folder, "cache"))))(t)
+	var bundle bytes.Buffer
+	exported := must(disk.Export(ctx, &bundle, func(info cache.Info) bool { return info.Label == "FFT: rows of 24, float32" }))(t)
+	check(t, errors.Join(disk.Close(), os.WriteFile(filepath.Join(folder, "plans"), bundle.Bytes(), 0o600)))
+	if exported.Entries != 1 {
+		t.Fatalf("the bundle should hold one finished plan: %+v", exported)
+	}
+	child := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
+	child.Env = append(os.Environ(), inChild+"="+folder)
+	if out, err := child.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS")) {
+		t.Errorf("%v\n%s", err, out)
 	}
 }

@@ -184,10 +184,10 @@ func TestFFTShapes(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		r := singleFFTs(t, c, path)
 		r.complex(19, 24)
-		for _, shape := range fftCases(t, 2, 4, []int{24, 24}, []int{37}, []int{24, 1, 24}, []int{24, 2, 24}, []int{1, 1}, []int{37, 24}, []int{4096}, []int{4099}) {
+		for _, shape := range fftCases(t, 2, 4, []int{24, 24}, []int{37}, []int{24, 1, 24}, []int{24, 2, 24}, []int{1, 1}, []int{37, 24}) {
 			r.complex(2, shape...)
 		}
-		for _, shape := range fftCases(t, 1, 2, []int{24, 74}, []int{15}, []int{2}, []int{2, 24, 512}) {
+		for _, shape := range fftCases(t, 1, 2, []int{24, 74}, []int{15}, []int{2}, []int{2, 24, 24}) {
 			r.real(1, shape...)
 			r.real(17, shape[len(shape)-1])
 		}
@@ -217,10 +217,11 @@ func TestFFTInSeveralPasses(t *testing.T) {
 		if testing.Short() {
 			return
 		}
-		r.complex(3, prime)
+		r.complex(2, prime)
 		r.real(2, prime)
 		r.real(2, 2*prime)
 		r.real(1, 1024)
+		r.complex(1, 24*24, 3) // a CPU's lanes have several positions on the axis
 		for _, shape := range fftCases(t, 0, 0, []int{prime, 2}, []int{1 << 16}) {
 			r.complex(2, shape...)
 		}
@@ -252,9 +253,10 @@ func TestFFTLargeShapes(t *testing.T) {
 	}
 	eachPath(t, func(t *testing.T, c *compute.Context, path Option) {
 		r := singleFFTs(t, c, path)
-		for _, shape := range [][]int{{8192}, {10_000}, {37 * 1024}, {8209}, {2048, 24}, {8192, 24}, {1 << 18}} {
+		for _, shape := range [][]int{{4096}, {4099}, {8192}, {10_000}, {37 * 1024}, {8209}, {2048, 24}, {8192, 24}, {1 << 20}} {
 			r.complex(2, shape...)
 		}
+		r.complex(19, 16384)
 		r.real(3, 2*4099)
 		r.real(2, 1<<16)
 		if testenv.HasFloat64(t) {

@@ -31,4 +31,5 @@ def transform(job: Job) -> list[Trial]:
     return [Trial(lambda: function(t.input, dim=t.axes), t.summary)] + ([planned(t)] if cupy else [])
 
 
-serve(dict.fromkeys(["fft-powers", "fft-shapes"], transform), torch.cuda.synchronize, torch.cuda.empty_cache)
+CASES = ["fft-powers", "fft-lengths", "fft-long", "fft-2d", "fft-3d"]
+serve(dict.fromkeys(CASES, transform), torch.cuda.synchronize, torch.cuda.empty_cache)
