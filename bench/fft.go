@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,7 +23,9 @@ func init() {
 
 // usualFFTShapes have each kind of plan in both precisions; see [fftShape]. Small primes are where SciPy does best.
 const usualFFTShapes = `c64-64of1024 c64-64of1000 c64-999of31 c64-999of37 c64-16of4099 c64-1of1048576 c64-1of100003 c64-1of256x256 f32-64of2048 f32-64of1001
-	c128-64of1024 c128-64of1000 c128-999of31 c128-999of37 c128-16of4099 c128-1of262144 c128-1of100003 f64-64of2048 f64-999of37`
+	c128-64of1024 c128-64of1000 c128-999of31 c128-999of37 c128-16of4099 c128-1of262144 c128-1of100003 f64-64of2048 f64-999of37 f64-999of41`
+
+var fftShapeName = regexp.MustCompile(`^(c64|c128|f32|f64)-[1-9]\d*of[1-9]\d*(x[1-9]\d*){0,2}$`)
 
 func runFFT(ctx context.Context, args []string) (err error) {
 	flags := flag.NewFlagSet("fft", flag.ExitOnError)
@@ -30,6 +33,11 @@ func runFFT(ctx context.Context, args []string) (err error) {
 	peers := peerFlags(flags)
 	_ = flags.Parse(args)
 	names := strings.Fields(*list)
+	for _, name := range names {
+		if !fftShapeName.MatchString(name) {
+			return fmt.Errorf("%q is no shape such as c64-4of1080x1920", name)
+		}
+	}
 	script, err := kernelPeerFiles.ReadFile("peers/fft_error.py")
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ func init() {
 	}
 	ahead := floor{on: cpu, worst: 1}
 	scipy := &kernelPeer{name: "scipy.fft", on: cpu, floor: ahead, command: pythonScript("scipy", "fft_scipy.py")}
-	clFFT := &kernelPeer{name: "clFFT", on: cpu, floor: ahead, command: cppProgram([]string{"-w", "-lclFFT", "-lOpenCL"}, "fft.hpp", "fft_clfft.cpp")}
+	clFFT := &kernelPeer{name: "clFFT", on: cpu, floor: ahead, command: cppProgram([]string{"-w", "-lclFFT", "-lOpenCL", "-ldl"}, "fft.hpp", "fft_clfft.cpp")}
 	vkFFT := &kernelPeer{name: "VkFFT", on: cpu, floor: ahead, command: cppProgram([]string{"-w", "-O0", "-lOpenCL"}, "fft.hpp", "fft_vkfft.cpp")}
 	// The usual count for a transform, whatever its algorithm.
 	flops := kernelUnit{"GFLOP/s", func(job kernelJob) float64 {

@@ -44,7 +44,8 @@ func cpuCost(m machine, size int, rows bool) float64 {
 
 // shareOut returns the work-items of a launch, and the tiles that one takes at a time.
 func shareOut(cores, tiles, blockFloats int) (workers, share int) {
-	share = max(1, shareBytes/4/blockFloats)
+	// Neighbouring tiles of columns have the same pages, and what one fetches the next uses.
+	share = max(1, shareBytes/4/blockFloats, min(16, tiles/(8*cores)))
 	return min(cores, algo.CeilDiv(tiles, share)), share
 }
 

@@ -89,12 +89,16 @@ func (m machine) workingSize(n int) int {
 
 // work ranks the sizes that a convolution might have.
 func (m machine) work(size int) float64 {
+	weight := float64(size)
+	for rest := size; rest%3 == 0; rest /= 3 { // of the small radices, 3 has the most arithmetic and the greatest error
+		weight *= 1.05
+	}
 	if m.lanes > 0 {
-		return float64(size * (1 + len(m.cpuRadices(size))))
+		return weight * float64(1+len(m.cpuRadices(size)))
 	}
 	// The greatest radix sets the registers, and smaller ones leave those or work-items idle.
 	list := m.gpuRadices(size, size)
-	return float64(size*(1+len(list))*list[0]) / math.Pow(float64(size), 1/float64(len(list)))
+	return weight * float64((1+len(list))*list[0]) / math.Pow(float64(size), 1/float64(len(list)))
 }
 
 // A plan is a pass as a machine runs it.
