@@ -10,15 +10,15 @@ import (
 // butterfly generates the function dftN(Complex *x), which transforms n elements in place with no loop.
 func butterfly(n, floatBytes int) string {
 	w := butterflyWriter{bits: 8 * floatBytes}
-	fmt.Fprintf(&w, "INLINE void dft%d(Complex *x) {\n", n)
+	fmt.Fprintf(&w.code, "INLINE void dft%d(Complex *x) {\n", n)
 	x := make([]term, n)
 	for i := range x {
 		x[i] = w.assign(fmt.Sprintf("x[%d].re", i), fmt.Sprintf("x[%d].im", i))
 	}
 	for k, y := range w.transform(x) {
-		fmt.Fprintf(&w, "    x[%d].re = %s, x[%d].im = %s;\n", k, y.re, k, y.im)
+		fmt.Fprintf(&w.code, "    x[%d].re = %s, x[%d].im = %s;\n", k, y.re, k, y.im)
 	}
-	return w.String() + "}\n"
+	return w.code.String() + "}\n"
 }
 
 // A term names the two parts of a complex number. Each is a variable, perhaps after a minus sign.
@@ -35,14 +35,14 @@ func negated(part string) string {
 func (a term) turned() term { return term{a.im, negated(a.re)} }
 
 type butterflyWriter struct {
-	strings.Builder
+	code        strings.Builder
 	bits, terms int
 }
 
 func (w *butterflyWriter) assign(re, im string) term {
 	w.terms++
 	t := term{"r" + strconv.Itoa(w.terms), "i" + strconv.Itoa(w.terms)}
-	fmt.Fprintf(w, "    const V %s = %s, %s = %s;\n", t.re, re, t.im, im)
+	fmt.Fprintf(&w.code, "    const V %s = %s, %s = %s;\n", t.re, re, t.im, im)
 	return t
 }
 

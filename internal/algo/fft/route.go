@@ -17,10 +17,10 @@ func (j *job) axis(dst, src algo.Buffer, n, inner int, d Direction, scale float6
 		return
 	}
 	rows, lines := inner == 1, src.Len/2/n
-	switch r := j.route(n, rows, lines); {
-	case r.first == n:
+	switch r := j.route(n, rows, lines); r.first {
+	case n:
 		j.run(pass{n: n, rowsIn: rows, rowsOut: rows}, dst, src, layout{inner, inner}, d, scale)
-	case r.first == 0:
+	case 0:
 		j.convolve(dst, src, n, inner, d, scale)
 	default:
 		rest, middle := n/r.first, dst
