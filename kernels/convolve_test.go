@@ -233,9 +233,7 @@ func TestConvolveAsSciPy(t *testing.T) {
 			t.Fatalf("%v: the tests' own sums are %v, and SciPy's %v", s, got, results[i])
 		}
 	}
-	if testenv.Is(t, testenv.Oclgrind) {
-		cases = cases[:15]
-	}
+	cases = fewOrMore(t, cases[:15], cases[15:]...)
 	eachStreamPath(t, func(r streamRig) {
 		for i, s := range cases {
 			whole := func(p picture) Matrix[float32] {
@@ -270,12 +268,12 @@ func (r streamRig) withLittleRoom() streamRig {
 }
 
 func TestConvolveDirectly(t *testing.T) {
-	shapes := matrixSizes(t, []slideShape{{35, 21, 3, 2}, {2, 130, 1, 18}, {3, 2, 5, 7}},
+	shapes := fewOrMore(t, []slideShape{{35, 21, 3, 2}, {2, 130, 1, 18}, {3, 2, 5, 7}},
 		slideShape{1, 1, 1, 1}, slideShape{1, 20011, 1, 5}, slideShape{20011, 1, 33, 1}, slideShape{131, 1031, 3, 3}, slideShape{1031, 5, 4, 5},
 		slideShape{97, 263, 16, 17}, slideShape{70, 75, 47, 33}, slideShape{9, 11, 90, 101}, slideShape{1, 30011, 1, 30000}, slideShape{300, 3, 2, 40})
 	eachStreamPath(t, func(r streamRig) {
 		for _, shape := range shapes {
-			for range matrixSizes(t, []int{0}, 1, 2) {
+			for range fewOrMore(t, []int{0}, 1, 2) {
 				s := r.caseOf(shape)
 				if shape[3] == 30000 { // few results of many products
 					s.mode = ModeValid
@@ -283,7 +281,11 @@ func TestConvolveDirectly(t *testing.T) {
 				compareSliding[float32](r, directly, s, 0)
 			}
 		}
-		for _, shape := range matrixSizes(t, []slideShape{{5, 19, 9, 23}}, slideShape{40, 70, 21, 19}, slideShape{1, 500, 1, 700}, slideShape{3, 3, 50, 50}) {
+		if r.Features.ShortLoops {
+			compareSliding[float32](r, directly, r.caseOf(slideShape{70, 75, 47, 33}), 0)
+			compareSliding[float32](r, directly, r.caseOf(slideShape{1, 5000, 1, 3000}), 0)
+		}
+		for _, shape := range fewOrMore(t, []slideShape{{5, 19, 9, 23}}, slideShape{40, 70, 21, 19}, slideShape{1, 500, 1, 700}, slideShape{3, 3, 50, 50}) {
 			compareSliding[float32](r.withLittleRoom(), directly, r.caseOf(shape), 0)
 		}
 	})
@@ -291,8 +293,8 @@ func TestConvolveDirectly(t *testing.T) {
 
 func TestConvolveSeparably(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
-		for _, shape := range matrixSizes(t, []slideShape{{9, 17, 4, 3}}, slideShape{131, 263, 15, 15}, slideShape{70, 33, 2, 31}, slideShape{5, 6, 20, 9}) {
-			for range matrixSizes(t, []int{0}, 1, 2, 3, 4, 5) {
+		for _, shape := range fewOrMore(t, []slideShape{{9, 17, 4, 3}}, slideShape{131, 263, 15, 15}, slideShape{70, 33, 2, 31}, slideShape{5, 6, 20, 9}) {
+			for range fewOrMore(t, []int{0}, 1, 2, 3, 4, 5) {
 				s := r.randomCase(r.picture(shape[0], shape[1]), r.separablePicture(shape[2], shape[3]))
 				if s.mode == ModeValid && shape[0] < shape[2] { // the source would be the weights
 					s.mode = ModeFull
@@ -340,7 +342,7 @@ func TestConvolveByFourier(t *testing.T) {
 			shapes = append(shapes, slideShape{7, 9, 40, 50}, slideShape{1, 9000, 1, 5000})
 		}
 		for _, shape := range shapes {
-			for range matrixSizes(t, []int{0}, 1, 2) {
+			for range fewOrMore(t, []int{0}, 1, 2) {
 				s := r.caseOf(shape)
 				compareSliding[float32](r, byFourier, s, s.bound(0x1p-23))
 			}
@@ -383,7 +385,7 @@ func TestConvolveWithHugeStride(t *testing.T) {
 
 func TestConvolveTypes(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
-		shape := matrixSizes(t, []slideShape{{3, 19, 2, 3}}, slideShape{150, 170, 13, 12})
+		shape := fewOrMore(t, []slideShape{{3, 19, 2, 3}}, slideShape{150, 170, 13, 12})
 		s := r.caseOf(shape[len(shape)-1])
 		compareSliding[int16](r, convolve.Fastest, s, 0)
 		if compilesFewTypes(r.T, r.c, r.path) {

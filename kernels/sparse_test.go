@@ -93,6 +93,15 @@ func (m hostMatrix[T]) set(elements []float64) {
 	}
 }
 
+// fewOrMore is matrixSizes that also spares Rusticl, where a launch of these kernels takes seconds.
+func fewOrMore[T any](t *testing.T, few []T, more ...T) []T {
+	t.Helper()
+	if testenv.Is(t, testenv.Rusticl) {
+		return few
+	}
+	return matrixSizes(t, few, more...)
+}
+
 // sparseEntries fill several shares.
 func (r streamRig) sparseEntries() int {
 	if testenv.Is(r, testenv.Oclgrind) && r.Path != algo.CPUPath {
@@ -104,7 +113,7 @@ func (r streamRig) sparseEntries() int {
 // rowPatterns are the offsets of n entries in ways that strain the division into shares.
 func (r streamRig) rowPatterns(n int) [][]int {
 	lopsided := raggedOffsets(0, n, func() int { return []int{0, 0, 1, 1, 2, 5, 33, r.random.IntN(n/2 + 1)}[r.random.IntN(8)] })
-	return matrixSizes(r.T, [][]int{lopsided, {0, 0, 3, 3}},
+	return fewOrMore(r.T, [][]int{lopsided, {0, 0, 3, 3}},
 		[]int{0, n}, raggedOffsets(0, n, func() int { return r.random.IntN(4) }), raggedOffsets(0, n, func() int { return 7 }),
 		raggedOffsets(0, n, func() int { return 256 * 7 }), slices.Concat(make([]int, n), []int{n / 2}, slices.Repeat([]int{n}, n)))
 }
@@ -164,7 +173,7 @@ func TestSparseMatMul(t *testing.T) {
 func TestSparseTypes(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		r.unaligned = true
-		a := randomCSR(r, r.rowPatterns(slices.Max(matrixSizes(t, []int{300}, 40_000)))[0], 23)
+		a := randomCSR(r, r.rowPatterns(slices.Max(fewOrMore(t, []int{300}, 40_000)))[0], 23)
 		compareSparseVector[compute.Half, int64](r, a)
 		if compilesFewTypes(r.T, r.c, r.path) {
 			return
@@ -242,7 +251,7 @@ func TestMalformedSparseMatrix(t *testing.T) {
 			refuses("indices[41] is 1000000000", func(_, i []int) { i[41], i[42], i[n-1] = 1e9, -1e9, 77 })
 			refuses("offsets[9] is -5", func(o, i []int) { o[9], i[0] = -5, cols })
 		}
-		for range matrixSizes(r.T, make([]int, 2), make([]int, 20)...) {
+		for range fewOrMore(r.T, make([]int, 2), make([]int, 20)...) {
 			refuses("offsets[", func(o, _ []int) {
 				for i := 1; i <= rows; i++ {
 					o[i] = r.random.IntN(n + n/8)

@@ -89,7 +89,11 @@ func roomOf(t algo.Target, e codegen.Scalar) int {
 
 func directTemplate(t algo.Target, e codegen.Scalar, huge bool) algo.Template {
 	size := max(e.Computed().Size, 4)
-	if t.Path == algo.CPUPath {
+	switch {
+	case t.Path != algo.CPUPath:
+	case t.Features.ShortLoops: // that driver makes a loop of each lane's load, and is slow to compile many
+		return template(t, "direct_cpu.cl", e, huge, algo.Tiling{Group: 1, Steps: 1, Lanes: 4})
+	default:
 		// Two rows of three vectors leave AVX2 just the registers for their factors.
 		return template(t, "direct_cpu.cl", e, huge, algo.Tiling{Group: 1, Steps: 3, Lanes: 64 / size})
 	}

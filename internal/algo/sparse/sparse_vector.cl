@@ -63,6 +63,7 @@ static inline void mark_rows(local uint *lasts, local int *ended, global const I
 static inline T sum_rows(local Shared *shared, local T *products, uint lasts, T carry) {
     local T *own = products + ITEM * STEPS;
     T sum = 0;
+    SYNC(); // in the caller it would crash Mesa 25's compiler, which must see a barrier here to inline scan_tile's
     EACH_STEP {
         sum += own[step];
         if (lasts >> step & 1) own[step] = sum, sum = 0;
@@ -120,7 +121,6 @@ KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), uint x_step, CARRIE
             // The next tile may well have as many rows.
             fetch(ends + rows, min((uint)min(left - rows, rows + GROUP), (uint)TILE) * (uint)sizeof(INDEX));
         }
-        SYNC();
         carry = sum_rows(&shared, products, lasts[ITEM], carry);
         lasts[ITEM] = 0;
         if (ITEM == 0) ended = INT_MAX;
