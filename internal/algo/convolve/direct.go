@@ -89,13 +89,12 @@ func roomOf(t algo.Target, e codegen.Scalar) int {
 
 func directTemplate(t algo.Target, e codegen.Scalar, huge bool) algo.Template {
 	size := max(e.Computed().Size, 4)
-	switch {
-	case t.Path != algo.CPUPath:
-	case t.Features.ShortLoops: // that driver makes a loop of each lane's load, and is slow to compile many
-		return template(t, "direct_cpu.cl", e, huge, algo.Tiling{Group: 1, Steps: 1, Lanes: 4})
-	default:
-		// Two rows of three vectors leave AVX2 just the registers for their factors.
-		return template(t, "direct_cpu.cl", e, huge, algo.Tiling{Group: 1, Steps: 3, Lanes: 64 / size})
+	if t.Path == algo.CPUPath {
+		tiling := algo.Tiling{Group: 1, Steps: 3, Lanes: 64 / size} // two such rows leave AVX2 just the registers for their factors
+		if t.Features.ShortLoops {                                  // that driver makes a loop of each lane's load, and is slow to compile many
+			tiling.Steps, tiling.Lanes = 1, 4
+		}
+		return template(t, "direct_cpu.cl", e, huge, tiling)
 	}
 	steps := 64/size - 1
 	// The tile takes at most half of the room.

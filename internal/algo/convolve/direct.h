@@ -5,8 +5,8 @@
 #include "picture.h"
 
 // See Direct in direct.go. room has the window, whose rows are pitch apart, and from weights_start on the block.
-#define DIRECT_PARAMETERS                                                                                                        \
-    OUTPUT(dst), LAYOUT(dst), SOURCE(src), INPUT(weights), LAYOUT(weights), T scale, OUTPUT(parts), int repair, int tile_cols,   \
+#define DIRECT_PARAMETERS                                                                                                          \
+    OUTPUT(dst), LAYOUT(dst), SOURCE(src), INPUT(weights), LAYOUT(weights), T scale, OUTPUT(parts), int repair, int tile_cols,     \
         int tile_rows, uint tiles_across, int block_cols, int block_rows, Index blocks_across, Index blocks, Index blocks_in_part, \
         int pitch, int weights_start, local ulong *room_words
 
@@ -19,7 +19,7 @@
     local T *room = (local T *)room_words;                                                                   \
     uint2 tile_number = (uint2)((uint)get_group_id(0) % tiles_across, (uint)get_group_id(0) / tiles_across); \
     if (src.step.x != 1) tile_number = tile_number.yx;                                                       \
-    Point origin = (Point)((Index)tile_number.x * tile_cols, (Index)tile_number.y * tile_rows);                \
+    Point origin = (Point)((Index)tile_number.x * tile_cols, (Index)tile_number.y * tile_rows);              \
     int2 tile = part_within(origin, tile_cols, tile_rows, dst_layout.size);                                  \
     dst += offset_of(origin, dst_layout.step);                                                               \
     parts += ((long)get_group_id(1) * dst_rows + origin.y) * dst_cols + origin.x

@@ -59,9 +59,9 @@ static inline void copy_window(local T *room, int pitch, Source s, Point corner,
 
 // A work-item holds the elements under one weight in a ring, beside the one that the next weight adds.
 #define RING (STEPS + 1)
-#define TAP(t)                                                                                \
-    ring[(t + STEPS) % RING] = x[t + STEPS], weight = next_weight, next_weight = w[t + 1];    \
-    EACH_STEP sums[step] = add_product(sums[step], weight, ring[(t + step) % RING]);          \
+#define TAP(t)                                                                             \
+    ring[(t + STEPS) % RING] = x[t + STEPS], weight = next_weight, next_weight = w[t + 1]; \
+    EACH_STEP sums[step] = add_product(sums[step], weight, ring[(t + step) % RING]);       \
     if (left == t + 1) break;
 #define FOUR_TAPS(t) TAP(t) TAP(t + 1) TAP(t + 2) TAP(t + 3)
 

@@ -8,11 +8,11 @@ typedef JOIN(T, 2) Complex;
 #define PATCHES int width_bits, int area_bits, Index stride_x, Index stride_y, Index patches_across, Index first_patch, Index patches
 
 // Declares the group's first element in its pair, and the origins of the patches. The last pair may be without a second patch.
-#define OPEN_PATCHES                                                                                               \
-    Index start = (Index)get_group_id(0) * TILE, patch = first_patch + 2 * (start >> area_bits);                     \
-    pairs += start;                                                                                                \
-    start &= ((Index)1 << area_bits) - 1;                                                                                \
-    bool has_second = patch + 1 < patches;                                                                         \
+#define OPEN_PATCHES                                                                                                       \
+    Index start = (Index)get_group_id(0) * TILE, patch = first_patch + 2 * (start >> area_bits);                           \
+    pairs += start;                                                                                                        \
+    start &= ((Index)1 << area_bits) - 1;                                                                                  \
+    bool has_second = patch + 1 < patches;                                                                                 \
     Point stride = (Point)(stride_x, stride_y), origin = (Point)(patch % patches_across, patch / patches_across) * stride; \
     Point second_origin = origin.x + stride.x < patches_across * stride.x ? origin + (Point)(stride.x, 0) : (Point)(0, origin.y + stride.y)
 
@@ -20,20 +20,20 @@ static inline Point position(Index i, int width_bits) { return (Point)(i & ((Ind
 
 // Visits the group's elements, as the k-th at some position in the patch. A CPU gets a plain loop along each row.
 #if GROUP > 1
-#define EACH_ELEMENT(statement)                       \
-    EACH_STEP {                                       \
-        int k = step * GROUP + ITEM;                  \
-        Point at = position(start + k, width_bits);   \
-        statement;                                    \
+#define EACH_ELEMENT(statement)                     \
+    EACH_STEP {                                     \
+        int k = step * GROUP + ITEM;                \
+        Point at = position(start + k, width_bits); \
+        statement;                                  \
     }
 #else
-#define EACH_ELEMENT(statement)                                                                 \
-    for (int run = min((Index)1 << width_bits, (Index)TILE), first = 0; first < TILE; first += run) {  \
-        Point row = position(start + first, width_bits);                                        \
-        for (int k = first; k < first + run; k++) {                                             \
-            Point at = (Point)(row.x + (k - first), row.y);                                     \
-            statement;                                                                          \
-        }                                                                                       \
+#define EACH_ELEMENT(statement)                                                                       \
+    for (int run = min((Index)1 << width_bits, (Index)TILE), first = 0; first < TILE; first += run) { \
+        Point row = position(start + first, width_bits);                                              \
+        for (int k = first; k < first + run; k++) {                                                   \
+            Point at = (Point)(row.x + (k - first), row.y);                                           \
+            statement;                                                                                \
+        }                                                                                             \
     }
 #endif
 

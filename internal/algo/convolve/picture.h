@@ -16,9 +16,9 @@ typedef struct {
 // A layout follows its buffer among a kernel's parameters. OPEN_MATRIX declares the
 // Layout name_layout, and the pointer name to element (0, 0), which is the last if the steps are negative.
 #define LAYOUT(name) Index name##_cols, Index name##_rows, Index name##_col_step, Index name##_row_step
-#define OPEN_MATRIX(type, name)                                                                                \
-    OPEN(type, name);                                                                                          \
-    Layout name##_layout = {(Point)(name##_cols, name##_rows), (Point)(name##_col_step, name##_row_step)};     \
+#define OPEN_MATRIX(type, name)                                                                            \
+    OPEN(type, name);                                                                                      \
+    Layout name##_layout = {(Point)(name##_cols, name##_rows), (Point)(name##_col_step, name##_row_step)}; \
     name -= (name##_cols - 1) * min(name##_col_step, (Index)0) + (name##_rows - 1) * min(name##_row_step, (Index)0)
 
 static inline Index offset_of(Point at, Point step) { return at.x * step.x + at.y * step.y; }

@@ -18,14 +18,14 @@ static inline long own_column(Columns c, int step) { return c.first + step * c.t
 static inline long loaded_column(Columns c, int step) { return min(own_column(c, step), c.width - LANES); }
 
 // Visits each of a member's sums, as sum, with its column.
-#define EACH_SUM(sums, columns, statement)                        \
-    EACH_STEP {                                                   \
-        Lanes lanes = {sums[step]};                               \
-        _Pragma("unroll 1") for (int k = 0; k < LANES; k++) {     \
-            long column = loaded_column(columns, step) + k;       \
-            T sum = lanes.at[k];                                  \
-            if (column >= own_column(columns, step)) statement;   \
-        }                                                         \
+#define EACH_SUM(sums, columns, statement)                      \
+    EACH_STEP {                                                 \
+        Lanes lanes = {sums[step]};                             \
+        _Pragma("unroll 1") for (int k = 0; k < LANES; k++) {   \
+            long column = loaded_column(columns, step) + k;     \
+            T sum = lanes.at[k];                                \
+            if (column >= own_column(columns, step)) statement; \
+        }                                                       \
     }
 
 // Adds count entries, unless an index is out of range. from has the member's place in b's first row, for each step.

@@ -8,13 +8,13 @@
 
 // Defines name(p), which loads an element that is read only once, so that the caches keep the vector instead.
 #ifdef WARP_PTX
-#define DEFINE_LOAD_ONCE(name, type)                                                                        \
-    static inline type name(global const type *p) {                                                         \
-        union { type value; uint word; ulong words; } x;                                                    \
-        if (sizeof(type) == 4) __asm__ volatile("ld.global.cs.b32 %0, [%1];" : "=r"(x.word) : "l"(p));      \
+#define DEFINE_LOAD_ONCE(name, type)                                                                         \
+    static inline type name(global const type *p) {                                                          \
+        union { type value; uint word; ulong words; } x;                                                     \
+        if (sizeof(type) == 4) __asm__ volatile("ld.global.cs.b32 %0, [%1];" : "=r"(x.word) : "l"(p));       \
         else if (sizeof(type) == 8) __asm__ volatile("ld.global.cs.b64 %0, [%1];" : "=l"(x.words) : "l"(p)); \
-        else x.value = *p;                                                                                  \
-        return x.value;                                                                                     \
+        else x.value = *p;                                                                                   \
+        return x.value;                                                                                      \
     }
 #else
 #define DEFINE_LOAD_ONCE(name, type) static inline type name(global const type *p) { return *p; }

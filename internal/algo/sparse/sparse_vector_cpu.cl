@@ -4,10 +4,10 @@
 
 // STEPS sums grow side by side, since each addition waits for the one before it. It gives up at an index out of range.
 static inline T sum_entries(Sparse a, long entry, long end, global const OUT *x, bool *bad) {
-#define ADD_ENTRY(sum, k)                                             \
-    {                                                                 \
-        INDEX index = a.indices[k];                                   \
-        if (index >= a.limit) return *bad = true;                     \
+#define ADD_ENTRY(sum, k)                                                  \
+    {                                                                      \
+        INDEX index = a.indices[k];                                        \
+        if (index >= a.limit) return *bad = true;                          \
         sum = add_product(sum, FROM_OUT(a.values[k]), FROM_OUT(x[index])); \
     }
     T sum = 0;
