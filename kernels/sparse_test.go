@@ -154,8 +154,8 @@ func TestSparseMatVec(t *testing.T) {
 func TestSparseMatMul(t *testing.T) {
 	eachStreamPath(t, func(r streamRig) {
 		widths := []int{0, 3, 17}
-		if !compilesFewTypes(r.T, r.c, r.path) && !testenv.Is(r, testenv.Oclgrind) {
-			widths = append(widths, 4, 7, 32, 33, 64, 131)
+		if !compilesFewTypes(r.T, r.c, r.path) {
+			widths = fewOrMore(t, widths, 4, 7, 32, 33, 64, 131)
 		}
 		for _, width := range widths {
 			patterns := append(r.rowPatterns(r.sparseEntries()), []int{0}, []int{0, 0})
