@@ -1,6 +1,7 @@
 // Package kernels is a standard library of tuned algorithms on [compute.Buffer]:
-// map, reduce, scan, filter, sort, top-k, random numbers and matrix products, most
-// of them also for each row of a [Matrix] or each segment of a buffer.
+// map, reduce, scan, filter, sort and top-k, most of them also for each row of a [Matrix]
+// or each segment of a buffer; random numbers; dense and sparse matrix products;
+// Fourier transforms and convolutions.
 //
 //	err := kernels.Map(ctx, y, "a*x + y", kernels.Args{"a": 2.0, "x": x, "y": y})
 //	total, err := kernels.Sum(ctx, y)

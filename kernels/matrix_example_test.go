@@ -37,6 +37,30 @@ func ExampleMatMul() {
 	// Output: [14 32 32 77] <nil>
 }
 
+func ExampleMatMulBatch() {
+	ctx := context.Background()
+	c, err := compute.NewContext()
+	if err != nil {
+		log.Panic(err)
+	}
+	defer c.Close()
+
+	batch := func(rows, cols int, data ...float32) kernels.Batch[float32] {
+		b, err := compute.Upload(ctx, c, data)
+		if err != nil {
+			log.Panic(err)
+		}
+		return kernels.Batch[float32]{First: kernels.Matrix[float32]{Data: b, Rows: rows, Cols: cols}, Count: len(data) / (rows * cols)}
+	}
+	// A quarter turn and a doubling, each of the same point.
+	moves, point, moved := batch(2, 2, 0, -1, 1, 0, 2, 0, 0, 2), batch(2, 1, 3, 4), batch(2, 1, 0, 0, 0, 0)
+	if err := kernels.MatMulBatch(ctx, moved, moves, point); err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(moved.First.Data.Download(ctx))
+	// Output: [-4 3 6 8] <nil>
+}
+
 func ExampleRandom() {
 	ctx := context.Background()
 	c, err := compute.NewContext()
