@@ -16,7 +16,7 @@ const lanes = 4
 // An outline is what the choice of a tile depends on.
 type outline struct {
 	rows, cols, group int
-	// speed is that of a busy compute unit, where 1 is its peak for float32.
+	// speed is that of a busy compute unit, where 1 is its peak for the type without tensor cores. The figures are an H200's.
 	speed float64
 }
 
@@ -47,7 +47,8 @@ func (e elements) tiles(t algo.Target) []tile {
 	tall := tile{"tall matrix product", 128, 16, 4, 4, 16, 1, 0.4}
 	wide := tile{"wide matrix product", 16, 128, 4, 4, 16, 1, 0.4}
 	async := e.copiesAsync(t)
-	if async && e.sum.Size == 4 { // no registers hold the copies, which leaves more for sums
+	roomy := async && e.sum.Size == 4 // no registers hold the copies, which leaves more for sums
+	if roomy {
 		small.itemCols, small.depth, small.parts, small.speed = 8, 32, 2, 0.7
 		large.rows, large.depth = 64, 16
 		tiny.depth, tiny.parts = 64, 4
@@ -63,7 +64,7 @@ func (e elements) tiles(t algo.Target) []tile {
 	for small.depth > 2*small.parts && small.localBytes(e) > t.Limits.LocalMemory {
 		small.depth /= 2
 	}
-	list := append(make([]tile, 0, 5), small)
+	list := append(make([]tile, 0, 7), small)
 	add := func(candidate tile, suits bool) {
 		if suits && candidate.outline().group <= most && candidate.localBytes(e) <= t.Limits.LocalMemory {
 			list = append(list, candidate)
@@ -73,6 +74,8 @@ func (e elements) tiles(t algo.Target) []tile {
 	add(tiny, e.in.Float && e.in.Size == 4)
 	add(tall, e.in.Float)
 	add(wide, e.in.Float)
+	add(tile{"matrix product of 32 rows", 32, 128, 8, 8, 32, 2, 0.66}, roomy && e.in.Float)
+	add(tile{"batch of tiny matrix products", 32, 32, 4, 4, 32, 1, 0.39}, roomy && e.in.Float)
 	return list
 }
 
@@ -170,7 +173,10 @@ func (j *Job) planVectorOnGPU(c *algo.Call, e elements) plan {
 	tiles := algo.CeilDiv(rows, group/team*lanes)
 	// A slice has to save more time than the second launch takes.
 	const leastTurns = 8
-	slices := min(2*busy/(j.Count*tiles), j.depth()/(team*stepsEach*leastTurns))
+	slices := min(4*busy/(j.Count*tiles), j.depth()/(team*stepsEach*leastTurns))
+	if j.Count*tiles >= busy*3/4 {
+		slices = 1
+	}
 	return plan{Program: p, kernel: "matvec", group: group, tiles: tiles, sliceDepth: j.sliceDepth(c.Target, slices), more: []int{tiles, team}}
 }
 

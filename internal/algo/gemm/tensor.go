@@ -30,15 +30,18 @@ func (e elements) tensorTiles(t algo.Target) []tensorTile {
 	if t.Path != algo.WarpPath || !e.in.Float || e.in.Computed() != e.sum || cores < driver.Turing || cores < driver.Ampere && !half {
 		return nil
 	}
-	speed := map[int]float64{2: 4, 4: 2, 8: 0.8}[e.in.Size]
+	small, large := tensorTile{64, 64, 32, 32, 3, 1.2}, tensorTile{128, 128, 64, 64, 3, 1.75}
+	switch e.in.Size {
+	case 2:
+		small.speed, large = 3.5, tensorTile{128, 256, 16, 256, 4, 11}
+	case 8:
+		small.stages, small.speed, large = 4, 1.35, tensorTile{128, 64, 64, 32, 3, 1.4}
+	}
 	if cores != driver.Hopper { // the others' local memory is taken to be as small as they say
-		return []tensorTile{{64, 64, 32, 32, 2, speed}}
+		small.stages = 2
+		return []tensorTile{small}
 	}
-	large := tensorTile{128, 128, 64, 32, 4, speed * 1.15}
-	if half {
-		large = tensorTile{128, 256, 16, 256, 4, 12}
-	}
-	return []tensorTile{{64, 64, 32, 32, 3, speed}, large}
+	return []tensorTile{small, large}
 }
 
 func (j *Job) wantsTensorCores(t algo.Target, e elements) bool {
@@ -111,9 +114,9 @@ func (t tensorTile) program(on algo.Target, e elements, aBySteps, bBySteps bool)
 	return p
 }
 
-var wgmmaInstruction = sync.OnceValue(func() string { return wgmmaFor(256) })
-
-func wgmmaFor(cols int) string {
+// wgmmaInstruction is generated, since it names every sum.
+var wgmmaInstruction = sync.OnceValue(func() string {
+	const cols = 256
 	var names, sums []string
 	for i := range cols / 2 {
 		names, sums = append(names, fmt.Sprintf("%%%d", i)), append(sums, fmt.Sprintf(`"+f"(sum[%d][%d])`, i/4, i%4))
@@ -121,4 +124,4 @@ func wgmmaFor(cols int) string {
 	n := len(names)
 	return fmt.Sprintf(`#define WGMMA_INSTRUCTION(sum, a, b) asm volatile("wgmma.mma_async.sync.aligned.m64n%dk16.f32.f16.f16 {%s}, %%%d, %%%d, 1, 1, 1, %%%d, %%%d;" `+
 		`: %s : "l"(a), "l"(b), "n"(!A_BY_STEPS), "n"(!B_BY_STEPS) : "memory")`, cols, strings.Join(names, ", "), n, n+1, n+2, n+3, strings.Join(sums, ", "))
-}
+})

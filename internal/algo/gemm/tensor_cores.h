@@ -43,7 +43,7 @@ static inline ulong describe(local const uint4 *stage, int step, bool by_steps) 
 #ifndef TENSOR_INSTRUCTIONS
 
 #if WGMMA
-// Four warps add 64 rows of a's stage times all of b's. WGMMA_INSTRUCTION is generated, since it names every sum.
+// Four warps add 64 rows of a's stage times all of b's. tensor.go writes WGMMA_INSTRUCTION.
 #define begin_group_mma(sum, a, b)                                                       \
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");                              \
     UNROLLED (int step = 0; step < LINE; step += 16)                                     \
