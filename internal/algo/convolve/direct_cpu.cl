@@ -55,7 +55,10 @@ static inline bool all_finite(global const OUT *dst, int2 tile, Point step) {
     Lanes zeros = {0};
     for (int y = 0; y < tile.y; y++, dst += step.y) {
         int x = 0;
-        for (; step.x == 1 && x + LANES <= tile.x; x += LANES) zeros.all = add_products(zeros.all, 0, load_vector(dst + x));
+        for (; step.x == 1 && x + LANES <= tile.x; x += LANES) {
+            V results = load_vector(dst + x);
+            zeros.all += results - results; // Mesa would drop a product by 0
+        }
 #pragma unroll 1
         for (; x < tile.x; x++)
             if (!is_finite(FROM_OUT(dst[x * step.x]))) return false;
