@@ -22,6 +22,8 @@ type Features struct {
 	HostAddresses bool
 	// ShortLoops is set where a work-item's loops end after 65,535 iterations in all, done or not.
 	ShortLoops bool
+	// VectorBytes is the size of a CPU's vector registers, and at least 16.
+	VectorBytes int
 }
 
 // TensorCores is a generation of NVIDIA's matrix instructions. Each has those before it, and 0 is none.
@@ -39,8 +41,12 @@ const (
 
 // FeaturesOf asks the driver.
 func FeaturesOf(d cl.Device) Features {
+	var f Features
 	if features := Of(d).features; features != nil {
-		return features(d)
+		f = features(d)
 	}
-	return Features{}
+	const nativeVectorWidthFloat = 0x103A
+	floats, _ := cl.Value[uint32](d.Info(nativeVectorWidthFloat))
+	f.VectorBytes = 4 * max(int(floats), 4)
+	return f
 }

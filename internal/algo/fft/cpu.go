@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/codegen"
 )
@@ -20,15 +19,8 @@ const (
 	shareBytes = 128 << 10
 )
 
-type registerKey struct{ *devices.Device }
-
 func cpuMachine(c *algo.Call, float codegen.Scalar) machine {
-	register := algo.Remember(c, registerKey{c.Device}, func() int {
-		const nativeVectorWidthFloat = 0x103A
-		floats, _ := devices.Info[uint32](c.Device, nativeVectorWidthFloat)
-		return 4 * int(floats)
-	})
-	lanes := min(max(register/float.Size, 4), 16)
+	lanes := min(max(c.Features.VectorBytes/float.Size, 4), 16)
 	block := int(min(maxBlockBytes, c.Limits.MaxBuffer/int64(2*c.Limits.ComputeUnits))) // one buffer holds every core's
 	return machine{float: float, lanes: lanes, longest: min(max(block/(2*lanes*float.Size), greatestPrime), math.MaxUint16)}
 }

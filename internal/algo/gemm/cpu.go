@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/tune"
 )
@@ -70,19 +69,12 @@ func (e elements) vectorProgramOnCPU(t algo.Target) algo.Program {
 	return e.program(t, "matvec_cpu.cl", fmt.Sprintf(" -DWIDTH=%d -DBLOCK=%d", e.vectorWidth(t), vectorBlock))
 }
 
-// registerBytes returns the bytes in one of a CPU's vector registers.
-func registerBytes(t algo.Target) int {
-	const nativeVectorWidthFloat = 0x103A
-	floats, _ := devices.Info[uint32](t.Device, nativeVectorWidthFloat)
-	return 4 * max(int(floats), 4)
-}
-
-func (e elements) vectorWidth(t algo.Target) int { return min(registerBytes(t)/e.sum.Size, 16) }
+func (e elements) vectorWidth(t algo.Target) int { return min(t.Features.VectorBytes/e.sum.Size, 16) }
 
 func (e elements) cpuTunable(t algo.Target) algo.Tunable {
 	const vectors, cacheBytes = 2, 256 << 10 // which is half of a small second cache
 	rows, width := 6, e.vectorWidth(t)       // with the factors, the sums fill 16 registers
-	if registerBytes(t) >= 64 {
+	if t.Features.VectorBytes >= 64 {
 		rows = 12 // there are 32
 	}
 	depth, panels := 256, cacheBytes/(256*vectors*width*e.sum.Size)

@@ -23,7 +23,11 @@ typedef union {
 } lanes;
 
 #ifdef HALF
+#if defined(WARP_PTX) || !defined(ITEM_ROWS)
 #define widen clkit_from_half
+#else // a GPU's tiles have no registers to spare for that arithmetic
+static inline float widen(ushort bits) { return vload_half(0, (const half *)&bits); }
+#endif
 static inline vector widen_vector(in_vector v) {
     union { in_vector whole; IN lane[WIDTH]; } narrow = {v};
     lanes wide;
