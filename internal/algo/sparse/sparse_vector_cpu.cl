@@ -11,14 +11,19 @@ static inline T sum_entries(Sparse a, long entry, long end, global const OUT *x,
         sum = add_product(sum, FROM_OUT(a.values[k]), FROM_OUT(x[index])); \
     }
     T sum = 0;
-    if (end - entry >= 2 * STEPS) {
+    if (entry + STEPS <= end) {
         T sums[STEPS] = {0};
 #pragma unroll 1
-        for (; entry + STEPS <= end; entry += STEPS) EACH_STEP ADD_ENTRY(sums[step], entry + step);
-        EACH_STEP sum += sums[step];
+        do {
+            EACH_STEP ADD_ENTRY(sums[step], entry + step);
+        } while ((entry += STEPS) + STEPS <= end);
+        sum = sums[0];
+        EACH_STEP if (step > 0) sum += sums[step];
     }
-#pragma unroll 1
-    for (; entry < end; entry++) ADD_ENTRY(sum, entry);
+    EACH_STEP {
+        if (step == STEPS - 1 || entry + step >= end) break;
+        ADD_ENTRY(sum, entry + step);
+    }
     return sum;
 }
 
