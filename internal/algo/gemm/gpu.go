@@ -52,8 +52,6 @@ func (e elements) tiles(t algo.Target) []tile {
 		small.itemCols, small.depth, small.parts, small.speed = 8, 32, 2, 0.7
 		large.rows, large.depth = 64, 16
 		tiny.depth, tiny.parts = 64, 4
-	} else if !async { // AMD's compiler loads all of a stage ahead, and a deeper one would take all its registers
-		small.depth = 8
 	}
 	most := t.GroupUpTo(256)
 	for small.outline().group > most && small.cols > small.itemCols {

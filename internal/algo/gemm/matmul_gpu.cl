@@ -34,6 +34,8 @@ static inline void read_step(operands *o, local const T *a, local const T *b, in
     EACH_VECTOR o->b[j] = ((local const vector *)(b + step * PITCH(TILE_COLS)))[j * ACROSS];
 }
 
+#define MULTIPLY(o) EACH_ROW EACH_VECTOR sum[i][j] += (o).a[i / WIDTH].lane[i % WIDTH] * (o).b[j]
+
 #define COPY_BOTH(phase, stage, steps)                             \
     COPY_STAGE(phase, from_a, held_a, TILE_ROWS, stage, steps) \
     COPY_STAGE(phase, from_b, held_b, TILE_COLS, stage + STAGE_A, steps)
@@ -66,24 +68,38 @@ void matmul(PRODUCT) {
 
     operands o[2];
     int current = 0;
+#ifdef ASYNC_COPY
     read_step(&o[0], my_a, my_b, 0);
+#endif
     for (int stages = later_stages; stages >= 0; stages--) {
         if (stages > 0) {
             COPY_BOTH(begin, staged + (STAGE - current), DEPTH)
         }
         from_a.next += DEPTH * a.depth_step, from_b.next += DEPTH * b.depth_step;
+#ifdef ASYNC_COPY
+        // Each step reads the operands of the next, which for the last are those of the next stage.
         UNROLLED (int step = 0; step < STEPS; step++) {
             if (step == STEPS - 1) {
                 current = STAGE - current;
-                if (stages > 0) {
-                    COPY_BOTH(end, staged + current, DEPTH)
-                }
                 wait_for_copies();
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
             read_step(&o[(step + 1) % 2], my_a + current, my_b + current, (step + 1) % STEPS);
-            EACH_ROW EACH_VECTOR sum[i][j] += o[step % 2].a[i / WIDTH].lane[i % WIDTH] * o[step % 2].b[j];
+            MULTIPLY(o[step % 2]);
         }
+#else
+        // Unrolled further, AMD's compiler reads a whole stage before it multiplies, and runs out of registers.
+#pragma unroll 2
+        for (int step = 0; step < STEPS; step++) {
+            read_step(&o[0], my_a + current, my_b + current, step);
+            MULTIPLY(o[0]);
+        }
+        current = STAGE - current;
+        if (stages > 0) {
+            COPY_BOTH(end, staged + current, DEPTH)
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     }
 
     EACH_ROW {
