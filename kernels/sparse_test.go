@@ -140,8 +140,10 @@ func TestSparseMatVec(t *testing.T) {
 		}
 		compareSparseVector[float32, int32](r, randomCSR(r, []int{0, 0}, 0))
 		r.unaligned = true
-		if testenv.Is(r, testenv.Oclgrind) {
+		if !compilesFewTypes(r.T, r.c, r.path) { // each work-item completes many shares
 			compareSparseVector[float32, uint32](r.smaller().onFewUnits(), randomCSR(r, r.rowPatterns(601)[0], 37))
+		}
+		if testenv.Is(r, testenv.Oclgrind) {
 			return
 		}
 		for _, offsets := range r.rowPatterns(200_003) {

@@ -13,7 +13,8 @@ type speed struct {
 	pass         float64 // the rate of a step of the Fourier method, which reads and writes each element
 }
 
-// The figures are those of an H100, and of an EPYC core with AVX2. BenchmarkConvolveMethods in package kernels has the times that they should predict.
+// The figures follow from the design of an H100, and from times on an EPYC core with AVX2.
+// BenchmarkConvolveMethods in package kernels has the times that they should predict.
 var (
 	gpuSpeed = speed{launch: 5000, read: 15000, products: 640, perRow: 3, memory: 19, pass: 9}
 	cpuSpeed = speed{launch: 15000, read: 20000, products: 195, perRow: 1, perBlock: 0.8, memory: 11, pass: 7}

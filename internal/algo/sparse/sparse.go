@@ -78,8 +78,9 @@ func (p product) goesByColumns(b algo.Matrix) bool {
 func (p product) places() int { return p.a.Rows + p.a.Indices.Len + 1 }
 
 // carries returns the scratch memory of carries.h.
-func (p product) carries(shares, width int) (rows, sums algo.Buffer) {
-	return p.Scratch(algo.Long, shares), p.Scratch(p.a.Values.Type.Computed(), 2*shares*width)
+func (p product) carries(r algo.Template, shares, width int) (rows, sums algo.Buffer) {
+	slots := algo.RoundUp(shares, r.Group)
+	return p.Scratch(algo.Long, slots), p.Scratch(p.a.Values.Type.Computed(), 2*slots*width)
 }
 
 func (p product) byVector(y, x algo.Matrix) {
@@ -89,7 +90,7 @@ func (p product) byVector(y, x algo.Matrix) {
 		shares = min(algo.CeilDiv(p.places(), r.Size()), groupsPerUnit*p.Limits.ComputeUnits)
 	}
 	program := p.Prepare(r, algo.Expression{})
-	rows, sums := p.carries(shares, 1)
+	rows, sums := p.carries(r, shares, 1)
 	p.Launch(program, "multiply", r.Grid(shares), y.Data, y.RowStep, p.offsets, p.a.Indices, p.a.Values, p.limit, p.check,
 		x.Data, x.RowStep*x.Data.Type.Size, rows, sums, shares, p.Zeroed())
 	if shares > 1 && p.Path != algo.WarpPath { // where the last group has done it
@@ -112,7 +113,7 @@ func (p product) byMatrix(dst, b algo.Matrix) {
 		shares = max(shares, min(algo.CeilDiv(p.places(), leastTeamShare), most))
 	}
 	program := p.Prepare(r, algo.Expression{})
-	rows, sums := p.carries(shares, b.Cols)
+	rows, sums := p.carries(r, shares, b.Cols)
 	p.Launch(program, "multiply", r.Grid(algo.CeilDiv(shares*items, r.Group)), dst.Data, dst.RowStep, dst.ColStep,
 		p.offsets, p.a.Indices, p.a.Values, p.limit, p.check, b.Data, b.RowStep, b.Cols, team, rows, sums, shares)
 	if shares > 1 {

@@ -60,13 +60,14 @@ KERNEL multiply(OUTPUT(c), long row_step, long col_step, SPARSE(a), INPUT(b), lo
     long team_width = team * STEPS * LANES, across = (width + team_width - 1) / team_width;
     long item = (long)get_group_id(0) * GROUP + get_local_id(0), share = item / team / across;
     if (share >= carries.shares) return;
+    int slot = slot_of(carries, share);
     Columns columns = {item / team % across * team_width + item % team * LANES, width, team};
     global const OUT *from[STEPS];
     EACH_STEP from[step] = b + loaded_column(columns, step);
     long2 start, end;
     find_share(a, share, carries.shares, &start, &end);
     long carried = carried_row(share, start, end), entry = start.y;
-    if (columns.first == 0) carries.rows[share] = carried;
+    if (columns.first == 0) carries.rows[slot] = carried;
     if (item == 0) check_first_offset(a);
 
     bool bad = false;
@@ -77,8 +78,8 @@ KERNEL multiply(OUTPUT(c), long row_step, long col_step, SPARSE(a), INPUT(b), lo
         bad |= !add_entries(sums, a, entry, stop, from, b_step);
         entry = stop;
         if (row == end.x || row == carried) {
-            global volatile T *left = (row == carried ? carries.heads : carries.tails) + share;
-            EACH_SUM(sums, columns, left[column * carries.shares] = sum);
+            global volatile T *left = (row == carried ? carries.heads : carries.tails) + slot;
+            EACH_SUM(sums, columns, left[column * carries.slots] = sum);
         } else if (col_step == 1 && (columns.first == 0 && GROUP == 1 || own_column(columns, STEPS - 1) + LANES <= width)) {
             EACH_STEP store_vector(c + row * row_step + loaded_column(columns, step), 0, sums[step]);
         } else {

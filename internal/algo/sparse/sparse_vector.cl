@@ -83,12 +83,17 @@ KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), uint x_step, CARRIE
     local T products[TILE];
     local uint lasts[GROUP];
     local int passed[2 * ROUNDS], ended, is_bad;
-    local long2 bounds[2]; // here they take no registers
+    // Here these take no registers. Only the first work-item uses the slot.
+    local long2 bounds[2];
+    local int slot;
     int share = get_group_id(0);
     long2 at, end;
     find_share_together(passed, a, share, carries.shares, &at, &end);
     bool carried = carried_row(share, at, end) != NO_ROW, bad = false;
-    if (ITEM == 0) bounds[0] = at, bounds[1] = end, ended = INT_MAX, is_bad = false, carries.rows[share] = carried_row(share, at, end);
+    if (ITEM == 0) {
+        bounds[0] = at, bounds[1] = end, slot = slot_of(carries, share), ended = INT_MAX, is_bad = false;
+        carries.rows[slot] = carried_row(share, at, end);
+    }
     if (get_global_id(0) == 0) check_first_offset(a);
     lasts[ITEM] = 0;
     SYNC();
@@ -132,14 +137,14 @@ KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), uint x_step, CARRIE
             bad |= begin > stop || stop > (INDEX)a.offsets.length;
             T sum = begin < stop && last < TILE ? products[last] : 0;
             if (carried && r == 0)
-                carries.heads[share] = sum;
+                carries.heads[slot] = sum;
             else
                 y[(at.x + r) * y_step] = TO_OUT(sum);
         }
         carried &= rows == 0;
         at += (long2)(rows, count);
     }
-    if (ITEM == 0) carries.tails[share] = carry;
+    if (ITEM == 0) carries.tails[slot] = carry;
     if (bad) atomic_or(&is_bad, true);
     SYNC();
     if (is_bad) report_share(a, bounds[0], bounds[1], ITEM, GROUP);

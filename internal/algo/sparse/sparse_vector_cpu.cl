@@ -32,7 +32,7 @@ KERNEL multiply(OUTPUT(y), long y_step, SPARSE(a), INPUT(x), uint unused_step, C
     OPEN_SPARSE(a);
     OPEN(const OUT, x);
     OPEN_CARRIES(carries, 1);
-    long share = get_group_id(0);
+    long share = get_group_id(0); // which is also its slot
     long2 start, end;
     find_share(a, share, carries.shares, &start, &end);
     if (share == 0) check_first_offset(a);
