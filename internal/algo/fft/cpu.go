@@ -66,8 +66,8 @@ func (p *draft) planCPU() {
 	list := p.cpuRadices(p.size)
 	p.lines, p.items, p.block = p.lanes, 1, (p.size+1)*2*p.lanes
 	p.addTwists(p.n, 1)
-	p.addButterflies(fmt.Sprint(p.float.Name, p.lanes), list)
 	p.define("LANES", p.lanes)
+	p.addButterflies(fmt.Sprint(p.float.Name, p.lanes), list)
 	p.addShuffles()
 	p.addSlots(list)
 	p.define("STAGES", p.cpuStages(list, "block", "0", 1))

@@ -6,9 +6,16 @@
 #define UNROLL _Pragma("unroll")
 
 typedef JOIN(T, 2) Pair; // a complex number in memory
+#ifdef LANES
 typedef struct {
     V re, im;
 } Complex;
+#else
+// Mesa 25 keeps an array of structs in memory that its driver for CPUs loses at a barrier.
+typedef Pair Complex;
+#define re x
+#define im y
+#endif
 
 INLINE Complex complex_of(V re, V im) {
     Complex z;
@@ -26,8 +33,8 @@ INLINE Pair pair_times(Pair a, Pair b) { return (Pair)(a.x * b.x - a.y * b.y, a.
 // elements k and h-k, this makes twice those of the real one, with turn = -i exp(-πi k/h).
 // Between two conjugations it also goes the other way.
 INLINE void untangle(Complex *low, Complex *high, Pair turn) {
-    const Complex even = complex_of(low->re + high->re, low->im - high->im);
-    const Complex odd = times(complex_of(low->re - high->re, low->im + high->im), turn);
+    const Complex even = complex_of((*low).re + (*high).re, (*low).im - (*high).im);
+    const Complex odd = times(complex_of((*low).re - (*high).re, (*low).im + (*high).im), turn);
     *low = complex_of(even.re + odd.re, even.im + odd.im);
     *high = complex_of(even.re - odd.re, odd.im - even.im);
 }
