@@ -14,9 +14,7 @@ static inline T sum_entries(Sparse a, long entry, long end, global const OUT *x,
     if (entry + STEPS <= end) {
         T sums[STEPS] = {0};
 #pragma unroll 1
-        do {
-            EACH_STEP ADD_ENTRY(sums[step], entry + step);
-        } while ((entry += STEPS) + STEPS <= end);
+        for (; entry + STEPS <= end; entry += STEPS) EACH_STEP ADD_ENTRY(sums[step], entry + step);
         sum = sums[0];
         EACH_STEP if (step > 0) sum += sums[step];
     }
