@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"weak"
 
 	"github.com/clkit/clkit/internal/bridge"
 )
@@ -10,11 +11,21 @@ func init() {
 	bridge.SpanOf = func(buffer any) bridge.Span {
 		b := buffer.(AnyBuffer)
 		v := b.bytes()
-		return bridge.Span{Memory: v.memory.Memory, Whole: &v.memory.whole, Offset: v.offset, Element: b.element()}
+		whole := &v.memory.whole
+		if v.frozen {
+			whole = &Buffer[byte]{view: view{memory: v.memory, size: v.memory.Size, frozen: true}}
+		}
+		return bridge.Span{Memory: v.memory.Memory, Whole: whole, Offset: v.offset, Element: b.element()}
+	}
+	bridge.Freeze = func(slice any) { slice.(AnyBuffer).bytes().frozen = true }
+	bridge.Watch = func(buffer any) {
+		m := buffer.(AnyBuffer).bytes().memory
+		pointer := weak.Make(m)
+		m.context.core.allocator.Watch(m.Memory, func() bool { return pointer.Value() == nil })
 	}
 	bridge.QueueOf = func(queue any) bridge.Queue {
 		q := queue.(*Queue)
-		return bridge.Queue{Stream: q.queue, Allocator: q.context.core.allocator, Attached: &q.attached}
+		return bridge.Queue{Stream: q.queue, Allocator: q.context.core.allocator, Profiles: q.context.core.streams.Profiles(), Attached: &q.attached}
 	}
 }
 

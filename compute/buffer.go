@@ -28,6 +28,7 @@ type view struct {
 	memory       *memory
 	offset, size int
 	owner        bool // closing it closes the memory
+	frozen       bool // it is an array's, which never changes
 	closed       atomic.Bool
 }
 
@@ -127,6 +128,9 @@ func (b *Buffer[T]) Access() Access {
 	if b == nil || b.view.memory == nil {
 		return ReadWrite
 	}
+	if b.view.frozen {
+		return ReadOnly
+	}
 	return b.view.memory.access
 }
 
@@ -150,7 +154,7 @@ func (b *Buffer[T]) Slice(lo, hi int) (*Buffer[T], error) {
 		return nil, errs.Invalid("the range [%d:%d] is out of bounds for a buffer of length %d", lo, hi, b.Len())
 	}
 	size := cl.SizeOf[T]()
-	return &Buffer[T]{view: view{memory: b.view.memory, offset: b.view.offset + lo*size, size: (hi - lo) * size}}, nil
+	return &Buffer[T]{view: view{memory: b.view.memory, offset: b.view.offset + lo*size, size: (hi - lo) * size, frozen: b.view.frozen}}, nil
 }
 
 // Cast views b's bytes as elements of another type.
@@ -162,7 +166,7 @@ func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
 	if b.view.size%int(t.Size()) != 0 || b.view.offset%t.Align() != 0 {
 		return nil, errs.Invalid("%d bytes at offset %d are no whole number of aligned %v", b.view.size, b.view.offset, t)
 	}
-	return &Buffer[To]{view: view{memory: b.view.memory, offset: b.view.offset, size: b.view.size}}, nil
+	return &Buffer[To]{view: view{memory: b.view.memory, offset: b.view.offset, size: b.view.size, frozen: b.view.frozen}}, nil
 }
 
 // Overlaps reports whether the two buffers share any memory.
@@ -185,6 +189,8 @@ func (v *view) check() error {
 	return nil
 }
 
+var errFrozen = errs.Invalid("the buffer is an array's and read-only; write to a copy of it")
+
 // asArgument returns the memory object that stands for the view in the launch c.
 func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource, cl.Mem, error) {
 	err := v.check()
@@ -197,6 +203,9 @@ func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource
 	m, d := v.memory, c.Device()
 	if p.Const && m.access == WriteOnly {
 		return nil, 0, errs.Invalid("the kernel only reads it, but the buffer is write-only")
+	}
+	if v.frozen && p.Pointer && !p.Const {
+		return nil, 0, fmt.Errorf("%w, or declare the parameter const", errFrozen)
 	}
 	if p.Space == signature.Constant && int64(v.size) > d.Limits.ConstantMemory {
 		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.Limits.ConstantMemory)

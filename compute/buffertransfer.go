@@ -71,15 +71,18 @@ func (b *Buffer[T]) StartWrite(src []T, opts ...TransferOption) (*Event, error) 
 }
 
 // setUpFor is setUp for a buffer, which may be closed.
-func (t *transfer) setUpFor(name string, v *view, opts []TransferOption) bool {
+func (t *transfer) setUpFor(name string, v *view, writes bool, opts []TransferOption) bool {
 	if err := v.check(); err != nil {
 		t.err = fmt.Errorf("%s: %w", name, err)
+	}
+	if t.err == nil && writes && v.frozen {
+		t.err = fmt.Errorf("%s: %w", name, errFrozen)
 	}
 	return t.err == nil && t.setUp(name, v.memory, opts)
 }
 
 func (b *Buffer[T]) planHostCopy(t *transfer, dir alloc.Direction, data []T, opts []TransferOption) *transfer {
-	if !t.setUpFor(string(dir), b.bytes(), opts) {
+	if !t.setUpFor(string(dir), b.bytes(), dir == alloc.ToDevice, opts) {
 		return t
 	}
 	t.HostCopy = alloc.HostCopy{Direction: dir, Host: cl.Bytes(data), Buffer: b.view.memory.Handle, Offset: b.view.offset}
@@ -105,7 +108,7 @@ func (b *Buffer[T]) StartCopyFrom(src *Buffer[T], opts ...TransferOption) (*Even
 }
 
 func (b *Buffer[T]) planCopy(t *transfer, src *Buffer[T], opts []TransferOption) *transfer {
-	if !t.setUpFor("copy", b.bytes(), opts) {
+	if !t.setUpFor("copy", b.bytes(), true, opts) {
 		return t
 	}
 	to, from := b.bytes(), src.bytes()
@@ -143,7 +146,7 @@ func (b *Buffer[T]) StartFill(value T, opts ...TransferOption) (*Event, error) {
 const maxPattern = 128
 
 func (b *Buffer[T]) planFill(t *transfer, value T, opts []TransferOption) *transfer {
-	if !t.setUpFor("fill", b.bytes(), opts) {
+	if !t.setUpFor("fill", b.bytes(), true, opts) {
 		return t
 	}
 	if t.rect != nil {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/stream"
@@ -61,7 +62,13 @@ func (q *Queue) launch(k *Kernel, grid *Range, args []any, mode stream.Mode) (*s
 	if len(grid.after) > 0 {
 		mode = stream.WithEvent // which reports a failure of those events
 	}
-	c := q.queue.NewCommand(k.name, stream.Kernel, 0, mode)
+	name := k.name
+	if last := len(args) - 1; last >= 0 {
+		if origin, ok := args[last].(bridge.Origin); ok {
+			name, args = string(origin)+" "+name, args[:last]
+		}
+	}
+	c := q.queue.NewCommand(name, stream.Kernel, 0, mode)
 	instance, work, err := k.prepare(c, grid, len(args))
 	if err != nil {
 		c.Discard()

@@ -28,7 +28,7 @@ type Mapping[T any] struct {
 // Commands cannot use any of the buffer until the mapping is closed.
 func (b *Buffer[T]) Map(ctx context.Context, access Access, opts ...TransferOption) (*Mapping[T], error) {
 	var t transfer
-	if !t.setUpFor("map", b.bytes(), opts) {
+	if !t.setUpFor("map", b.bytes(), access != ReadOnly, opts) {
 		return nil, t.err
 	}
 	if t.rect != nil {

@@ -56,7 +56,7 @@ func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 			c.Fail(fmt.Errorf("argument %d of %s has a type that Launch does not take", len(flat), name))
 		}
 	}
-	switch {
+	switch flat = c.appendOrigin(flat); {
 	case c.err != nil:
 	case c.chained:
 		c.follow(c.queue.Launch(k, grid.After(c.after...), flat...))

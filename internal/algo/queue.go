@@ -40,6 +40,15 @@ func stateOf(ctx context.Context, q *compute.Queue) (*queueState, error) {
 	return inside.Attached.Load().(*queueState), nil
 }
 
+// TargetOn returns the target that calls on q have.
+func TargetOn(ctx context.Context, q *compute.Queue) (Target, error) {
+	state, err := stateOf(ctx, q)
+	if err != nil {
+		return Target{}, err
+	}
+	return state.target, nil
+}
+
 // takeWorkspace returns one that no other call is enqueuing with. Commands of
 // earlier calls may still be using it, but the queue runs those first.
 func (s *queueState) takeWorkspace() *workspace {

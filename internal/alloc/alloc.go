@@ -13,7 +13,7 @@
 //
 // The pool and the table of mappings call nothing while they are locked. The
 // staging lock is held for a whole transfer, so it comes before all others,
-// package stream's too.
+// package stream's too. That of the watch list is held while buffers close.
 package alloc
 
 import (
@@ -35,6 +35,7 @@ type Allocator struct {
 	pool     pool
 	mappings mappingTable
 	staging  staging
+	dropped  watchList
 
 	slots     HostMemory  // for small reads
 	freeSlots chan []byte // nil if no device gains from slots, or the driver refused the memory
@@ -83,6 +84,7 @@ func (a *Allocator) CheckSize(n, elementSize int) error {
 // Reclaim gives the device all the memory that is no longer needed, and reports whether there was any.
 func (a *Allocator) Reclaim() bool {
 	before := a.pool.allocated.Load()
+	a.collect(true)
 	a.streams.Poll()
 	a.streams.Context.Owner().Report(a.pool.trim(0))
 	return a.pool.allocated.Load() < before

@@ -49,6 +49,9 @@ func (a *Allocator) NewBuffer(flags uint64, size int, pooled bool) (*Memory, err
 			a.streams.Poll() // a closed buffer comes back only once its commands are seen to end
 			b.handle = p.take(b.blockClass)
 		}
+		if b.handle == 0 && a.collect(false) {
+			b.handle = p.take(b.blockClass)
+		}
 	}
 	if b.handle == 0 {
 		// Drivers that work in the host's memory never refuse, so do not wait for that.

@@ -41,6 +41,13 @@ func (p *pool) roundUp(size int) int {
 	return int(min(int64((size+step-1)/step*step), p.maxBlock))
 }
 
+// inUse returns the bytes that are not idle.
+func (p *pool) inUse() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.allocated.Load() - p.idleBytes
+}
+
 func (p *pool) destroy(blocks ...block) (err error) {
 	for _, b := range blocks {
 		p.allocated.Add(-int64(b.size))

@@ -1,4 +1,4 @@
-// Package bridge gives internal/algo what package compute has but does not export.
+// Package bridge gives internal/algo and package array what package compute has but does not export.
 // compute sets the variables as it starts. Their parameters are of type any because
 // compute imports this package, which therefore cannot name its types.
 package bridge
@@ -23,10 +23,17 @@ type Span struct {
 // SpanOf takes an open compute.AnyBuffer.
 var SpanOf func(buffer any) Span
 
+// Freeze has a new slice of a buffer, and all that are cut from it, refuse every write.
+var Freeze func(slice any)
+
+// Watch has a buffer closed before memory runs short, once it and its slices are dropped.
+var Watch func(buffer any)
+
 // A Queue is the inside of a compute.Queue.
 type Queue struct {
 	Stream    *stream.Queue
 	Allocator *alloc.Allocator
+	Profiles  bool
 	// Attached holds an Attachment, or nothing.
 	Attached *atomic.Value
 }
@@ -53,3 +60,6 @@ type (
 
 // Null is the argument for a buffer that the kernel does not use.
 type Null uintptr
+
+// An Origin may follow the last argument of a launch. A profile then shows it before the name of the kernel.
+type Origin string

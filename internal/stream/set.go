@@ -84,6 +84,9 @@ type Device struct {
 	set *Set
 }
 
+// Profiles reports whether the commands are timed.
+func (s *Set) Profiles() bool { return s.profiler != nil }
+
 // AddDevice opens a device's service queue, and returns an in-order queue for its work.
 func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
 	d := &Device{Device: description, ID: cl.Device(description.Handle()), Index: len(s.Devices), Limits: description.Limits(), set: s}
