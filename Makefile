@@ -1,6 +1,6 @@
 # Flags for `go test`, and the packages to test. The slowest start first.
 TESTFLAGS ?=
-PACKAGES ?= ./kernels ./compute ./...
+PACKAGES ?= ./kernels ./compute ./array ./...
 
 .PHONY: test demo driver dist api
 

@@ -6,16 +6,16 @@ import (
 )
 
 // Add returns x + y. Like every operation on two arrays, it broadcasts them as NumPy does. Integers wrap.
-func (x *Array[T]) Add(y *Array[T]) *Array[T] { return binary[T](at("Add"), x, y, builder.add) }
+func (x *Array[T]) Add(y *Array[T]) *Array[T] { return combine[T](at("Add"), x, y, builder.add) }
 
 // Sub returns x - y.
-func (x *Array[T]) Sub(y *Array[T]) *Array[T] { return binary[T](at("Sub"), x, y, builder.sub) }
+func (x *Array[T]) Sub(y *Array[T]) *Array[T] { return combine[T](at("Sub"), x, y, builder.sub) }
 
 // Mul returns x · y, element by element. For the product of matrices see [MatMul].
-func (x *Array[T]) Mul(y *Array[T]) *Array[T] { return binary[T](at("Mul"), x, y, builder.mul) }
+func (x *Array[T]) Mul(y *Array[T]) *Array[T] { return combine[T](at("Mul"), x, y, builder.mul) }
 
 // Div returns x / y. Integers truncate as in Go, and one divided by 0 gives 0.
-func (x *Array[T]) Div(y *Array[T]) *Array[T] { return binary[T](at("Div"), x, y, builder.div) }
+func (x *Array[T]) Div(y *Array[T]) *Array[T] { return combine[T](at("Div"), x, y, builder.div) }
 
 // Rem returns the remainder of x / y, which has x's sign, as Go's % and math.Mod give it. For an integer y of 0 it is 0.
 func Rem[T kernels.Element](x, y *Array[T]) *Array[T] { return plain(at("Rem"), graph.Rem, x, y) }
@@ -43,12 +43,12 @@ func Sign[T kernels.Element](x *Array[T]) *Array[T] {
 
 // Minimum returns the lesser of x and y at each position, or NaN if either is.
 func (x *Array[T]) Minimum(y *Array[T]) *Array[T] {
-	return binary[T](at("Minimum"), x, y, func(b builder, x, y node) node { return b.extreme(graph.Minimum, x, y) })
+	return combine[T](at("Minimum"), x, y, func(b builder, x, y node) node { return b.extreme(graph.Minimum, x, y) })
 }
 
 // Maximum returns the greater of x and y at each position, or NaN if either is.
 func (x *Array[T]) Maximum(y *Array[T]) *Array[T] {
-	return binary[T](at("Maximum"), x, y, func(b builder, x, y node) node { return b.extreme(graph.Maximum, x, y) })
+	return combine[T](at("Maximum"), x, y, func(b builder, x, y node) node { return b.extreme(graph.Maximum, x, y) })
 }
 
 // Clip returns x, but at least lo and at most hi.
@@ -64,13 +64,13 @@ func Convert[To, From Element](x *Array[From]) *Array[To] {
 	return derive[To](at("Convert"), x, func(b builder, x node) node { return b.convert(x, graph.TypeOf[To]()) })
 }
 
-func binary[R, T Element](site graph.Site, x, y *Array[T], op func(b builder, x, y node) node) *Array[R] {
+func combine[R, T Element](site graph.Site, x, y *Array[T], op func(b builder, x, y node) node) *Array[R] {
 	return derive[R](site, x, func(b builder, x node) node { return op(b, x, b.use(y)) })
 }
 
-// plain is binary for an operation that the graph has for all of T's types.
+// plain is combine for an operation that the graph has for all of T's types.
 func plain[T Element](site graph.Site, op graph.Op, x, y *Array[T]) *Array[T] {
-	return binary[T](site, x, y, func(b builder, x, y node) node { return b.apply(op, x, y) })
+	return combine[T](site, x, y, func(b builder, x, y node) node { return b.apply(op, x, y) })
 }
 
 // apply makes an operation whose result has the type of its operands.

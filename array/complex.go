@@ -9,7 +9,7 @@ import (
 
 // Complex returns re + i·im, as in Complex[complex64](re, im).
 func Complex[C kernels.ComplexElement, F kernels.FloatElement](re, im *Array[F]) *Array[C] {
-	return binary[C](at("Complex"), re, im, func(b builder, re, im node) node { return b.convert(b.complex(re, im), graph.TypeOf[C]()) })
+	return combine[C](at("Complex"), re, im, func(b builder, re, im node) node { return b.convert(b.complex(re, im), graph.TypeOf[C]()) })
 }
 
 // Real returns the real parts, as in Real[float32](z).

@@ -50,12 +50,22 @@ func ScatterAdd[T kernels.Element, I kernels.IntegerElement](x *Array[T], indice
 		given, rows := b.indices(indices), x.Shape[b.Axis(x, 0)]
 		width := graph.Elements(x.Shape[1:])
 		terms := b.Broadcast(b.use(values), slices.Concat(given.Shape, x.Shape[1:]))
-		// Taking each element's place from a table checks the indices.
-		places := b.Take(b.Reshape(b.Iota(x.Len(), 0, 1), []int{rows, width}), b.Reshape(given, []int{given.Len(), 1}), 0)
-		return callOn(b, graph.Call{Key: "ScatterAdd", InPlace: true}, x.Shape, func(ctx context.Context, dst *compute.Buffer[T], in []graph.Operand) error {
-			return kernels.ScatterAdd(ctx, dst, as[T](in[1].Bytes), as[int64](in[2].Bytes), noWait)
-		}, x, terms, places)
+		if rows == 0 && given.Len() > 0 {
+			b.Refuse("the shape %s has no place to add to", graph.Describe(x.Shape))
+		}
+		first := b.mul(b.Index(b.Reshape(given, []int{given.Len(), 1}), rows), b.Number(graph.Int64, float64(width)))
+		places := b.add(first, b.Iota(width, 1, 2))
+		if x.Len() <= math.MaxInt32 {
+			return scatterAdd[T, int32](b, x, terms, places)
+		}
+		return scatterAdd[T, int64](b, x, terms, places)
 	})
+}
+
+func scatterAdd[T kernels.Element, I int32 | int64](b builder, x, terms, places node) node {
+	return callOn(b, graph.Call{Key: "ScatterAdd", InPlace: true}, x.Shape, func(ctx context.Context, dst *compute.Buffer[T], in []graph.Operand) error {
+		return kernels.ScatterAdd(ctx, dst, as[T](in[1].Bytes), as[I](in[2].Bytes), noWait)
+	}, x, terms, b.convert(places, graph.TypeOf[I]()))
 }
 
 // Select returns the elements of x where a mask is true, as x[mask] in NumPy. The mask has the shape of x's first axes,

@@ -7,32 +7,32 @@ import (
 
 // Equal returns x == y. As in Go, NaN equals nothing.
 func (x *Array[T]) Equal(y *Array[T]) *Array[bool] {
-	return binary[bool](at("Equal"), x, y, builder.equal)
+	return combine[bool](at("Equal"), x, y, builder.equal)
 }
 
 // NotEqual returns x != y.
 func (x *Array[T]) NotEqual(y *Array[T]) *Array[bool] {
-	return binary[bool](at("NotEqual"), x, y, builder.notEqual)
+	return combine[bool](at("NotEqual"), x, y, builder.notEqual)
 }
 
 // Less returns x < y. False is less than true, and complex numbers have no order.
 func (x *Array[T]) Less(y *Array[T]) *Array[bool] {
-	return binary[bool](at("Less"), x, y, builder.less)
+	return combine[bool](at("Less"), x, y, builder.less)
 }
 
 // LessEqual returns x <= y.
 func (x *Array[T]) LessEqual(y *Array[T]) *Array[bool] {
-	return binary[bool](at("LessEqual"), x, y, builder.lessEqual)
+	return combine[bool](at("LessEqual"), x, y, builder.lessEqual)
 }
 
 // Greater returns x > y.
 func (x *Array[T]) Greater(y *Array[T]) *Array[bool] {
-	return binary[bool](at("Greater"), x, y, func(b builder, x, y node) node { return b.less(y, x) })
+	return combine[bool](at("Greater"), x, y, func(b builder, x, y node) node { return b.less(y, x) })
 }
 
 // GreaterEqual returns x >= y.
 func (x *Array[T]) GreaterEqual(y *Array[T]) *Array[bool] {
-	return binary[bool](at("GreaterEqual"), x, y, func(b builder, x, y node) node { return b.lessEqual(y, x) })
+	return combine[bool](at("GreaterEqual"), x, y, func(b builder, x, y node) node { return b.lessEqual(y, x) })
 }
 
 // Where returns yes where the condition is true, and elsewhere no. All three are broadcast.
@@ -65,7 +65,7 @@ func ShiftRight[T kernels.IntegerElement](x, n *Array[T]) *Array[T] {
 }
 
 func bitwise[T Element](site graph.Site, op graph.Op, x, y *Array[T]) *Array[T] {
-	return binary[T](site, x, y, func(b builder, x, y node) node { return b.apply(op, b.integers(x), y) })
+	return combine[T](site, x, y, func(b builder, x, y node) node { return b.apply(op, b.integers(x), y) })
 }
 
 // integers refuses halves, which pass for integers in a constraint.

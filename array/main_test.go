@@ -64,7 +64,12 @@ func eachPath(t *testing.T, test func(t *testing.T, c *compute.Context)) {
 		paths = append(paths, algo.GPUPath)
 	}
 	for _, p := range paths {
-		t.Run(map[algo.Path]string{algo.CPUPath: "cpu", algo.GPUPath: "gpu", algo.WarpPath: "nvidia"}[p], func(t *testing.T) { test(t, contextOn(t, p)) })
+		t.Run(map[algo.Path]string{algo.CPUPath: "cpu", algo.GPUPath: "gpu", algo.WarpPath: "nvidia"}[p], func(t *testing.T) {
+			if p == algo.CPUPath { // Oclgrind widens a vector of comparisons wrongly, which only optimised code asks of it
+				t.Setenv("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable")
+			}
+			test(t, contextOn(t, p))
+		})
 	}
 }
 

@@ -101,7 +101,7 @@ func Copysign[T Float](x, y *Array[T]) *Array[T] { return plain(at("Copysign"), 
 
 // LogAddExp returns the logarithm of eˣ + eʸ, without overflow.
 func LogAddExp[T Float](x, y *Array[T]) *Array[T] {
-	return binary[T](at("LogAddExp"), x, y, func(b builder, first, second node) node {
+	return combine[T](at("LogAddExp"), x, y, func(b builder, first, second node) node {
 		t := first.Type.Computed()
 		x, y := b.convert(first, t), b.convert(second, t)
 		gap := b.where(b.equal(x, y), b.Number(t, 0), b.apply(graph.Abs, b.sub(x, y))) // equal infinities have none

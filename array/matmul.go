@@ -12,7 +12,7 @@ import (
 // MatMul returns the matrix product, as x @ y in NumPy. The last two axes are the matrices, and the others are broadcast.
 // An array of one axis is a row on the left and a column on the right, and the result then lacks that axis.
 func MatMul[T Number](x, y *Array[T]) *Array[T] {
-	return binary[T](at("MatMul"), x, y, func(b builder, x, y node) node {
+	return combine[T](at("MatMul"), x, y, func(b builder, x, y node) node {
 		left, right := x, y
 		if len(x.Shape) == 1 {
 			left = b.expand(x, 0)

@@ -117,7 +117,7 @@ func Quantile[T Float](x *Array[T], q float64, axes ...int) *Array[T] {
 
 // SearchSorted returns for each value the first position at which it fits among the elements of one axis, which are in the order of [Sort].
 func SearchSorted[T kernels.Element](sorted, values *Array[T]) *Array[int64] {
-	return binary[int64](at("SearchSorted"), sorted, values, func(b builder, sorted, values node) node {
+	return combine[int64](at("SearchSorted"), sorted, values, func(b builder, sorted, values node) node {
 		if len(sorted.Shape) != 1 {
 			b.Refuse("the sorted array has the shape %s, and needs one axis", graph.Describe(sorted.Shape))
 		}

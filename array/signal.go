@@ -89,7 +89,7 @@ func transform[R, T Element](b builder, name string, f fourier[R, T], x node, ax
 // Convolve returns the convolution of two arrays of one axis, or of two, as [kernels.Convolve] and [kernels.Convolve2D] do.
 // Beyond its edges x is 0. For another rule use [Array.Pad] and [kernels.ModeValid], and for a correlation [Array.Flip] the weights.
 func Convolve[T kernels.Element](x, weights *Array[T], mode kernels.Mode) *Array[T] {
-	return binary[T](at("Convolve"), x, weights, func(b builder, x, weights node) node {
+	return combine[T](at("Convolve"), x, weights, func(b builder, x, weights node) node {
 		rank := len(x.Shape)
 		if rank < 1 || rank > 2 || len(weights.Shape) != rank || x.Len() == 0 || weights.Len() == 0 {
 			b.Refuse("the shapes %s and %s need one axis each, or two, and some elements", graph.Describe(x.Shape), graph.Describe(weights.Shape))

@@ -21,8 +21,13 @@ func init() {
 	suites["kernels"] = suite{"the kernels package beside other libraries", runKernels}
 }
 
+func runKernels(ctx context.Context, args []string) error {
+	return runCases(ctx, "kernels", kernelCases, args)
+}
+
 // kernelBench is one run of the suite.
 type kernelBench struct {
+	name         string
 	device       *devices.Device
 	only, versus *regexp.Regexp
 	sizes        []int         // instead of the cases' own, if any
@@ -45,10 +50,10 @@ type assignment struct {
 	kernelJob
 }
 
-func runKernels(ctx context.Context, args []string) error {
-	b := &kernelBench{only: regexp.MustCompile(""), versus: regexp.MustCompile(""),
+func runCases(ctx context.Context, name string, all []kernelCase, args []string) error {
+	b := &kernelBench{name: name, only: regexp.MustCompile(""), versus: regexp.MustCompile(""),
 		runners: map[*kernelPeer]*runner{}, replies: map[assignment]reply{}, givenUp: map[assignment]bool{}}
-	flags := flag.NewFlagSet("kernels", flag.ExitOnError)
+	flags := flag.NewFlagSet(name, flag.ExitOnError)
 	flags.TextVar(b.only, "only", b.only, "run the cases whose name, or name:variant, matches this `regexp`")
 	flags.TextVar(b.versus, "versus", b.versus, "run the peers that match this `regexp`")
 	flags.Func("sizes", "a `list` such as 1000,2^20 instead of each case's own sizes", b.parseSizes)
@@ -67,7 +72,7 @@ func runKernels(ctx context.Context, args []string) error {
 	if b.timeout == 0 {
 		b.timeout = map[deviceKind]time.Duration{gpu: 20 * time.Second, cpu: 5 * time.Minute}[b.kind()]
 	}
-	cases := slices.DeleteFunc(slices.Clone(kernelCases), func(k kernelCase) bool { return len(b.jobs(k)) == 0 })
+	cases := slices.DeleteFunc(slices.Clone(all), func(k kernelCase) bool { return len(b.jobs(k)) == 0 })
 	if len(cases) == 0 {
 		return fmt.Errorf("no case matches %q", b.only)
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 //go:embed peers
@@ -63,12 +64,12 @@ func pythonScript(module, script string) func(context.Context, *kernelBench) ([]
 	}
 }
 
-// numpyScript refuses NumPy 1, whose sorts are several times slower.
-func numpyScript(script string) func(context.Context, *kernelBench) ([]string, error) {
+// numpyScript refuses NumPy 1, whose sorts are several times slower. The script may need other modules too.
+func numpyScript(script string, modules ...string) func(context.Context, *kernelBench) ([]string, error) {
 	return func(ctx context.Context, b *kernelBench) ([]string, error) {
-		interpreter := cmp.Or(b.numpy, b.peers.interpreter)
-		if exec.CommandContext(ctx, interpreter, "-c", "import numpy; assert int(numpy.__version__.split('.')[0]) >= 2").Run() != nil {
-			return nil, fmt.Errorf("%s has no NumPy 2; see -numpy", interpreter)
+		interpreter, imports := cmp.Or(b.numpy, b.peers.interpreter), strings.Join(append([]string{"numpy"}, modules...), ", ")
+		if exec.CommandContext(ctx, interpreter, "-c", "import "+imports+"; assert int(numpy.__version__.split('.')[0]) >= 2").Run() != nil {
+			return nil, fmt.Errorf("%s lacks %s, or NumPy is older than 2; see -numpy", interpreter, imports)
 		}
 		return []string{interpreter, filepath.Join(b.dir, "peers", script)}, nil
 	}

@@ -49,7 +49,7 @@ func printCells(label, size, call, rate, peers string) {
 }
 
 func (b *kernelBench) printHeading() {
-	_, _ = fmt.Fprintf(output, "kernels on %s\n\n", b.device)
+	_, _ = fmt.Fprintf(output, "%s on %s\n\n", b.name, b.device)
 	printCells("case", "size", "median", ourselves.name, "peers: time / ours (time)")
 }
 

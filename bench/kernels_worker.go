@@ -25,6 +25,8 @@ type kernelTrial struct {
 	call  func() error // waits for its result
 	check func()       // judges the last call's result, and tells the rig
 	share float64      // optional: how many such calls the case's work is worth
+	// allocates is set if the call makes its own results, so that no limit on scratch memory applies.
+	allocates bool
 }
 
 // goTrials has the peers that are written in Go.
@@ -41,6 +43,7 @@ func runKernelWorker(ctx context.Context, args []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	var memory hostMemory
+	all := slices.Concat(kernelCases, arrayCases)
 	for {
 		r := &rig{ctx: ctx, c: c, memory: &memory}
 		var seconds float64
@@ -50,7 +53,7 @@ func runKernelWorker(ctx context.Context, args []string) (err error) {
 			return err
 		}
 		r.data, r.unaligned = strings.CutSuffix(r.data, "/unaligned")
-		k := kernelCases[slices.IndexFunc(kernelCases, func(k kernelCase) bool { return k.name == r.name })]
+		k := all[slices.IndexFunc(all, func(k kernelCase) bool { return k.name == r.name })]
 		r.run(goTrials[args[0]](r, k), time.Duration(seconds*float64(time.Second)))
 		if r.close(); r.failed(nil) || r.failed(json.NewEncoder(os.Stdout).Encode(r.reply)) {
 			return r.err
@@ -86,6 +89,8 @@ func (r *rig) run(t kernelTrial, budget time.Duration) {
 	}
 	r.scratch = r.held() - held // the pool keeps what the calls gave back
 	const tables = 3 << 20      // that small calls may have too
-	r.expectScratch(r.dataBytes + max(r.dataBytes*15/100, tables))
+	if !t.allocates {
+		r.expectScratch(r.dataBytes + max(r.dataBytes*15/100, tables))
+	}
 	t.check()
 }

@@ -18,6 +18,7 @@ func init() {
 		return bridge.Span{Memory: v.memory.Memory, Whole: whole, Offset: v.offset, Element: b.element()}
 	}
 	bridge.Freeze = func(slice any) { slice.(AnyBuffer).bytes().frozen = true }
+	bridge.Thaw = func(whole any) any { return &whole.(AnyBuffer).bytes().memory.whole }
 	bridge.Watch = func(buffer any) {
 		m := buffer.(AnyBuffer).bytes().memory
 		pointer := weak.Make(m)

@@ -50,7 +50,7 @@ func (v *view) copyIfIdle(ctx context.Context, dir alloc.Direction, host []byte)
 		return false
 	}
 	m := v.memory
-	if m.Mapped() || m.context.core.allocator.Mapping(host) != nil || m.Life.Retain() != nil {
+	if v.frozen && dir == alloc.ToDevice || m.Mapped() || m.context.core.allocator.Mapping(host) != nil || m.Life.Retain() != nil {
 		return false
 	}
 	defer m.Life.Release()

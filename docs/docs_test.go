@@ -121,7 +121,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 func TestLibraryLinksNoTools(t *testing.T) {
 	unwanted := regexp.MustCompile(`(?m)^.*(cobra|pflag|progressbar|toml|gonum|minio|net/http|runtime/cgo).*$`)
 	t.Setenv("CGO_ENABLED", "0")
-	if found := unwanted.FindAllString(goTool(t, "..", "list", "-deps", "./compute", "./kernels"), -1); found != nil {
-		t.Errorf("compute and kernels import %v", found)
+	if found := unwanted.FindAllString(goTool(t, "..", "list", "-deps", "./compute", "./kernels", "./array"), -1); found != nil {
+		t.Errorf("the library imports %v", found)
 	}
 }

@@ -80,6 +80,12 @@ func (b Buffer) Aligned(bytes int) bool { return b.offset%bytes == 0 }
 // Access is what kernels may do with the buffer.
 func (b Buffer) Access() compute.Access { return b.whole.Access() }
 
+// Thawed lets a kernel that only reads an array's buffer take it as an OUTPUT.
+func (b Buffer) Thawed() Buffer {
+	b.whole = bridge.Thaw(b.whole).(*compute.Buffer[byte])
+	return b
+}
+
 func (b Buffer) start() int { return b.memory.RootOffset + b.offset }
 
 // Overlaps reports whether the two share any memory.

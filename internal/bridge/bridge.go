@@ -26,6 +26,9 @@ var SpanOf func(buffer any) Span
 // Freeze has a new slice of a buffer, and all that are cut from it, refuse every write.
 var Freeze func(slice any)
 
+// Thaw takes the Whole of a Span, and returns it not frozen.
+var Thaw func(whole any) any
+
 // Watch has a buffer closed before memory runs short, once it and its slices are dropped.
 var Watch func(buffer any)
 

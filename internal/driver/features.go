@@ -24,6 +24,8 @@ type Features struct {
 	ShortLoops bool
 	// VectorBytes is the size of a CPU's vector registers, and at least 16.
 	VectorBytes int
+	// SlowMath is set where functions such as exp and sin take several times as long as plain polynomials.
+	SlowMath bool
 }
 
 // TensorCores is a generation of NVIDIA's matrix instructions. Each has those before it, and 0 is none.

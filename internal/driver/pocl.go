@@ -19,6 +19,7 @@ const poclPlatform = "Portable Computing Language"
 var pocl = Traits{
 	platform: []string{poclPlatform}, Nickname: "PoCL", Exporter: poclExporter{plainExporter{defaultsToOpenCL3: true}},
 	RacySubBuffers: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_",
+	features:     func(cl.Device) Features { return Features{SlowMath: true} },
 	NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
 	settings: []string{
 		"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_", "POCL_KERNELLIB_NAME", "POCL_LLVM_", "POCL_VECTORIZER_",

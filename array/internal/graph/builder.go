@@ -212,6 +212,11 @@ func (b *Builder) Take(x, indices *Node, axis int) *Node {
 	return b.add(&Node{Op: Take, Type: x.Type, Shape: shape, Axis: axis}, x, indices)
 }
 
+// Index checks int64 indices for an axis, and counts negative ones from its end.
+func (b *Builder) Index(indices *Node, length int) *Node {
+	return b.add(&Node{Op: Index, Type: Int64, Shape: indices.Shape, Length: length}, indices)
+}
+
 // Copy makes a row-major copy.
 func (b *Builder) Copy(x *Node) *Node {
 	return b.add(&Node{Op: Copy, Type: x.Type, Shape: x.Shape}, x)

@@ -33,6 +33,7 @@ type Node struct {
 	Bits    uint64  // the value of a Const, in the type in which it is computed
 	Derived bool    // is set for a Const that is not the user's, so that equal ones may be merged
 	Axis    int     // of an Iota or a Take
+	Length  int     // of the axis that an Index is for
 	Reduced AxisSet // of a reduction
 	Picks   []Pick  // of a View
 	Corner  []int   // where a Paste's patch starts, or a Part's first element

@@ -14,6 +14,7 @@ const (
 	Copy    Op = "copy"    // is row-major, in memory of its own
 	Paste   Op = "paste"   // is its second operand from a corner on, and elsewhere its first, which need not reach further
 	Take    Op = "take"    // reads its first operand, along an axis, at the indices in its second
+	Index   Op = "index"   // is its int64 operand as a position up to Length, from the end if it is negative
 	Library Op = "library" // is a Call
 )
 

@@ -110,6 +110,7 @@ func (e Entry) appendKey(key []byte) []byte {
 	key = append(append(key, e.Op...), 0, byte(e.Axis), byte(e.Reduced))
 	list(e.Operands...)
 	list(e.Corner...)
+	list(e.Length)
 	for _, p := range e.Picks {
 		list(p.Axis, p.Start, p.Step)
 	}

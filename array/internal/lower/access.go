@@ -80,7 +80,7 @@ func (w *writer) expression(v *schedule.Value) string {
 		bits := w.argument(numberKey{v.Definition, offsetRole}, 0, Patch{Source: ConstantBits, Index: v.Index})
 		switch s := register(v.Type); {
 		case v.Type == graph.Bool:
-			return fmt.Sprintf("(%s)((int)%s) != 0", t, bits)
+			return fmt.Sprintf("(%s)(%s ? TRUE : 0)", t, bits)
 		case s.Float:
 			return fmt.Sprintf("(%s)(as_%s((%s)%s))", t, s.Name, signed(s.Size).Name, bits)
 		default:
@@ -93,7 +93,7 @@ func (w *writer) expression(v *schedule.Value) string {
 		at, stride := w.address(v.Definition)
 		switch stride {
 		case "0":
-			return fmt.Sprintf("(%s)((ulong)(%s) < %s) != 0", t, at, length())
+			return fmt.Sprintf("(%s)((ulong)(%s) < %s ? TRUE : 0)", t, at, length())
 		case "1":
 			return fmt.Sprintf("within_dense(%s, %s)", at, length())
 		}
@@ -160,7 +160,7 @@ func (w *writer) store(s schedule.Store) {
 	value := w.names[s.Value]
 	switch s.Value.Type {
 	case graph.Bool:
-		value = fmt.Sprintf("convert_%s(%s & 1)", w.typeName(graph.Uint8), value)
+		value = w.operation(graph.Convert, graph.Uint8, graph.Bool, value)
 	case graph.Half:
 		value = "to_half(" + value + ")"
 	}

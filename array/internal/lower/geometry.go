@@ -49,11 +49,11 @@ func (d Device) largestGroup() int {
 }
 
 func newGeometry(d Device, s *space) *geometry {
-	g := &geometry{group: 1, steps: 64}
+	g := &geometry{group: 1, steps: 1024 / s.lanes}
 	again := s.lane.reduced && !s.canSplit() && s.lines == 1
 	switch {
 	case d.onCPU && s.lane.reduced:
-		g.steps = 256
+		g.steps = 4096 / s.lanes
 	case d.onCPU:
 	case again && s.lane.length > 4*d.GroupUpTo(256):
 		if g.group, g.steps = d.GroupUpTo(256), mostGPUSteps; s.lane.length > g.group*g.steps {

@@ -2,6 +2,7 @@
 
 #if LANES == 1
 #define V(type) type
+#define TRUE 1
 #define LANE_NUMBERS 0
 #define FIRST(v) (v)
 
@@ -25,12 +26,15 @@
 
 #else
 #define V(type) JOIN(type, LANES)
+#define TRUE -1
 #define FIRST(v) (v).s0
-#define EIGHT(f, k) f(k), f(k + 1), f(k + 2), f(k + 3), f(k + 4), f(k + 5), f(k + 6), f(k + 7)
-#if LANES == 8
-#define EVERY_LANE(f) EIGHT(f, 0)
+#define FOUR(f, k) f(k), f(k + 1), f(k + 2), f(k + 3)
+#if LANES == 4
+#define EVERY_LANE(f) FOUR(f, 0)
+#elif LANES == 8
+#define EVERY_LANE(f) FOUR(f, 0), FOUR(f, 4)
 #else
-#define EVERY_LANE(f) EIGHT(f, 0), EIGHT(f, 8)
+#define EVERY_LANE(f) FOUR(f, 0), FOUR(f, 4), FOUR(f, 8), FOUR(f, 12)
 #endif
 #define ITSELF(k) k
 #define LANE_NUMBERS (V(int))(EVERY_LANE(ITSELF))

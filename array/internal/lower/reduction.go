@@ -2,7 +2,6 @@ package lower
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/array/internal/schedule"
@@ -144,20 +143,13 @@ func (w *writer) combineAcross(totals []total) {
 	if len(totals) == 0 {
 		return
 	}
-	if w.lane.reduced && w.lanes > 1 {
-		w.block(fmt.Sprintf(`_Pragma("unroll") for (int round = 0; round < %d; round++)`, bits.Len(uint(w.lanes))-1), func() {
-			half := func(which string) []total {
-				return each(totals, func(t total, i int, typ graph.Type) string {
-					return fmt.Sprintf("(%s)(%s.%s, %[2]s.%[3]s)", w.typeName(typ), t.parts[i], which)
-				})
-			}
-			odd := w.declare("odd", half("odd"))
-			for n, even := range half("even") {
-				for i, part := range even.parts {
-					w.line("%s = %s;", totals[n].parts[i], part)
-				}
-			}
-			w.add(totals, odd)
+	for bit := w.lanes / 2; bit > 0 && w.lane.reduced; bit /= 2 {
+		partners := ".s"
+		for lane := range w.lanes {
+			partners += fmt.Sprintf("%x", lane^bit)
+		}
+		w.block("", func() {
+			w.add(totals, w.declare("other", each(totals, func(t total, i int, _ graph.Type) string { return t.parts[i] + partners })))
 		})
 	}
 	if w.group == 1 {

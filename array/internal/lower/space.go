@@ -53,7 +53,7 @@ func newSpace(d Device, k *schedule.Kernel) *space {
 		}
 	}
 	if d.onCPU {
-		s.lanes = 64 / widest
+		s.lanes = max(min(d.Features.VectorBytes/widest, 16), 4) // comparisons of wider vectors are several times slower
 	}
 	for _, store := range k.Stores {
 		layouts = append(layouts, store.Layout)
@@ -104,9 +104,9 @@ func coalesce(k *schedule.Kernel, order []int, layouts []graph.Layout) (list []d
 
 // costAlong estimates the cycles for an element if the lanes go along a dimension.
 func (s *space) costAlong(d Device, dim dimension) float64 {
-	lanes, combining := 8, 8.0 // a GPU reads 32 bytes at once
+	lanes, combining, looping := 8, 8.0, 0.0 // a GPU reads 32 bytes at once
 	if d.onCPU {
-		lanes, combining = s.lanes, 30
+		lanes, combining, looping = s.lanes, 10, 4
 	}
 	access := func(l graph.Layout) float64 {
 		switch stride := max(dim.stride(l), -dim.stride(l)); {
@@ -123,7 +123,7 @@ func (s *space) costAlong(d Device, dim dimension) float64 {
 	for _, v := range s.Values {
 		switch {
 		case v.Op == schedule.Load:
-			vector += access(v.Layout)
+			vector += access(v.Layout) * float64(max(s.passes, 1))
 		case v.Op.Reduces():
 			vector, row = vector+1, row+combining
 		default:
@@ -133,7 +133,7 @@ func (s *space) costAlong(d Device, dim dimension) float64 {
 	for _, store := range s.Stores {
 		vector += 1.5 * access(store.Layout)
 	}
-	cost := vector * float64(algo.CeilDiv(dim.length, lanes)) / float64(dim.length)
+	cost := (vector*float64(algo.CeilDiv(dim.length, lanes)) + looping) / float64(dim.length)
 	if dim.reduced {
 		for axis, length := range s.Shape {
 			if s.Reduced.Has(axis) {

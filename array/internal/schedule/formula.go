@@ -82,6 +82,8 @@ func (s *scheduler) combine(i int, e graph.Entry) []*Value {
 		return s.paste(e)
 	case graph.Take:
 		return s.take(i, e)
+	case graph.Index:
+		return []*Value{s.checked(i, e.Operands[0], e.Length)}
 	}
 	var args [][]*Value
 	for _, operand := range e.Operands {
@@ -180,12 +182,15 @@ func (s *scheduler) paste(e graph.Entry) []*Value {
 func (s *scheduler) take(i int, e graph.Entry) (parts []*Value) {
 	source := e.Operands[0]
 	s.place(source)
-	index := Definition{Op: Check, Type: graph.Int64, Index: i, Length: s.tape.Entries[source].Shape[e.Axis]}
-	index.Args[0] = s.formulas[e.Operands[1]][0]
+	index := s.checked(i, e.Operands[1], s.tape.Entries[source].Shape[e.Axis])
 	for _, load := range s.formulas[source] {
 		d := load.Definition
-		d.Args[0], d.Length, d.Layout.Strides[e.Axis] = s.define(index), d.Layout.Strides[e.Axis], 0
+		d.Args[0], d.Length, d.Layout.Strides[e.Axis] = index, d.Layout.Strides[e.Axis], 0
 		parts = append(parts, s.define(d))
 	}
 	return parts
+}
+
+func (s *scheduler) checked(i, indices, length int) *Value {
+	return s.define(Definition{Op: Check, Type: graph.Int64, Args: [3]*Value{s.formulas[indices][0]}, Index: i, Length: length})
 }

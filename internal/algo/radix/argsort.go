@@ -66,6 +66,7 @@ func (x *indexer) argsort(data Data) {
 // argsortRows takes dense rows. Long ones need scratch memory for two copies of the keys and one of the indices.
 func (x *indexer) argsortRows(data Data, cols int) {
 	n := data.Keys.Len
+	data.Keys = data.Keys.Thawed() // the kernels that sort in place also number
 	if x.merges(n, cols) {
 		x.merge(data, algo.Offsets{Buffer: data.Keys}, cols, true)
 		return
