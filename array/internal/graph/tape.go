@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
-	"slices"
 )
 
 // A Tape lists the work that some nodes need. It stays valid while other goroutines change the graph.
@@ -54,14 +53,14 @@ func (g *Graph) Tape(roots []*Node) *Tape {
 	t.Entries, t.Key = make([]Entry, 0, len(t.nodes)), make([]byte, 0, 24*len(t.nodes))
 	operands := make([]int, 0, 3*len(t.nodes))
 	type known struct{ entry, start, end int } // the last two in Key
-	seen := make(map[uint64]known, len(t.nodes))
+	seen, inputs := make(map[uint64]known, len(t.nodes)), map[InputBuffer]int{}
 	for _, n := range t.nodes {
 		e, first := Entry{Node: n, Input: -1}, len(operands)
 		for _, operand := range n.operands {
 			operands = append(operands, operand.index)
 		}
 		if e.Operands = operands[first:]; n.memory != nil {
-			e.Input, e.Layout = t.input(n)
+			e.Input, e.Layout = t.input(n, inputs)
 		}
 		start := len(t.Key)
 		t.Key = e.appendKey(t.Key)
@@ -83,11 +82,13 @@ func (g *Graph) Tape(roots []*Node) *Tape {
 
 var seed = maphash.MakeSeed()
 
-func (t *Tape) input(n *Node) (index int, relative Layout) {
-	index = slices.IndexFunc(t.Inputs, func(in InputBuffer) bool { return in.Memory == n.memory && in.Type == n.Type })
-	if index < 0 {
+func (t *Tape) input(n *Node, indices map[InputBuffer]int) (index int, relative Layout) {
+	key := InputBuffer{Memory: n.memory, Type: n.Type}
+	index, known := indices[key]
+	if !known {
 		n.memory.holders++
-		index, t.Inputs = len(t.Inputs), append(t.Inputs, InputBuffer{n.memory, n.Type, n.layout.Offset * n.Type.Size()})
+		index, indices[key] = len(t.Inputs), len(t.Inputs)
+		t.Inputs = append(t.Inputs, InputBuffer{n.memory, n.Type, n.layout.Offset * n.Type.Size()})
 	}
 	relative = n.layout
 	relative.Offset -= t.Inputs[index].Base / n.Type.Size()

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
+)
+
+func init() {
+	suites["array-start"] = suite{"the first results of four formulas on a fresh machine, beside torch.compile", runArrayStart}
+	suites["array-machine"] = suite{run: runArrayMachine}
+}
+
+// startJob is small, so that its time is that of getting the code.
+var startJob = kernelJob{variant: variant{data: "uniform", shape: "Nx4096"}, n: 1 << 20}
+
+// A firstResult is the time of a formula's first call, and what it gave.
+type firstResult struct {
+	Seconds float64
+	summary
+}
+
+func runArrayStart(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("array-start", flag.ExitOnError)
+	peers := peerFlags(flags)
+	_ = flags.Parse(args)
+	device, err := devices.Best()
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "clkit-bench-")
+	if err != nil {
+		return err
+	}
+	defer removeScratch(dir)
+	// Each machine is a process whose caches are all empty.
+	machine := func(name string, line []string, extra ...string) ([]firstResult, error) {
+		home := filepath.Join(dir, name)
+		env, err := driverEnv(device, home)
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, "TORCHINDUCTOR_CACHE_DIR="+filepath.Join(home, "inductor"), "TRITON_CACHE_DIR="+filepath.Join(home, "triton"))
+		return runJSON[[]firstResult](newCommand(ctx, line, slices.Concat(env, clkitEnv(cache.On, filepath.Join(home, "clkit")), extra)...))
+	}
+	self, err := benchItself("array-machine")
+	if err != nil {
+		return err
+	}
+	compiled, err := machine("first", self)
+	bundle := filepath.Join(dir, "bundle")
+	if err := errors.Join(err, os.CopyFS(dir, kernelPeerFiles), exportFinished(ctx, filepath.Join(dir, "first", "clkit"), bundle)); err != nil {
+		return err
+	}
+	bundled, err := machine("fresh", self, "CLKIT_LAYERS="+bundle)
+	if err != nil {
+		return err
+	}
+
+	r := newReport("First results", device.String(), "", "time")
+	defer r.print()
+	total := func(name string, results []firstResult) (sum time.Duration) {
+		for _, result := range results {
+			sum += time.Duration(result.Seconds * float64(time.Second))
+		}
+		r.row(name, formatTime(sum))
+		return sum
+	}
+	total("compiled", compiled)
+	ours := total("from a bundle", bundled)
+	if _, err := peers.python(ctx, "", "torch", "triton"); err != nil || kindOf(device) != gpu {
+		r.missing("torch.compile", errors.New("it needs a GPU, and -python with torch"))
+		return nil
+	}
+	theirs, err := machine("peer", slices.Concat([]string{peers.interpreter, filepath.Join(dir, "peers", "formulas_start.py")}, peerDevice(device), []string{fmt.Sprint(startJob.n)}))
+	for i, result := range theirs {
+		err = errors.Join(err, result.compare(bundled[i].summary))
+	}
+	if err == nil {
+		r.ratio("torch.compile / from a bundle", ratio(total("torch.compile", theirs), ours), atLeast(20))
+	}
+	return err
+}
+
+// exportFinished does what `clcache warm --pending` and `clcache export` do.
+func exportFinished(ctx context.Context, dir, bundle string) (err error) {
+	c, err := compute.NewContext(compute.WithCache(cache.Dir(dir), cache.On))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	for info, err := range c.Cache().List(ctx) {
+		var p *compute.Program
+		if err == nil {
+			p, err = c.Rebuild(ctx, info.Key)
+		}
+		if err == nil {
+			err = p.Store(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	file, err := os.Create(bundle)
+	if err != nil {
+		return err
+	}
+	_, err = c.Cache().Export(ctx, file, nil)
+	return errors.Join(err, file.Close())
+}
+
+// runArrayMachine prints each formula's first result.
+func runArrayMachine(ctx context.Context, _ []string) (err error) {
+	c, err := compute.NewContext()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	var results []firstResult
+	for _, f := range formulas {
+		r := &rig{kernelJob: startJob, ctx: ctx, c: c, memory: new(hostMemory)}
+		trial := f.trial(r)
+		took, err := timed(1, trial.call)
+		if r.failed(err) {
+			return r.err
+		}
+		trial.check()
+		if r.close(); r.err != nil || r.reply.Error != "" {
+			return errors.Join(r.err, errors.New(r.reply.Error))
+		}
+		results = append(results, firstResult{took.Seconds(), r.reply.summary})
+	}
+	return json.NewEncoder(os.Stdout).Encode(results)
+}
