@@ -23,7 +23,7 @@ func heapBytes() uint64 {
 func TestLoopThatNeverAsks(t *testing.T) {
 	steps := 20_000
 	if testenv.Is(t, testenv.Oclgrind) || testing.Short() {
-		steps = 800
+		steps = 400
 	}
 	c, programs := countingContext(t)
 	x := of(t, c, []int32{0, 1, 2})

@@ -73,7 +73,8 @@ var ofUnsigned = map[graph.Op]string{
 }
 
 // A float that an integer cannot hold gives the nearest one, and NaN gives 0. The limit is the least power of two that is too large.
-const floatToInteger = "convert_$M($a >= ($A)($limit)) ? ($T)($most) : convert_$T(($a != $a) | ($a >= ($A)($limit)) ? ($A)(0) : $a < ($A)($least) ? ($A)($least) : $a)"
+// It goes by way of $W, which is $S or $U, since Mesa crashes on the direct way to a char.
+const floatToInteger = "convert_$T(convert_$S($a >= ($A)($limit)) ? ($W)($most) : convert_$W(($a != $a) | ($a >= ($A)($limit)) ? ($A)(0) : $a < ($A)($least) ? ($A)($least) : $a))"
 
 // register returns the type in which a lane of t is computed.
 func register(t graph.Type) codegen.Scalar {
@@ -129,6 +130,9 @@ func (w *writer) operation(op graph.Op, to, from graph.Type, args ...string) str
 	}
 	result := register(to)
 	return os.Expand(template, func(name string) string {
+		if name == "W" {
+			name = []string{"U", "S"}[flag(result.Signed)]
+		}
 		switch least, most := limits(to); name {
 		case "A":
 			return w.typeName(from)
