@@ -83,7 +83,7 @@ func (x *Array[T]) Len() int {
 	return 0
 }
 
-// Err returns the first mistake in the calls that led to x, without waiting. AnyArray call that waits returns it too.
+// Err returns the first mistake in the calls that led to x, without waiting. Any call that waits returns it too.
 func (x *Array[T]) Err() error { return x.untyped().err }
 
 // Close gives up x, and frees its memory unless a view or a pending result still needs that.

@@ -34,7 +34,7 @@ func TestMistakesAreCarriedToTheWait(t *testing.T) {
 		{x.Index(0, -3), []string{"-3"}},
 		{x.Step(0, 0), []string{"step"}},
 		{x.Reshape(4, -1), []string{"(2, 3)", "(4, -1)"}},
-		{x.Reshape(-1, -1), []string{"negative"}},
+		{x.Reshape(-1, -1), []string{"(-1, -1)"}},
 		{x.Reshape(1, 1, 1, 1, 1, 1, 1, 2, 3), []string{"limit is 8"}},
 		{x.BroadcastTo(math.MaxInt, 2, 3), []string{"too many"}},
 		{x.BroadcastTo(3), []string{"does not broadcast"}},
@@ -51,6 +51,9 @@ func TestMistakesAreCarriedToTheWait(t *testing.T) {
 		{Quantile(x, math.NaN()), []string{"quantile NaN"}},
 		{Arange(c, 0, 5, 0), []string{"range"}},
 		{Arange(c, 0, float32(math.Inf(1)), 1), []string{"range"}},
+		{Histogram(x, 2, 1, 1), []string{"bins"}},
+		{Convolve(x, x.T(), kernels.ModeValid), []string{"(2, 3) and (3, 2)"}},
+		{Random[compute.Half](c, kernels.Philox{}), []string{"no integer"}},
 		{Eye[int](c, -1), []string{"negative"}},
 		{mask.Add(mask), []string{"bool", "Count"}},
 		{z.Less(z), []string{"no order", "Magnitude"}},
@@ -201,6 +204,21 @@ func TestBuffersGoBothWaysWithNoCopy(t *testing.T) {
 		t.Errorf("a closed array's buffer gave %v", err)
 	}
 	refused(t, Eval(ctx, x.Neg()), compute.ErrClosed)
+}
+
+func TestOnlyViewsFollowAWrappedBuffer(t *testing.T) {
+	c, ctx := sharedContext(t), t.Context()
+	mine := must(compute.Upload(ctx, c, []complex64{1, 2}))(t)
+	x := Wrap(mine, 1, 2)
+	results := []*Array[complex64]{x.Sum(0), x.Roll(0, 1).Index(0, 0), Concat(0, x.Slice(0, 1, End), x).Reshape(2), Convert[complex64](x).T().Squeeze()}
+	parts, row := Real[float32](x), x.Index(0, 0)
+	check(t, Eval(ctx, results[0], results[1], results[2], results[3], parts, row))
+	check(t, mine.Fill(ctx, 9))
+	for _, result := range results {
+		holds(t, result, "[2] [(1+0i) (2+0i)]")
+	}
+	holds(t, parts, "[1 2] [1 2]")
+	holds(t, row, "[2] [(9+0i) (9+0i)]")
 }
 
 func TestGoroutinesShareArrays(t *testing.T) {

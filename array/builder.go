@@ -25,7 +25,7 @@ func (b builder) use(x AnyArray) node {
 	h := x.untyped()
 	switch b.Check(h.err); {
 	case h.engine != b.engine:
-		b.Check(errs.Foreign("array"))
+		b.Check(errs.Foreign("array of shape " + graph.Describe(h.node.Shape)))
 	case h.closed.Load():
 		b.Check(errs.Closed("array of shape " + graph.Describe(h.node.Shape)))
 	}
@@ -47,6 +47,11 @@ func create[T Element](site graph.Site, c *compute.Context, steps func(builder) 
 
 // derive makes an array from x, and any others that the steps use.
 func derive[R, T Element](site graph.Site, x *Array[T], steps func(builder, node) node) *Array[R] {
+	return view[R](site, x, func(b builder, x node) node { return b.Detach(steps(b, x)) })
+}
+
+// view is derive for a result that may go on sharing a wrapped buffer.
+func view[R, T Element](site graph.Site, x *Array[T], steps func(builder, node) node) *Array[R] {
 	h := x.untyped()
 	if h.err != nil {
 		return failed[R](site, h.err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/compute"
@@ -34,7 +35,7 @@ func upload[T Element](ctx context.Context, site graph.Site, c *compute.Context,
 		return nil, blame(site, fmt.Errorf("for the shape %s: %w", graph.Describe(shape), err))
 	}
 	bridge.Watch(bytes)
-	x := create[T](site, c, func(b builder) node { return b.Input(graph.TypeOf[T](), shape, bytes) })
+	x := create[T](site, c, func(b builder) node { return b.Input(graph.TypeOf[T](), shape, &graph.Memory{Buffer: bytes}) })
 	if x.err != nil {
 		return nil, cmp.Or(x.err, bytes.Close())
 	}
@@ -48,6 +49,9 @@ func fitShape(n int, given []int) ([]int, error) {
 		if length == -1 && open < 0 {
 			shape[axis], open = 1, axis
 		}
+	}
+	if open >= 0 && slices.Contains(shape, -1) {
+		return nil, errs.Invalid("the shape %s has more than one -1", graph.Describe(given))
 	}
 	if err := graph.CheckShape(shape); err != nil {
 		return nil, err
@@ -65,8 +69,8 @@ func fitShape(n int, given []int) ([]int, error) {
 // Wrap makes an array of a buffer's elements, with no copy. The shape is as for [Upload]. The buffer stays yours to close.
 //
 // The buffer is read whenever something that depends on the array is computed, in the order of the context's first queue.
-// So leave it open and unchanged until all that you derive from it has been evaluated. Views of it, and
-// calls that change nothing, go on sharing it even then. To be free of the buffer, evaluate a [Array.Copy].
+// So leave it open and unchanged until all that you derive from it has been evaluated. After that only
+// its views, such as slices, transposes and reshapes, still show a change. For a snapshot, evaluate a [Array.Copy].
 func Wrap[T Element](buffer *compute.Buffer[T], shape ...int) *Array[T] {
 	site := at("Wrap")
 	if len(shape) == 0 {
@@ -82,7 +86,9 @@ func Wrap[T Element](buffer *compute.Buffer[T], shape ...int) *Array[T] {
 	if err != nil {
 		return failed[T](site, err)
 	}
-	return create[T](site, buffer.Context(), func(b builder) node { return b.Input(graph.TypeOf[T](), shape, bytes) })
+	return create[T](site, buffer.Context(), func(b builder) node {
+		return b.Input(graph.TypeOf[T](), shape, &graph.Memory{Buffer: bytes, Borrowed: true})
+	})
 }
 
 // constant makes a user's value, which is an argument of any kernel that uses it.
@@ -140,7 +146,7 @@ func Arange[T kernels.Element](c *compute.Context, start, stop, step T) *Array[T
 		if t.IsInteger() && step != 0 {
 			count = float64(integerSteps(start, stop, step))
 		}
-		if by == 0 || !(count < math.MaxInt>>1) {
+		if by == 0 || math.IsInf(by, 0) || !(count < math.MaxInt>>1) {
 			b.Refuse("there is no such range as from %v to %v by %v", start, stop, step)
 		}
 		if t.IsInteger() {
@@ -203,7 +209,11 @@ func Normal[T kernels.FloatElement](c *compute.Context, g kernels.Philox, shape 
 
 // Random returns integers whose bits are all random, as [kernels.Random] gives them.
 func Random[T kernels.IntegerElement](c *compute.Context, g kernels.Philox, shape ...int) *Array[T] {
-	return random(at("Random"), c, kernels.Random[T], g, shape)
+	site := at("Random")
+	if graph.TypeOf[T]() == graph.Half {
+		return failed[T](site, errs.Invalid("compute.Half is no integer; Convert the result of Uniform"))
+	}
+	return random(site, c, kernels.Random[T], g, shape)
 }
 
 func random[T kernels.Element](site graph.Site, c *compute.Context,

@@ -14,7 +14,7 @@
 //
 // # Errors
 //
-// A call that waits takes a context and returns an error. AnyArray other returns an array, which carries the first
+// A call that waits takes a context and returns an error. Any other returns an array, which carries the first
 // mistake to the call that waits. That is an [*Error] with the file and line of the mistake.
 //
 // # Types and shapes
@@ -25,7 +25,8 @@
 // # Loops and memory
 //
 // An array never changes, so a loop makes a new one in each step. Once about 500 operations are pending, the next one
-// starts the older half, and waits for those before. So any loop runs in bounded memory, and [Array.Close] is optional.
+// starts the older half, and waits for those before. So a loop runs in bounded memory, and [Array.Close] is optional.
+// But a pending array keeps all that it depends on, so evaluate those that a loop collects.
 //
 // docs/arrays.md has the full rules, and the differences from NumPy.
 package array

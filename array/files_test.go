@@ -135,6 +135,9 @@ func TestPrinting(t *testing.T) {
 			t.Errorf("got\n%s\nwant\n%s", text, want)
 		}
 	}
+	if text := fmt.Sprintf("%02x", x.Slice(0, 9, 11)); text != "[09 0a]" {
+		t.Errorf("got %s", text)
+	}
 	if text := x.Sum(4).String(); !strings.Contains(text, "no axis 4") {
 		t.Errorf("got %s", text)
 	}

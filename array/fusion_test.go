@@ -55,7 +55,7 @@ func TestPlans(t *testing.T) {
 // countingContext returns one with a cache of its own, and a function that counts the programs in that.
 func countingContext(t *testing.T, opts ...compute.Option) (*compute.Context, func() int) {
 	c := testenv.Context(t, opts...)
-	return c, func() int { return int(must(c.Cache().Stats(t.Context()))(t).Entries) }
+	return c, func() int { return must(c.Cache().Stats(t.Context()))(t).Entries }
 }
 
 func TestNewValuesAndSizesReusePrograms(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 const maxPixels = 1 << 32
 
 // UploadImage makes an array of a picture, with 8 or 16 bits a sample. A grey picture has the shape (height, width).
-// AnyArray other has (height, width, 4): red, green, blue and alpha, by which the colours are not multiplied.
+// Any other has (height, width, 4): red, green, blue and alpha, by which the colours are not multiplied.
 func UploadImage[T uint8 | uint16](ctx context.Context, c *compute.Context, picture image.Image) (*Array[T], error) {
 	site := at("UploadImage")
 	if picture == nil {

@@ -97,7 +97,8 @@ func (b builder) padded(x node, axis, before, after int) (_ int, shape []int) {
 	return axis, withLength(x.Shape, axis, before+x.Shape[axis]+after)
 }
 
-// Pad continues x along an axis by a rule. NumPy calls those after [kernels.EdgeZero] edge, symmetric, reflect and wrap.
+// Pad continues x along an axis by a rule. The names are SciPy's:
+// [kernels.EdgeReflect] is NumPy's symmetric, [kernels.EdgeMirror] its reflect, and [kernels.EdgeNearest] its edge.
 func (x *Array[T]) Pad(axis, before, after int, rule kernels.Edge) *Array[T] {
 	return derive[T](at("Pad"), x, func(b builder, x node) node {
 		axis, _ := b.padded(x, axis, before, after)

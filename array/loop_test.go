@@ -2,6 +2,7 @@ package array
 
 import (
 	"errors"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
@@ -46,6 +47,30 @@ func TestLoopThatNeverAsks(t *testing.T) {
 	}
 	if got := must(total.Item(t.Context()))(t); got != int32(3*steps) {
 		t.Errorf("the total is %d", got)
+	}
+}
+
+func TestLoopWhoseStepsDiffer(t *testing.T) {
+	if !testenv.Is(t, testenv.Intel) || testing.Short() {
+		t.Skip("one driver that compiles quickly is enough")
+	}
+	c, programs := countingContext(t)
+	x, want, random, halfway := of(t, c, []uint32{1}), uint32(1), rand.New(rand.NewPCG(1, 2)), 0
+	for i := range 8000 {
+		if random.IntN(2) == 0 {
+			x, want = x.Add(x.Const(5)), want+5
+		} else {
+			x, want = x.Mul(x.Const(3)), want*3
+		}
+		if i == 4000 {
+			halfway = programs()
+		}
+	}
+	if n := programs(); n != halfway {
+		t.Errorf("halfway there were %d programs, and in the end %d", halfway, n)
+	}
+	if got := must(x.Item(t.Context()))(t); got != want {
+		t.Errorf("got %d, want %d", got, want)
 	}
 }
 

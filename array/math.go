@@ -120,7 +120,7 @@ func IsNaN[T Inexact](x *Array[T]) *Array[bool] { return derive[bool](at("IsNaN"
 // IsInf returns whether x, or a part of it, is infinite.
 func IsInf[T Inexact](x *Array[T]) *Array[bool] { return derive[bool](at("IsInf"), x, builder.isInf) }
 
-// IsFinite returns whether x is neither.
+// IsFinite returns whether x is neither NaN nor infinite.
 func IsFinite[T Inexact](x *Array[T]) *Array[bool] {
 	return derive[bool](at("IsFinite"), x, func(b builder, x node) node {
 		return b.apply(graph.Not, b.apply(graph.Or, b.isNaN(x), b.isInf(x)))

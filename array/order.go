@@ -162,8 +162,8 @@ func Unique[T kernels.Element](ctx context.Context, x *Array[T]) (values *Array[
 // Histogram counts x's elements in equal bins from lo to hi, both included, as [kernels.Histogram] does.
 func Histogram[T kernels.Element](x *Array[T], bins int, lo, hi T) *Array[int64] {
 	return derive[int64](at("Histogram"), x, func(b builder, x node) node {
-		if bins < 1 {
-			b.Refuse("there are %d bins, for the shape %s", bins, graph.Describe(x.Shape))
+		if width := floatOf(hi) - floatOf(lo); bins < 1 || x.Type.IsFloat() && !(width > 0 && width < math.Inf(1)) || x.Type.IsInteger() && lo > hi {
+			b.Refuse("there are no %d bins from %v to %v, for the shape %s", bins, lo, hi, graph.Describe(x.Shape))
 		}
 		return callOn(b, graph.Call{Key: fmt.Sprint("Histogram", lo, hi)}, []int{bins}, func(ctx context.Context, dst *compute.Buffer[int64], in []graph.Operand) error {
 			return kernels.Histogram(ctx, dst, as[T](in[0].Bytes), lo, hi, noWait)

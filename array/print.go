@@ -3,6 +3,7 @@ package array
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/clkit/clkit/array/internal/graph"
@@ -16,19 +17,26 @@ const (
 	lineWidth    = 75
 )
 
-// String is [Array.Text] for package fmt. It computes x and waits, and gives any error as text.
-func (x *Array[T]) String() string {
-	text, err := x.text(context.Background(), at("String"))
-	if err != nil {
-		return "<" + err.Error() + ">"
+// Text computes all of x, and lays it out as NumPy prints it. Of more than 1,000 elements it shows only the corners.
+func (x *Array[T]) Text(ctx context.Context) (string, error) { return x.text(ctx, at("Text"), "%v") }
+
+// String is [Array.Text] that cannot be cancelled, and gives any error as text.
+func (x *Array[T]) String() string { return fmt.Sprint(x) }
+
+// Format has package fmt print x as [Array.String] does, with the verb for each element, as in %.2f.
+func (x *Array[T]) Format(f fmt.State, verb rune) {
+	site := graph.Site{Name: "Format"}
+	if x.Err() == nil { // the caller is package fmt, so an error names the line that made x
+		site.PC = x.node.Site.PC
 	}
-	return text
+	text, err := x.text(context.Background(), site, fmt.FormatString(f, verb))
+	if err != nil {
+		text = "<" + err.Error() + ">"
+	}
+	_, _ = io.WriteString(f, text) // package fmt keeps the error
 }
 
-// Text computes x and lays it out as NumPy prints it. Of more than 1,000 elements it reads and shows only the corners.
-func (x *Array[T]) Text(ctx context.Context) (string, error) { return x.text(ctx, at("Text")) }
-
-func (x *Array[T]) text(ctx context.Context, site graph.Site) (string, error) {
+func (x *Array[T]) text(ctx context.Context, site graph.Site, format string) (string, error) {
 	p := printer{shape: x.Shape(), short: x.Len() > printedWhole}
 	var values []T
 	var err error
@@ -45,8 +53,11 @@ func (x *Array[T]) text(ctx context.Context, site graph.Site) (string, error) {
 		return "[]", err
 	}
 	for _, value := range values {
-		p.cells = append(p.cells, fmt.Sprint(value))
-		p.width = max(p.width, len(p.cells[len(p.cells)-1]))
+		cell := fmt.Sprintf(format, value)
+		if half, ok := any(value).(compute.Half); ok && format != "%v" {
+			cell = fmt.Sprintf(format, half.Float32())
+		}
+		p.cells, p.width = append(p.cells, cell), max(p.width, len(cell))
 	}
 	p.write(0)
 	return p.text.String(), nil

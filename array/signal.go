@@ -94,6 +94,9 @@ func Convolve[T kernels.Element](x, weights *Array[T], mode kernels.Mode) *Array
 		if rank < 1 || rank > 2 || len(weights.Shape) != rank || x.Len() == 0 || weights.Len() == 0 {
 			b.Refuse("the shapes %s and %s need one axis each, or two, and some elements", graph.Describe(x.Shape), graph.Describe(weights.Shape))
 		}
+		if mode < kernels.ModeFull || mode > kernels.ModeValid || mode == kernels.ModeValid && (x.Shape[0]-weights.Shape[0])*(x.Shape[rank-1]-weights.Shape[rank-1]) < 0 {
+			b.Refuse("the shapes %s and %s have no convolution in mode %d", graph.Describe(x.Shape), graph.Describe(weights.Shape), mode)
+		}
 		shape := slices.Clone(x.Shape)
 		for axis, k := range weights.Shape {
 			if n := shape[axis]; mode == kernels.ModeFull {

@@ -1,17 +1,24 @@
 package array
 
 import (
+	"math"
 	"slices"
 
 	"github.com/clkit/clkit/array/internal/graph"
 )
 
+// End stands for the length of the axis, as the hi of [Array.Slice].
+const End = math.MaxInt
+
 // Slice returns the positions from lo up to hi along an axis, as x[lo:hi] in NumPy. Negative ones count
-// from the end. As in Go, and unlike there, a range that goes backwards or past the ends is an error.
+// from the end, and x[lo:] has the hi [End]. As in Go, and unlike there, a range that goes backwards or past the ends is an error.
 func (x *Array[T]) Slice(axis, lo, hi int) *Array[T] {
-	return derive[T](at("Slice"), x, func(b builder, x node) node {
+	return view[T](at("Slice"), x, func(b builder, x node) node {
 		axis := b.Axis(x, axis)
 		from, to := fromEnd(lo, x.Shape[axis]), fromEnd(hi, x.Shape[axis])
+		if hi == End {
+			to = x.Shape[axis]
+		}
 		if from < 0 || to < from || to > x.Shape[axis] {
 			b.Refuse("[%d:%d] is out of range for axis %d of the shape %s", lo, hi, axis, graph.Describe(x.Shape))
 		}
@@ -28,7 +35,7 @@ func fromEnd(position, length int) int {
 
 // Index returns one position along an axis, without that axis. A negative one counts from the end.
 func (x *Array[T]) Index(axis, position int) *Array[T] {
-	return derive[T](at("Index"), x, func(b builder, x node) node {
+	return view[T](at("Index"), x, func(b builder, x node) node {
 		axis := b.Axis(x, axis)
 		i := fromEnd(position, x.Shape[axis])
 		if i < 0 || i >= x.Shape[axis] {
@@ -44,7 +51,7 @@ func (b builder) index(x node, axis, i int) node {
 
 // Step returns every n-th position along an axis, as x[::n] in NumPy. With a negative n it starts from the end.
 func (x *Array[T]) Step(axis, n int) *Array[T] {
-	return derive[T](at("Step"), x, func(b builder, x node) node {
+	return view[T](at("Step"), x, func(b builder, x node) node {
 		if n == 0 {
 			b.Refuse("the step is 0, for the shape %s", graph.Describe(x.Shape))
 		}
@@ -66,7 +73,7 @@ func (b builder) step(x node, axis, n int) node {
 
 // Flip reverses the order along some axes. None means all.
 func (x *Array[T]) Flip(axes ...int) *Array[T] {
-	return derive[T](at("Flip"), x, func(b builder, x node) node {
+	return view[T](at("Flip"), x, func(b builder, x node) node {
 		set := b.Axes(x, axes)
 		for axis := range x.Shape {
 			if set.Has(axis) {
@@ -80,7 +87,7 @@ func (x *Array[T]) Flip(axes ...int) *Array[T] {
 // Reshape returns the same elements, row by row, in another shape. One length may be -1 for what is left.
 // It is a view where the layout allows that.
 func (x *Array[T]) Reshape(shape ...int) *Array[T] {
-	return derive[T](at("Reshape"), x, func(b builder, x node) node {
+	return view[T](at("Reshape"), x, func(b builder, x node) node {
 		fitted, err := fitShape(x.Len(), shape)
 		if err != nil {
 			b.Refuse("from the shape %s: %w", graph.Describe(x.Shape), err)
@@ -93,7 +100,7 @@ func (b builder) flatten(x node) node { return b.Reshape(x, []int{x.Len()}) }
 
 // ExpandDims adds an axis of length 1, at a place among the result's axes.
 func (x *Array[T]) ExpandDims(axis int) *Array[T] {
-	return derive[T](at("ExpandDims"), x, func(b builder, x node) node { return b.expand(x, axis) })
+	return view[T](at("ExpandDims"), x, func(b builder, x node) node { return b.expand(x, axis) })
 }
 
 func (b builder) expand(x node, axis int) node {
@@ -106,7 +113,7 @@ func (b builder) expand(x node, axis int) node {
 
 // Squeeze drops axes of length 1. None means all such.
 func (x *Array[T]) Squeeze(axes ...int) *Array[T] {
-	return derive[T](at("Squeeze"), x, func(b builder, x node) node {
+	return view[T](at("Squeeze"), x, func(b builder, x node) node {
 		set, shape := b.Axes(x, axes), []int{}
 		for axis, length := range x.Shape {
 			if length != 1 && set.Has(axis) && len(axes) > 0 {
@@ -120,7 +127,7 @@ func (x *Array[T]) Squeeze(axes ...int) *Array[T] {
 }
 
 // T returns x with its axes in reverse order, which for a matrix is its transpose. For a batch of matrices see [Array.Permute].
-func (x *Array[T]) T() *Array[T] { return derive[T](at("T"), x, builder.reverseAxes) }
+func (x *Array[T]) T() *Array[T] { return view[T](at("T"), x, builder.reverseAxes) }
 
 func (b builder) reverseAxes(x node) node {
 	order := make([]int, len(x.Shape))
@@ -132,7 +139,7 @@ func (b builder) reverseAxes(x node) node {
 
 // Permute returns x with its axes in the given order, which names each once.
 func (x *Array[T]) Permute(order ...int) *Array[T] {
-	return derive[T](at("Permute"), x, func(b builder, x node) node {
+	return view[T](at("Permute"), x, func(b builder, x node) node {
 		if len(order) != len(x.Shape) {
 			b.Refuse("the order %v does not name each axis of the shape %s", slices.Clone(order), graph.Describe(x.Shape))
 		}
@@ -154,7 +161,7 @@ func (b builder) listAxes(x node, axes []int) (list []int) {
 
 // BroadcastTo repeats x to fill a shape, by the rules that operations on two arrays follow.
 func (x *Array[T]) BroadcastTo(shape ...int) *Array[T] {
-	return derive[T](at("BroadcastTo"), x, func(b builder, x node) node { return b.Broadcast(x, cloneShape(shape)) })
+	return view[T](at("BroadcastTo"), x, func(b builder, x node) node { return b.Broadcast(x, cloneShape(shape)) })
 }
 
 // Copy returns x's elements in memory of their own, row by row. Once it has been evaluated it no longer needs

@@ -56,9 +56,8 @@ var formulas = []formula{
 
 // neighbours adds the four of each element that is not on the edge.
 func neighbours(x floats) floats {
-	shape := x.Shape()
 	rows, cols := x.Slice(0, 1, -1), x.Slice(1, 1, -1)
-	return cols.Slice(0, 0, -2).Add(cols.Slice(0, 2, shape[0])).Add(rows.Slice(1, 0, -2)).Add(rows.Slice(1, 2, shape[1]))
+	return cols.Slice(0, 0, -2).Add(cols.Slice(0, 2, array.End)).Add(rows.Slice(1, 0, -2)).Add(rows.Slice(1, 2, array.End))
 }
 
 func (m hostMatrix) neighbours(row, col int) float64 {

@@ -189,8 +189,6 @@ func (v *view) check() error {
 	return nil
 }
 
-var errFrozen = errs.Invalid("the buffer is an array's and read-only; write to a copy of it")
-
 // asArgument returns the memory object that stands for the view in the launch c.
 func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource, cl.Mem, error) {
 	err := v.check()
@@ -205,7 +203,7 @@ func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource
 		return nil, 0, errs.Invalid("the kernel only reads it, but the buffer is write-only")
 	}
 	if v.frozen && p.Pointer && !p.Const {
-		return nil, 0, fmt.Errorf("%w, or declare the parameter const", errFrozen)
+		return nil, 0, fmt.Errorf("%w, or declare the parameter const", errs.ErrFrozen)
 	}
 	if p.Space == signature.Constant && int64(v.size) > d.Limits.ConstantMemory {
 		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.Limits.ConstantMemory)

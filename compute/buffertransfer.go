@@ -76,7 +76,7 @@ func (t *transfer) setUpFor(name string, v *view, writes bool, opts []TransferOp
 		t.err = fmt.Errorf("%s: %w", name, err)
 	}
 	if t.err == nil && writes && v.frozen {
-		t.err = fmt.Errorf("%s: %w", name, errFrozen)
+		t.err = fmt.Errorf("%s: %w", name, errs.ErrFrozen)
 	}
 	return t.err == nil && t.setUp(name, v.memory, opts)
 }

@@ -25,7 +25,9 @@ func ring(c *compute.Context, side int) floats {
 
 // step moves each inner point towards its four neighbours.
 func step(u floats, side int) floats {
-	shifted := func(down, across int) floats { return u.Slice(0, 1+down, side-1+down).Slice(1, 1+across, side-1+across) }
+	shifted := func(down, across int) floats {
+		return u.Slice(0, 1+down, side-1+down).Slice(1, 1+across, side-1+across)
+	}
 	inner := shifted(0, 0)
 	neighbours := shifted(-1, 0).Add(shifted(1, 0)).Add(shifted(0, -1)).Add(shifted(0, 1))
 	return u.Replace(inner.Add(neighbours.Sub(inner.Mul(u.Const(4))).Mul(u.Const(0.2))), 1, 1)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/errs"
 )
 
 // Options is what a caller may choose about any call.
@@ -83,6 +84,9 @@ func (c *Call) Finish() error {
 		c.Fail(b.Close())
 	}
 	state, w, err := c.state, c.space, c.err
+	if errors.Is(err, errs.ErrFrozen) { // the rest is about a kernel that the caller does not know
+		err = errs.ErrFrozen
+	}
 	*c = Call{texts: c.texts[:0]}
 	return cmp.Or(err, state.returnWorkspace(w, err != nil))
 }

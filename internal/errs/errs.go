@@ -16,6 +16,9 @@ var (
 	ErrUncacheable = errors.New("cannot be cached")
 )
 
+// ErrFrozen refuses a write to the buffer that an array hands out.
+var ErrFrozen = Invalid("the buffer is an array's and read-only; write to a copy of it")
+
 type classified struct{ class, cause error }
 
 func (e *classified) Error() string   { return e.cause.Error() }

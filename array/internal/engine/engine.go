@@ -7,12 +7,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/array/internal/lower"
-	"github.com/clkit/clkit/array/internal/schedule"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/internal/bridge"
@@ -22,22 +20,10 @@ import (
 type Engine struct {
 	graph.Graph
 	Context  *compute.Context
-	Device   lower.Device
 	profiles bool
 	lastCut  atomic.Pointer[compute.Event]
-
-	mu    sync.Mutex
-	plans map[string]*plan
+	planner
 }
-
-// A plan has the code of its kernels, by step. A kernel with no positions has none.
-type plan struct {
-	*schedule.Plan
-	kernels []*lower.Kernel
-}
-
-// maxPlans bounds the memory of a program whose shapes keep changing. A plan is quick to make again, since its programs stay.
-const maxPlans = 256
 
 type engineKey struct{}
 
@@ -49,7 +35,8 @@ func Of(c *compute.Context) (*Engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		e := &Engine{Context: c, Device: lower.DeviceFor(target), profiles: bridge.QueueOf(c.Queue()).Profiles, plans: map[string]*plan{}}
+		e := &Engine{Context: c, profiles: bridge.QueueOf(c.Queue()).Profiles}
+		e.Device, e.plans, e.programs = lower.DeviceFor(target), map[planKey]*plan{}, map[uint64]bool{}
 		e.Supports = func(t graph.Type) error {
 			if t.Part() != graph.Float64 {
 				return nil
@@ -71,11 +58,15 @@ func (e *StepError) Unwrap() error { return e.Err }
 
 // Start enqueues the work that stores some nodes, which the caller holds.
 func (e *Engine) Start(ctx context.Context, nodes ...*graph.Node) error {
+	return e.start(ctx, nodes, e.planFor)
+}
+
+func (e *Engine) start(ctx context.Context, nodes []*graph.Node, planFor func(*graph.Tape) *plan) error {
 	t := e.Tape(nodes)
 	if len(t.Results) == 0 {
 		return t.Close(nil)
 	}
-	r := run{Engine: e, ctx: ctx, tape: t, plan: e.planFor(t)}
+	r := run{Engine: e, ctx: ctx, tape: t, plan: planFor(t)}
 	results, err := r.all()
 	return cmp.Or(err, t.Close(results))
 }
@@ -91,7 +82,7 @@ func (e *Engine) Lighten(n *graph.Node) error {
 		err = last.Wait(ctx)
 	}
 	if err == nil {
-		err = e.Start(ctx, cut...)
+		err = e.start(ctx, cut, e.planForCut)
 	}
 	if err == nil {
 		var marker *compute.Event
@@ -99,27 +90,4 @@ func (e *Engine) Lighten(n *graph.Node) error {
 		e.lastCut.Store(marker)
 	}
 	return cmp.Or(err, e.Release(cut...))
-}
-
-func (e *Engine) planFor(t *graph.Tape) *plan {
-	e.mu.Lock()
-	p := e.plans[string(t.Key)]
-	e.mu.Unlock()
-	if p != nil {
-		return p
-	}
-	p = &plan{Plan: schedule.New(t, e.Device.LongRow())}
-	p.kernels = make([]*lower.Kernel, len(p.Steps))
-	for i, step := range p.Steps {
-		if step.Kernel != nil && graph.Elements(step.Kernel.Shape) > 0 {
-			p.kernels[i] = lower.New(e.Device, step.Kernel)
-		}
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if len(e.plans) == maxPlans {
-		clear(e.plans)
-	}
-	e.plans[string(t.Key)] = p
-	return p
 }

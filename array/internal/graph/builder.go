@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/errs"
 )
 
@@ -96,9 +95,17 @@ func (b *Builder) add(n *Node, operands ...*Node) *Node {
 	return n
 }
 
-// Input makes a node of row-major elements. It closes the buffer when they are no longer needed.
-func (b *Builder) Input(t Type, shape []int, bytes *compute.Buffer[byte]) *Node {
-	return b.add(&Node{Op: Input, Type: t, Shape: shape, memory: &Memory{Buffer: bytes}, layout: RowMajor(shape)})
+// Input makes a node of row-major elements. It closes their buffer when they are no longer needed.
+func (b *Builder) Input(t Type, shape []int, m *Memory) *Node {
+	return b.add(&Node{Op: Input, Type: t, Shape: shape, memory: m, layout: RowMajor(shape)})
+}
+
+// Detach returns x or, if that lies in borrowed memory, a pending node that gets memory of its own when it is stored.
+func (b *Builder) Detach(x *Node) *Node {
+	if x.memory == nil || !x.memory.Borrowed {
+		return x
+	}
+	return b.add(&Node{Op: Reshape, Type: x.Type, Shape: x.Shape}, x)
 }
 
 // Const makes a user's real or boolean value, with no axes.

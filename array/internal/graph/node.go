@@ -59,6 +59,8 @@ type Node struct {
 // Memory is a buffer that nodes share.
 type Memory struct {
 	Buffer *compute.Buffer[byte]
+	// Borrowed is set if the buffer is the user's, who may change it. Only views of it may stay there.
+	Borrowed bool
 
 	holders int
 	claimed bool

@@ -104,7 +104,7 @@ func (e Entry) appendKey(key []byte) []byte {
 	}
 	list(int(e.Type), e.Input)
 	if list(e.Shape...); e.Input >= 0 {
-		list(e.Layout.Offset)
+		list(e.Layout.Offset, int(flag(e.memory.Borrowed)))
 		list(e.Layout.Strides[:len(e.Shape)]...)
 		return key
 	}

@@ -9,8 +9,6 @@ import (
 const (
 	// maxWords leaves package lower the rest of the 1,024 bytes of arguments that every device allows.
 	maxWords = 100
-	// maxValues keeps a compile short.
-	maxValues = 200
 	// hiddenCost is the arithmetic for each element that takes no longer than reading it from memory.
 	hiddenCost = 16
 )
@@ -44,8 +42,8 @@ func layoutWords(l graph.Layout) int {
 // roomForStores is the words for a formula's shape, and for a complex result or an index.
 func roomForStores(rank int) int { return 3*rank + 4 }
 
-func fits(values []*Value, otherWords int) bool {
-	return len(values) <= maxValues && parameterWords(values)+otherWords <= maxWords
+func (s *scheduler) fits(values []*Value, otherWords int) bool {
+	return len(values) <= s.limits.Values && parameterWords(values)+otherWords <= maxWords
 }
 
 // Cost is roughly the instructions that a value takes, beside those of reading memory.

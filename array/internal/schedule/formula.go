@@ -31,7 +31,7 @@ func (s *scheduler) formulate(i int) {
 				}
 			}
 		}
-		if largest < 0 || fits(s.reachable(s.formulas[i]...), roomForStores(len(e.Shape))) {
+		if largest < 0 || s.fits(s.reachable(s.formulas[i]...), roomForStores(len(e.Shape))) {
 			break
 		}
 		s.place(largest)

@@ -99,7 +99,7 @@ func (m *merger) join(step int, j *job) bool {
 		})
 		// The job has no reduction of its own unless it is one, so any further pass is for the step's.
 		again := !perRow && slices.ContainsFunc(stores, func(s Store) bool { return s.Value.Pass > min(int(j.Kernel.Reduced), 1) })
-		if !shares || !fits(merged.Values, words) || again && !m.rowsFit(merged) {
+		if !shares || !m.fits(merged.Values, words) || again && !m.rowsFit(merged) {
 			return false
 		}
 	}
@@ -186,5 +186,5 @@ func (m *merger) rowsFit(k *Kernel) bool {
 			length *= k.Shape[axis]
 		}
 	}
-	return length <= shortRow || length <= m.longRow && k.Reduced.Has(order[len(order)-1])
+	return length <= shortRow || length <= m.limits.Row && k.Reduced.Has(order[len(order)-1])
 }

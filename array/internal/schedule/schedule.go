@@ -63,15 +63,21 @@ type Store struct {
 type scheduler struct {
 	values
 	tape     *graph.Tape
-	longRow  int
+	limits   Limits
 	buffers  []Buffer
 	formulas [][]*Value // by entry: one value, or the two parts of a complex number
 	jobs     []*job
 }
 
-// New plans a tape. A kernel may go over a row again if that has up to longRow elements, side by side.
-func New(t *graph.Tape, longRow int) *Plan {
-	s := &scheduler{values: values{known: map[Definition]*Value{}}, tape: t, longRow: longRow, formulas: make([][]*Value, len(t.Entries))}
+// Limits bound a kernel.
+type Limits struct {
+	Row    int // the elements, side by side, of a row that it goes over again
+	Values int // unless one operation needs more
+}
+
+// New plans a tape.
+func New(t *graph.Tape, limits Limits) *Plan {
+	s := &scheduler{values: values{known: map[Definition]*Value{}}, tape: t, limits: limits, formulas: make([][]*Value, len(t.Entries))}
 	for _, in := range t.Inputs {
 		s.buffers = append(s.buffers, Buffer{Type: in.Type})
 	}
@@ -90,7 +96,11 @@ func New(t *graph.Tape, longRow int) *Plan {
 	}
 	p := new(Plan)
 	for _, i := range t.Results {
-		p.Results = append(p.Results, s.place(i))
+		place := s.place(i)
+		if place.Buffer < len(t.Inputs) && t.Inputs[place.Buffer].Borrowed {
+			place = s.store(i, graph.RowMajor(t.Entries[i].Shape))
+		}
+		p.Results = append(p.Results, place)
 	}
 	p.Steps, p.Buffers = s.merge(p.Results), s.buffers
 	p.findLifetimes(len(t.Inputs))
