@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clkit/clkit/compute"
@@ -54,6 +55,11 @@ func TestRandomProgramsAgreeWithNumPy(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *compute.Context) {
 		for i, program := range programs {
 			t.Run(fmt.Sprint(first+i), func(t *testing.T) {
+				if testenv.Is(t, testenv.Intel) && c != sharedContext(t) && slices.ContainsFunc(program, func(s step) bool {
+					return strings.HasPrefix(s.Op, "Top") && strings.HasSuffix(program[s.Args[0]].Type, "64")
+				}) {
+					t.Skip("Intel's compiler for CPUs crashes on the GPUs' top-k of 64-bit keys")
+				}
 				file := must(zip.OpenReader(filepath.Join(dir, fmt.Sprint(first+i, ".npz"))))(t)
 				defer func() { check(t, file.Close()) }()
 				if (replay{t, c, &file.Reader}).run(program, false); i%4 == 0 || t.Failed() {
