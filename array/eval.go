@@ -69,17 +69,14 @@ func (x *Array[T]) stored(ctx context.Context, site graph.Site, read func(*compu
 		if err := cmp.Or(ctx.Err(), e.Start(ctx, nodes...)); err != nil {
 			return err
 		}
-		bytes, layout := e.Stored(x.node)
-		size := x.node.Type.Size()
-		whole, err := bytes.Slice(0, bytes.Len()/size*size) // the results of one call may share a buffer
-		if err != nil {
-			return err
-		}
-		elements, err := compute.Cast[T](whole)
-		if err != nil {
-			return err
-		}
-		return read(elements, layout)
+		return e.Read(x.node, func(bytes *compute.Buffer[byte], layout graph.Layout) error {
+			size := x.node.Type.Size()
+			whole, err := bytes.Slice(0, bytes.Len()/size*size) // the results of one call may share a buffer
+			if err != nil {
+				return err
+			}
+			return read(as[T](whole), layout)
+		})
 	})
 }
 

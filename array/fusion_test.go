@@ -148,6 +148,17 @@ func TestReductionsOfEveryShape(t *testing.T) {
 	})
 }
 
+// Work-items past the last row find no index, and must not report that.
+func TestIndicesFromTheSameKernel(t *testing.T) {
+	eachPath(t, func(t *testing.T, c *compute.Context) {
+		data := make([]float32, 3*100)
+		data[7], data[199], data[200] = 1, 2, 3
+		x := of(t, c, data, 3, 100)
+		holds(t, TakeAlong(x, ArgMax(x, 1).ExpandDims(1), 1), "[3 1] [1 2 3]")
+		holds(t, Take(x.Index(1, 0), ArgMax(x, 0), 0).Slice(0, 0, 3), "[3] [3 0 0]")
+	})
+}
+
 func TestLongSumsStayAccurate(t *testing.T) {
 	if testenv.Is(t, testenv.Oclgrind) {
 		t.Skip("it takes too long")

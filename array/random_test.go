@@ -262,7 +262,7 @@ func moves[T Element](s step, args []AnyArray) AnyArray {
 	case "Take":
 		return Take(x, args[1].(*Array[int32]), s.Ints[0])
 	case "TakeAlong":
-		return TakeAlong(x, args[1].(*Array[int32]), s.Ints[0])
+		return TakeAlong(x, args[1].(*Array[int64]), s.Ints[0])
 	}
 	return nil
 }

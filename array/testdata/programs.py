@@ -296,8 +296,8 @@ class Program:
         shape = [self.random.choice([n, self.random.randint(0, n), max(n - 2, 0)]) for n in x.shape]
         return [self.fitting(shape, x.dtype.name)], [self.random.randint(0, n - m) for n, m in zip(x.shape, shape)]
 
-    def places(self, length: int, shape: list[int]) -> int:
-        return self.add(Step("Input"), np.asarray(self.numbers.integers(-length, length, shape), np.int32), True)
+    def places(self, length: int, shape: list[int], of: str = "int32") -> int:
+        return self.add(Step("Input"), np.asarray(self.numbers.integers(-length, length, shape), of), True)
 
     def indices(self, x: Array) -> Choice:
         axis = self.any_axis(x)
@@ -305,8 +305,11 @@ class Program:
 
     def lines(self, x: Array) -> Choice:
         axis, shape = self.any_axis(x), [self.random.choice([n, n, 1]) for n in x.shape]
+        if self.exact[first := next(i for i, v in enumerate(self.values) if v is x)] and x.dtype.kind != "c" and self.random.random() < 0.5:
+            found = self.add(Step("ArgMax", [first], [axis]), np.asarray(np.argmax(x, axis)), True)
+            return [self.add(Step("ExpandDims", [found], [axis]), np.expand_dims(self.values[found], axis), True)], [axis]
         shape[axis] = self.random.choice([1, 4, 19])
-        return [self.places(x.shape[axis], shape)], [axis]
+        return [self.places(x.shape[axis], shape, "int64")], [axis]
 
     def terms(self, x: Array) -> Choice:
         return [self.places(x.shape[0], [9]), self.fitting([9, *x.shape[1:]], x.dtype.name)], []

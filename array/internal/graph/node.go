@@ -132,14 +132,17 @@ func (m *Memory) release(err *error) {
 	}
 }
 
-// Stored returns where a node's elements are. The buffer is nil while the node is pending.
-func (g *Graph) Stored(n *Node) (*compute.Buffer[byte], Layout) {
+// Read passes read where a stored node's elements are, and keeps that memory meanwhile.
+func (g *Graph) Read(n *Node, read func(*compute.Buffer[byte], Layout) error) error {
+	g.mu.Lock()
+	m, layout := n.memory, n.layout
+	m.holders++
+	g.mu.Unlock()
+	err := read(m.Buffer, layout)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if n.memory == nil {
-		return nil, Layout{}
-	}
-	return n.memory.Buffer, n.layout
+	m.release(&err)
+	return err
 }
 
 // Move has n use the memory of its stored row-major copy, unless it is row-major by now.

@@ -115,7 +115,7 @@ func (w *writer) live(v *schedule.Value) string {
 	if w.varies[v].alongLanes {
 		return "LIVE"
 	}
-	return "1"
+	return "alive"
 }
 
 func (w *writer) load(v *schedule.Value) string {
