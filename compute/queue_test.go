@@ -1,6 +1,7 @@
 package compute_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -106,5 +107,31 @@ func TestCloseDuringTransfers(t *testing.T) {
 		running.Wait()
 		check(t, []io.Closer{b, q, c}[round%3].Close())
 		check(t, errors.Join(group.Wait(), c.Close()))
+	}
+}
+
+// Without OutOfOrderHangs, Intel's runtime stops in about one round of a thousand.
+func TestShortLivedOutOfOrderQueues(t *testing.T) {
+	if !testenv.Is(t, testenv.Intel) || testing.Short() {
+		t.Skip("only Intel's runtime needs so many rounds")
+	}
+	r := newRig(t)
+	add, buffers := r.kernel("add"), []*compute.Buffer[int32]{r.zeros(), r.zeros(), r.zeros()}
+	for range 3000 {
+		queues := []*compute.Queue{r.Queue(), must(r.NewQueue())(t), must(r.NewQueue(compute.OutOfOrder()))(t)}
+		var all errgroup.Group
+		for i, q := range queues {
+			all.Go(func() error {
+				e, err := buffers[i].StartFill(0, compute.On(q))
+				for n := 0; n < 3 && err == nil; n++ {
+					e, err = q.Launch(add, compute.Grid(items).After(e), buffers[i], 1)
+				}
+				return cmp.Or(err, e.Wait(t.Context()), q.Close())
+			})
+		}
+		check(t, all.Wait())
+	}
+	if got := must(buffers[2].Download(t.Context()))(t); got[0] != 3 {
+		t.Errorf("got %v", got)
 	}
 }

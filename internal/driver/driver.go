@@ -30,6 +30,8 @@ type Traits struct {
 	// RacySubBuffers is set where enqueues race with each other and with the
 	// end of a sub-buffer, which crashes PoCL 7.
 	RacySubBuffers bool
+	// OutOfOrderHangs is set where making and releasing out-of-order queues now and then stops all queues for good.
+	OutOfOrderHangs bool
 	// BinaryNote says why a hit saves little, where the binary is far from machine code.
 	BinaryNote string
 	// Nickname is what people call the platform, where its name does not say so.

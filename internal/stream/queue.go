@@ -29,6 +29,9 @@ func (d *Device) openQueue(properties uint64) (cl.Queue, error) {
 	if d.set.profiler != nil {
 		properties |= cl.QueueProfiling
 	}
+	if d.set.traits.OutOfOrderHangs { // in order is one of the orders that such a queue may take
+		properties &^= cl.QueueOutOfOrder
+	}
 	return d.set.Handle.NewQueue(d.ID, properties)
 }
 
