@@ -28,6 +28,9 @@ func Template(t algo.Target, op algo.Op, e algo.Expression) algo.Template {
 	r := algo.Template{File: "reduce.cl", Type: op.Type, Tiling: t.GPUTiling(4, e.Widest(), 16)}
 	if t.Path == algo.CPUPath {
 		r.Tiling = algo.Tiling{Group: 1, Steps: 32, Lanes: algo.CPULanes}
+		if lanes := max(t.Features.VectorBytes/e.Widest(), 4); op.Expr != algo.Addition && lanes < r.Lanes { // comparisons of wider vectors are several times slower
+			r.Steps, r.Lanes = r.Size()/lanes, lanes
+		}
 	}
 	return r.With(op)
 }
