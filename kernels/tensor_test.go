@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -55,8 +56,10 @@ func TestSimulatedTensorCores(t *testing.T) {
 	checkProduct[float32, float32](t, c, opts, random, smallForTensorCores, a, b, batchLayout{})
 	a, b = simulate("double", false, "64")
 	checkProduct[float64, float64](t, c, opts, random, smallForTensorCores, a, b, batchLayout{})
-	a, b = simulate("ushort", true, "128")
-	checkProduct[float32, compute.Half](t, c, opts, random, largeForTensorCores, a, b, batchLayout{})
+	if os.Getenv("CLKIT_TEST_LONG") != "" { // this one compiles for a minute
+		a, b = simulate("ushort", true, "128")
+		checkProduct[float32, compute.Half](t, c, opts, random, largeForTensorCores, a, b, batchLayout{})
+	}
 
 	// Where the driver refuses wgmma, as this one does, the small tile takes its place.
 	checkProduct[float32, compute.Half](t, c, opts, random, product{125, 60, 250, 1}, batchLayout{aligned: true}, batchLayout{aligned: true}, batchLayout{})
