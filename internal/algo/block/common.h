@@ -29,6 +29,14 @@
 #define OUTPUT(name) global void *name##_memory, long name##_offset
 #define OPEN(type, name) global type *name = (global type *)((global char *)name##_memory + name##_offset)
 
+// A kernel's local array, for a function that may not be inlined. The optimiser would put the array's address into that
+// function, where PoCL does not look for it, and then crashes or computes nonsense. No work-group has a third dimension.
+#ifdef WARP_PTX
+#define PASS_LOCAL(array) (array)
+#else
+#define PASS_LOCAL(array) ((array) + get_local_id(2))
+#endif
+
 // Halves lie in memory as ushorts and are computed as floats, which every device can do.
 static inline float clkit_from_half(ushort bits) {
 #ifdef WARP_PTX

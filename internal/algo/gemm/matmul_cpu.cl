@@ -59,7 +59,8 @@ static inline void copy_b(local T *to, factor b, int cols, int steps) {
 // A block is at most PANELS tiles wide.
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(vector)))
 void matmul(PRODUCT, long block_rows, long block_cols) {
-    local vector of_a[ROWS * PITCH / WIDTH], of_b[PANELS * DEPTH * VECTORS];
+    local vector a_room[ROWS * PITCH / WIDTH], b_room[PANELS * DEPTH * VECTORS];
+    local vector *const of_a = PASS_LOCAL(a_room), *const of_b = PASS_LOCAL(b_room);
     const uint across = (cols + block_cols - 1) / block_cols;
     OPEN_TILE(across * (uint)((rows + block_rows - 1) / block_rows));
     const long top = tile / across * block_rows, bottom = min(top + block_rows, rows), left = tile % across * block_cols;

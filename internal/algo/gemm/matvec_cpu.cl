@@ -113,7 +113,7 @@ void matvec(PRODUCT, uint tiles, long block_rows) {
         }
         done = by_short_steps(&c, top, height, a, b.at, depth);
     } else if (a.step == 1) {
-        if (height >= WIDTH) by_rows(&c, top, height, a, b, depth, sums);
+        if (height >= WIDTH) by_rows(&c, top, height, a, b, depth, PASS_LOCAL(sums));
         else by_few_rows(&c, top, height, a, b, depth);
         return;
     }

@@ -93,7 +93,7 @@ KERNEL histogram(OUTPUT(counts), int wide, int set, OUTPUT(zeroed), long bins, l
     local uint values[256];
     for (int x = item; x < 256; x += GROUP) values[x] = 0;
     SYNC();
-    take_span(values, start, end, lo, hi, scale, bins ARGUMENTS);
+    take_span(PASS_LOCAL(values), start, end, lo, hi, scale, bins ARGUMENTS);
     SYNC();
     for (int x = item; x < 256; x += GROUP)
         if (values[x]) tally(counts, wide, own, owned, x, values[x], lo, hi, scale, bins);
