@@ -14,6 +14,8 @@ import (
 type Range struct {
 	global, local, offset extent
 	after                 []*stream.Event
+	queue                 *Queue
+	hasQueue, roundsUp    bool
 }
 
 // extent is one to three sizes, or as many as a caller wrongly gave.
@@ -36,11 +38,18 @@ func (e extent) String() string {
 // size of 0 nothing runs.
 func Grid(sizes ...int) Range { return Range{global: extentOf(sizes)} }
 
-// Local sets the size of a work-group, which must divide the grid. Without it
-// the kernel's reqd_work_group_size applies, or else the driver chooses, within
-// what the kernel's private memory allows.
+// Local sets the size of a work-group, which must divide the grid; see [Range.RoundUp].
+// Without it the kernel's reqd_work_group_size applies, or else the driver chooses,
+// within what the kernel's private memory allows.
 func (r Range) Local(sizes ...int) Range {
 	r.local = extentOf(sizes)
+	return r
+}
+
+// RoundUp grows the grid to a whole number of work-groups, so the kernel must test
+// its ID. It has no effect where the driver chooses the group.
+func (r Range) RoundUp() Range {
+	r.roundsUp = true
 	return r
 }
 
@@ -56,43 +65,70 @@ func (r Range) After(events ...*Event) Range {
 	return r
 }
 
+// On has [Kernel.Run], and so a method of generated bindings, use q in place of the context's first queue.
+func (r Range) On(q *Queue) Range {
+	r.queue, r.hasQueue = q, true
+	return r
+}
+
+func (r *Range) queueIn(c *Context) (*Queue, error) {
+	switch {
+	case !r.hasQueue:
+		return c.Queue(), nil
+	case r.queue == nil || r.queue.queue == nil:
+		return nil, errs.Closed("queue")
+	}
+	return r.queue, nil
+}
+
 // fit checks the range for a kernel on a device and completes it. It reports whether there is any work.
 func (r *Range) fit(k *kernelInstance) (bool, error) {
-	dims, limits := r.global.dims, &k.device.Limits
-	if dims < 1 || dims > 3 {
-		return false, errs.Invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
+	if required := k.signature.RequiredGroup; r.local.dims == 0 && required[0] != 0 {
+		r.local = extent{r.global.dims, required}
 	}
-	if r.offset.dims != 0 && r.offset.dims != dims || r.local.dims != 0 && r.local.dims != dims {
-		return false, errs.Invalid("the grid has %d dimensions, so Local and Offset need %d values", dims, dims)
+	largest := math.MaxInt
+	if bits := k.device.Limits.AddressBits; bits < 64 {
+		largest = 1<<bits - 1
 	}
-	largest, items := math.MaxInt, 1
-	if limits.AddressBits < 64 {
-		largest = 1<<limits.AddressBits - 1
+	items, err := r.count(largest)
+	if err == nil && r.local.dims != 0 {
+		err = r.fitGroup(k)
 	}
-	for i, size := range r.global.sizes[:dims] {
-		offset := r.offset.sizes[i]
-		if size < 0 || offset < 0 {
-			return false, errs.Invalid("grid %v at offset %d: sizes and offsets cannot be negative", r.global, offset)
-		}
-		if size > largest-offset || size > 0 && items > math.MaxInt/size {
-			return false, errs.Invalid("grid %v is beyond what the device can count", r.global)
-		}
-		items *= size
-	}
-	if err := r.fitGroup(k); err != nil || items == 0 {
+	if err != nil || items == 0 {
 		return false, err
 	}
 	return true, r.fitBounds(k, items)
 }
 
+// count rounds the grid up if it is to be, and returns its work-items. No ID may pass largest.
+func (r *Range) count(largest int) (items int, err error) {
+	dims := r.global.dims
+	if dims < 1 || dims > 3 {
+		return 0, errs.Invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
+	}
+	if r.offset.dims != 0 && r.offset.dims != dims || r.local.dims != 0 && r.local.dims != dims {
+		return 0, errs.Invalid("the grid has %d dimensions, so Local and Offset need %d values", dims, dims)
+	}
+	items = 1
+	for i, size := range r.global.sizes[:dims] {
+		offset, padding := r.offset.sizes[i], 0
+		if size < 0 || offset < 0 {
+			return 0, errs.Invalid("grid %v at offset %d: sizes and offsets cannot be negative", r.global, offset)
+		}
+		if group := r.local.sizes[i]; r.roundsUp && group > 0 {
+			padding = (group - size%group) % group
+		}
+		if size > largest-offset || padding > largest-offset-size || size > 0 && items > math.MaxInt/(size+padding) {
+			return 0, errs.Invalid("grid %v is beyond what the device can count", r.global)
+		}
+		r.global.sizes[i] += padding
+		items *= size + padding
+	}
+	return items, nil
+}
+
 func (r *Range) fitGroup(k *kernelInstance) error {
 	dims, limits, required := r.global.dims, &k.device.Limits, k.signature.RequiredGroup
-	if r.local.dims == 0 {
-		if required[0] == 0 {
-			return nil
-		}
-		r.local = extent{dims, required}
-	}
 	items := 1
 	for i := range r.local.sizes {
 		size := &r.local.sizes[i]
@@ -116,10 +152,17 @@ func (r *Range) fitGroup(k *kernelInstance) error {
 
 // explainRefusal says what the driver is likely to have found wrong with the work-group.
 func (r *Range) explainRefusal(k *kernelInstance, err error) error {
-	for i, size := range r.local.sizes[:r.local.dims] {
-		if r.global.sizes[i]%size != 0 {
-			return errs.Invalid("work-group %v does not divide grid %v; round the grid up and test the ID in the kernel: %w", r.local, r.global, err)
-		}
+	if uneven := r.checkDivides(); uneven != nil {
+		return fmt.Errorf("%w: %w", uneven, err)
 	}
 	return errs.Invalid("work-group %v was refused; this kernel is sure to take %d work-items: %w", r.local, k.limits.MaxWorkGroup, err)
+}
+
+func (r *Range) checkDivides() error {
+	for i, size := range r.local.sizes[:r.local.dims] {
+		if size < 1 || r.global.sizes[i]%size != 0 {
+			return errs.Invalid("work-group %v does not divide grid %v; round the grid up with RoundUp, and test the ID in the kernel", r.local, r.global)
+		}
+	}
+	return nil
 }

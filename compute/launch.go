@@ -12,7 +12,7 @@ import (
 	"github.com/clkit/clkit/internal/stream"
 )
 
-// Run launches the kernel on the context's first queue and waits for it.
+// Run launches the kernel on the context's first queue, or that of [Range.On], and waits for it.
 func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
 	if k == nil || k.life == nil {
 		return errs.Closed("kernel")
@@ -20,7 +20,10 @@ func (k *Kernel) Run(ctx context.Context, grid Range, args ...any) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	q := k.program.context.Queue()
+	q, err := grid.queueIn(k.program.context)
+	if err != nil {
+		return err
+	}
 	// clFinish is the cheapest wait, but on a CPU it can last while other goroutines keep the queue busy.
 	mode := stream.WithEvent
 	if ctx.Done() == nil && !q.Device().UnifiedMemory() {
@@ -56,6 +59,9 @@ func (q *Queue) launch(k *Kernel, grid *Range, args []any, mode stream.Mode) (*s
 	}
 	if k == nil || k.life == nil {
 		return nil, errs.Closed("kernel")
+	}
+	if grid.hasQueue && grid.queue != q {
+		return nil, errs.Invalid("kernel %s: the grid's On names another queue than the one that launches it", k.name)
 	}
 	// The collector must not close any of these before the command has retained it.
 	defer runtime.KeepAlive([...]any{q, k, args})

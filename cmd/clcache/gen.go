@@ -26,9 +26,13 @@ func genCommand() *cobra.Command {
 		Use:   "gen FILE…",
 		Short: "Write Go bindings with a typed method for each kernel",
 		Long: `Write a Go file that holds the programs with their headers, a typed method for
-each kernel, and Go structs for their structs. It needs a driver, and the result
-works on any. Generate again after every change to a source or a header.`,
+each kernel, and Go structs for their structs. The result works on any driver.
+Generate again after every change to a source, or to what it includes or calls.
+
+OpenCL C needs a driver. A Go file needs none: its functions that are marked
+//clkit:kernel or //clkit:func are translated, with all that they call.`,
 		Example: `  //go:generate go tool clcache gen blur.cl
+  //go:generate go tool clcache gen step.go
   clcache gen blur.cl -I ../include -D TILE=16 -o blur_cl.go
   clcache gen blur.cl --check`,
 		PreRunE: reserveStdout,
@@ -38,15 +42,7 @@ works on any. Generate again after every change to a source or a header.`,
 			if err := r.Validate(); err != nil {
 				return usageError{err}
 			}
-			var choice []devices.Option
-			if device != "" {
-				choice = append(choice, devices.Matching(device))
-			}
-			d, err := devices.Best(choice...)
-			if err != nil {
-				return err
-			}
-			return generate(cmd, d, r, check)
+			return generate(cmd, device, r, check)
 		},
 	}
 	f := cmd.Flags()
@@ -62,17 +58,32 @@ works on any. Generate again after every change to a source or a header.`,
 	}
 	f.StringVar(&device, "device", "", "the `DEVICE` that compiles, as in CLKIT_DEVICE")
 	f.BoolVar(&check, "check", false, "write nothing, and fail if the Go file is out of date")
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl", "go"}, cobra.ShellCompDirectiveFilterFileExt)
 	completeFlag(cmd, "device", completeDevices)
 	return cmd
 }
 
-func generate(cmd *cobra.Command, d *devices.Device, r gen.Request, check bool) (err error) {
-	c, err := compute.NewContext(compute.WithDevices(d), compute.WithCache(cache.Off))
-	if err != nil {
-		return err
+// openCompiler returns a context that leaves the cache alone.
+func openCompiler(device string) (*compute.Context, error) {
+	var choice []devices.Option
+	if device != "" {
+		choice = append(choice, devices.Matching(device))
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
+	d, err := devices.Best(choice...)
+	if err != nil {
+		return nil, err
+	}
+	return compute.NewContext(compute.WithDevices(d), compute.WithCache(cache.Off))
+}
+
+func generate(cmd *cobra.Command, device string, r gen.Request, check bool) (err error) {
+	var c *compute.Context
+	if r.NeedsDriver() {
+		if c, err = openCompiler(device); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, c.Close()) }()
+	}
 	file, err := gen.Generate(cmd.Context(), c, r)
 	if failure, ok := errors.AsType[*compute.BuildError](err); ok {
 		return fmt.Errorf("%+w", failure) // with the whole log

@@ -78,6 +78,9 @@ func (c *Call) Finish() error {
 		if c.wait(); c.err == nil {
 			c.Fail(c.state.Check(c.ctx))
 		}
+		if c.err == nil {
+			c.Fail(c.state.Stream.TakeFault())
+		}
 	}
 	c.trimTables()
 	for _, b := range c.scratch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/clkit/clkit/internal/life"
 	"github.com/clkit/clkit/internal/stream"
 )
 
@@ -33,24 +34,14 @@ func (a *Allocator) IsSmallRead(d *stream.Device, h HostCopy) bool {
 //
 // If no slot is free, ReadSmall discards c and reports false.
 func (a *Allocator) ReadSmall(ctx context.Context, c *stream.Command, after []*stream.Event, h HostCopy) (bool, error) {
-	var slot []byte
-	select {
-	case slot = <-a.freeSlots:
-	default:
+	slot, lifetime := a.takeSlot(c)
+	if slot == nil {
 		c.Discard()
 		return false, nil
 	}
 	a.streams.Context.RetainAgain() // keeps the slots mapped
 	defer a.streams.Context.Release()
-	// The slot is free again once both the command and this call have finished with it.
-	owner := a.streams.Context.Owner()
-	lifetime := owner.Open("read slot", 0, func() error {
-		a.freeSlots <- slot
-		return nil
-	})
-	defer func() { owner.Report(lifetime.Close()) }()
-	lifetime.RetainAgain()
-	c.TakeOver(lifetime)
+	defer func() { lifetime.Owner().Report(lifetime.Close()) }()
 
 	landing := h.through(slot, 0, len(h.Host))
 	e, err := c.Submit(after, landing.Enqueue)
@@ -61,4 +52,29 @@ func (a *Allocator) ReadSmall(ctx context.Context, c *stream.Command, after []*s
 		copy(h.Host, landing.Host)
 	}
 	return true, err
+}
+
+// LendSlot returns pinned memory for a small read that lasts until c ends, or nil if there is none.
+func (a *Allocator) LendSlot(c *stream.Command) []byte {
+	slot, lifetime := a.takeSlot(c)
+	if slot != nil {
+		lifetime.Owner().Report(lifetime.Close())
+	}
+	return slot
+}
+
+// takeSlot returns a slot, or nil. It is free again once c has ended and the lifetime is closed.
+func (a *Allocator) takeSlot(c *stream.Command) (slot []byte, lifetime *life.Resource) {
+	select {
+	case slot = <-a.freeSlots:
+	default:
+		return nil, nil
+	}
+	lifetime = a.streams.Context.Owner().Open("read slot", 0, func() error {
+		a.freeSlots <- slot
+		return nil
+	})
+	lifetime.RetainAgain()
+	c.TakeOver(lifetime)
+	return slot, lifetime
 }

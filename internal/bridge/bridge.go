@@ -1,4 +1,4 @@
-// Package bridge gives internal/algo and package array what package compute has but does not export.
+// Package bridge gives the packages above compute what that has but does not export.
 // compute sets the variables as it starts. Their parameters are of type any because
 // compute imports this package, which therefore cannot name its types.
 package bridge
@@ -43,6 +43,35 @@ type Queue struct {
 
 // QueueOf takes a *compute.Queue.
 var QueueOf func(queue any) Queue
+
+// A Grid is the inside of a compute.Range. Past its Dims the sizes are 1. The zero Grid has no work-items.
+type Grid struct {
+	Dims                int
+	Size, Group, Offset [3]int
+}
+
+// GroupItems returns the number of work-items in a group.
+func (g Grid) GroupItems() int { return g.Group[0] * g.Group[1] * g.Group[2] }
+
+// UsualGroup is the most work-items in a group of a Go kernel whose caller chooses none. Nearly every GPU takes as many.
+const UsualGroup = 256
+
+// GridOf checks a compute.Range. If that has no work-group, it chooses one of at most so many work-items.
+var GridOf func(grid any, most int) (Grid, error)
+
+// QueueFor returns the *compute.Queue on which a kernel of a *compute.Program runs with a compute.Range.
+var QueueFor func(grid, program any) (any, error)
+
+// AfterWait takes the error of a wait on a *compute.Queue. If that is nil, it returns any fault that was left for the wait.
+var AfterWait func(ctx context.Context, queue any, err error) error
+
+// Place returns the *compute.Buffer[byte] that a kernel on a *compute.Queue gets for
+// an open compute.AnyBuffer, which may start anywhere, and the offset in that.
+var Place func(buffer, queue any) (memory any, offset int)
+
+// Inspect has a *compute.Queue read a small *compute.Buffer[byte] after a *compute.Event. It returns an
+// event that stands for both. The error of inspect is that event's or, if nobody asks it, that of the queue's next wait.
+var Inspect func(queue, buffer, after any, inspect func([]byte) error) (any, error)
 
 // An Attachment is what the algorithms keep for a queue, and it closes with that.
 type Attachment interface {

@@ -19,7 +19,7 @@ func Compile(c cl.Context, d cl.Device, code, flags string) (p cl.Program, log s
 		p, err = c.ProgramFromIL([]byte(code))
 	} else {
 		p, err = c.ProgramFromSource(code)
-		allFlags = strings.TrimSpace(flags + " -cl-kernel-arg-info")
+		allFlags = strings.TrimSpace(flags + " -cl-kernel-arg-info " + Of(d).macros)
 	}
 	if err != nil {
 		return 0, "", err

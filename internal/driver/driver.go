@@ -56,6 +56,7 @@ type Traits struct {
 	namesLinuxVersion bool
 	// settings are the prefixes of the variables that change the generated code.
 	settings []string
+	macros   string // options that tell generated code of a quirk
 	// upgrade says what to use instead if the driver is too old.
 	upgrade string
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/internal/signature"
+	"github.com/clkit/clkit/work/bind"
 )
 
 // program is what the template needs for one source file.
@@ -15,6 +16,12 @@ type program struct {
 	Methods       []method
 	Structs       []*structure
 	Omitted       []string // why kernels have no method
+
+	// These are for a Go file.
+	Origin   string
+	Manifest *bind.Manifest
+	Funcs    []function
+	IsEmpty  bool // it has no kernel
 
 	structNames map[structKey]string
 }
@@ -33,10 +40,16 @@ type method struct {
 	Doc          string
 	Group        string // the required work-group size, if any
 	Params       []variable
+	Device       *bind.Kernel // of a Go kernel
 }
 
+func methodGroup(name string) []string { return []string{name, "Launch" + name} }
+
 // variable is a parameter or a field.
-type variable struct{ Name, Type, Note string }
+type variable struct {
+	Name, Type, Note   string
+	IsLocal, IsOmitted bool // as a Go kernel's argument
+}
 
 // binder names things for one generated file.
 type binder struct {
@@ -45,12 +58,15 @@ type binder struct {
 	byLayout map[int]string // the first Go struct with each layout
 	warnings []string
 	warned   map[string]bool
+
+	imports    map[string]string // the name for each path
+	constraint string
 }
 
 func newBinder(declared []string) *binder {
 	b := &binder{
 		global: scope{}, layouts: layouts{map[*signature.Type]int{}, map[string]int{}},
-		byLayout: map[int]string{}, warned: map[string]bool{},
+		byLayout: map[int]string{}, warned: map[string]bool{}, imports: map[string]string{},
 	}
 	for _, name := range declared {
 		b.global[name] = true
@@ -82,7 +98,7 @@ func (b *binder) namePrograms(r Request) []*program {
 func (b *binder) bind(p *program, kernels []*signature.Kernel) error {
 	docs := readDocs(p.Source)
 	wanted := mapped(kernels, func(k *signature.Kernel) string { return methodName(k.Name) })
-	names := scope{}.claimAll(wanted, func(name string) []string { return []string{name, "Launch" + name} })
+	names := scope{}.claimAll(wanted, methodGroup)
 	for i, k := range kernels {
 		if !k.Known {
 			return fmt.Errorf("the driver does not describe kernel %s; choose another device", k.Name)

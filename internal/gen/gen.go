@@ -1,5 +1,5 @@
-// Package gen writes Go bindings for OpenCL C files: the sources with their
-// headers, a typed method for each kernel, and Go structs for their structs.
+// Package gen writes Go bindings for OpenCL C files and Go kernels: the sources with
+// their headers, a typed method for each kernel, and Go structs for their structs.
 package gen
 
 import (
@@ -12,10 +12,12 @@ import (
 	"go/format"
 	"go/token"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/translate"
 )
 
 // Request describes one generated file.
@@ -36,7 +38,7 @@ type Request struct {
 func (r Request) Validate() error {
 	switch {
 	case len(r.Files) == 0:
-		return errors.New("name at least one OpenCL C file")
+		return errors.New("name at least one OpenCL C or Go file")
 	case len(r.Files) > 1 && (r.Type != "" || r.Name != ""):
 		return errors.New("a type or a name applies to one file; generate each file on its own")
 	case r.Package != "" && (!token.IsIdentifier(r.Package) || r.Package == "_"):
@@ -49,8 +51,13 @@ func (r Request) Validate() error {
 	return nil
 }
 
-// Generate builds the files on c's first device and returns their bindings. It
-// writes nothing. A file that does not compile gives a [*compute.BuildError].
+// NeedsDriver reports whether one of the files is OpenCL C.
+func (r Request) NeedsDriver() bool {
+	return slices.ContainsFunc(r.Files, func(file string) bool { return !translate.IsGo(file) })
+}
+
+// Generate returns the bindings of the files, and writes nothing. It builds OpenCL C on c's first device, and
+// a file that does not compile gives a [*compute.BuildError]. For Go alone c may be nil.
 func Generate(ctx context.Context, c *compute.Context, r Request) (*File, error) {
 	if err := r.Validate(); err != nil {
 		return nil, err
@@ -62,27 +69,51 @@ func Generate(ctx context.Context, c *compute.Context, r Request) (*File, error)
 	}
 	b := newBinder(declared)
 	programs := b.namePrograms(r)
+	var refused []string
 	for i, p := range programs {
-		if p.Source, err = embedSource(ctx, r.Files[i], r.Options); err != nil {
-			return nil, err
+		if translate.IsGo(r.Files[i]) {
+			err = b.bindGo(ctx, p, r.Files[i], r, out.Path)
+		} else {
+			err = b.bindC(ctx, c, p, r.Files[i], r)
 		}
-		kernels, err := readKernels(c, p.Source.unit)
-		if err := cmp.Or(ctx.Err(), err); err != nil {
+		if e, ok := errors.AsType[*translate.Error](err); ok {
+			refused = append(refused, e.Places...)
+		} else if err != nil {
 			return nil, err
-		}
-		if err := b.bind(p, kernels); err != nil {
-			return nil, fmt.Errorf("%s on %v: %w", r.Files[i], c.Device(), err)
 		}
 	}
+	if refused != nil {
+		return nil, &translate.Error{Places: refused}
+	}
 	out.Warnings = b.warnings
-	out.Code, err = render(pkg, programs)
+	out.Code, err = b.render(pkg, programs)
 	return out, err
+}
+
+func (b *binder) bindC(ctx context.Context, c *compute.Context, p *program, file string, r Request) (err error) {
+	if p.Source, err = embedSource(ctx, file, r.Options); err != nil {
+		return err
+	}
+	kernels, err := readKernels(c, p.Source.unit)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	if err := b.bind(p, kernels); err != nil {
+		return fmt.Errorf("%s on %v: %w", file, c.Device(), err)
+	}
+	return nil
 }
 
 func (r Request) output() string {
 	name := cmp.Or(r.Type, stem(r.Files[0]))
 	// The suffix keeps blur_test.cl and blur_arm.cl from meaning something to the go tool.
-	return cmp.Or(r.Output, strings.ToLower(strings.Join(append(words(name), "cl.go"), "_")))
+	suffix, dir := "cl.go", ""
+	if translate.IsGo(r.Files[0]) { // the bindings name the types of its package
+		if dir = filepath.Dir(r.Files[0]); strings.HasSuffix(r.Files[0], "_test.go") {
+			name, suffix = strings.TrimSuffix(name, "_test"), "cl_test.go"
+		}
+	}
+	return cmp.Or(r.Output, filepath.Join(dir, strings.ToLower(strings.Join(append(words(name), suffix), "_"))))
 }
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
@@ -90,18 +121,15 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 //go:embed bindings.tmpl
 var templateText string
 
-var bindings = template.Must(template.New("bindings").
-	Funcs(template.FuncMap{"literal": literal, "comment": comment}).Parse(templateText))
-
-func render(pkg string, programs []*program) ([]byte, error) {
-	var code bytes.Buffer
-	err := bindings.Execute(&code, struct {
-		Header, Package string
-		Programs        []*program
-	}{header, pkg, programs})
-	if err != nil {
+func (b *binder) render(pkg string, programs []*program) ([]byte, error) {
+	bindings := template.Must(template.New("bindings").Funcs(template.FuncMap{
+		"literal": literal, "comment": comment, "manifest": b.manifest, "kernel": b.kernelLiteral, "pkg": b.pkg,
+	}).Parse(templateText))
+	var body, code bytes.Buffer
+	if err := bindings.Execute(&body, programs); err != nil {
 		return nil, err
 	}
+	fmt.Fprintf(&code, "%s\n\n%s\n\npackage %s\n\nimport (\n%s)\n%s", header, b.constraint, pkg, strings.Join(b.importLines(), "\n"), &body)
 	// gofmt can need several passes to settle a doc comment's lists and indents.
 	text := code.Bytes()
 	for range 8 {

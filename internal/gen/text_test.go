@@ -31,7 +31,7 @@ func TestTextStaysText(t *testing.T) {
 			t.Fatalf("%q comes back as %v, %v", text, value.Value, err)
 		}
 		short := text[:min(len(text), 1000)]
-		code, err := render("p", []*program{{
+		code, err := newBinder(nil).render("p", []*program{{
 			Type: "T", Name: short, Methods: []method{{Name: "K", Kernel: "k", Doc: short}},
 			Source: &embedded{File: short, Options: []string{short}, Texts: map[string]string{short: short}},
 		}})

@@ -22,22 +22,22 @@ type structKey struct {
 func (b *binder) paramType(p *program, param signature.Param) string {
 	switch kind := param.Type.Kind; {
 	case kind == signature.Image2D || kind == signature.Image3D:
-		return "compute.AnyImage"
+		return b.pkg("compute") + ".AnyImage"
 	case kind == signature.Sampler:
-		return "*compute.Sampler"
+		return "*" + b.pkg("compute") + ".Sampler"
 	case kind == signature.Void && param.Space == signature.Local:
-		return "compute.Local[byte]"
+		return b.pkg("compute") + ".Local[byte]"
 	case kind == signature.Void:
-		return "compute.AnyBuffer"
+		return b.pkg("compute") + ".AnyBuffer"
 	}
 	t := b.goType(p, param.Type, param.Name)
 	switch {
 	case !param.Pointer:
 		return t
 	case param.Space == signature.Local:
-		return "compute.Local[" + t + "]"
+		return b.pkg("compute") + ".Local[" + t + "]"
 	}
-	return "*compute.Buffer[" + t + "]"
+	return "*" + b.pkg("compute") + ".Buffer[" + t + "]"
 }
 
 // goType spells t in Go. A struct without a name is called after its place.
@@ -50,11 +50,11 @@ func (b *binder) goType(p *program, t *signature.Type, place string) string {
 		return fmt.Sprintf("uint%d", 8*t.Size)
 	case signature.Float:
 		if t.Size == 2 {
-			return "compute.Half"
+			return b.pkg("compute") + ".Half"
 		}
 		return fmt.Sprintf("float%d", 8*t.Size)
 	case signature.Vector:
-		return fmt.Sprintf("compute.Vec%d[%s]", t.Len, b.goType(p, t.Elem, place))
+		return fmt.Sprintf("%s.Vec%d[%s]", b.pkg("compute"), t.Len, b.goType(p, t.Elem, place))
 	case signature.Array:
 		return fmt.Sprintf("[%d]%s", t.Len, b.goType(p, t.Elem, place))
 	case signature.Struct:

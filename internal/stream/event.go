@@ -21,6 +21,7 @@ type Event struct {
 	bytes    int
 	user     bool          // a user event of other code, which may fail or never end
 	sent     chan struct{} // nil unless postponed; closed once the command is sent or has failed
+	verifier *verifier
 
 	previous, next *Event // guarded by the list
 
@@ -42,6 +43,14 @@ type Event struct {
 
 // Wait waits for the command to end and returns its error, or that of ctx.
 func (e *Event) Wait(ctx context.Context) error {
+	if err := e.await(ctx); err != nil || e == nil {
+		return err
+	}
+	return e.report()
+}
+
+// await is Wait without the command's error.
+func (e *Event) await(ctx context.Context) error {
 	if e == nil {
 		return nil
 	}
@@ -60,7 +69,7 @@ func (e *Event) Wait(ctx context.Context) error {
 	}
 	e.ending.Lock()
 	defer e.ending.Unlock()
-	return e.outcome()
+	return nil
 }
 
 // Wait waits for all the events, and joins their errors.
@@ -101,7 +110,7 @@ func (e *Event) Err() error {
 		return nil
 	}
 	e.poll()
-	return e.outcome()
+	return e.report()
 }
 
 func (e *Event) outcome() error {
@@ -236,7 +245,11 @@ func (e *Event) end(failure error) {
 	e.ending.Lock()
 	defer e.ending.Unlock()
 	e.ended = true
-	e.list().remove(e, e.err)
+	failure = e.err
+	if failure == nil && e.verifier != nil {
+		e.verify()
+	}
+	e.list().remove(e, failure)
 	done := e.done
 	e.mu.Unlock()
 

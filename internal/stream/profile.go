@@ -33,6 +33,9 @@ func (e *Event) Timing() (Timing, error) {
 	if !e.poll() {
 		return Timing{}, errs.Invalid("%s has not ended; wait for it first", e.name)
 	}
+	if e.verifier != nil {
+		return e.verifier.subject.Timing()
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.timing == nil {

@@ -22,6 +22,7 @@ type Queue struct {
 	handle    cl.Queue
 	events    eventList
 	postponed postponedList
+	faults    faultList
 	shared    atomic.Bool // other code may enqueue commands, which events does not list
 }
 
@@ -198,7 +199,10 @@ func (q *Queue) AwaitTurn(ctx context.Context, after []*Event) error {
 			return err
 		}
 	}
-	return last.Wait(ctx)
+	if err := last.await(ctx); err != nil || last == nil || last.verifier != nil { // a fault is for the user's wait
+		return err
+	}
+	return last.outcome()
 }
 
 func (q *Queue) checkEvents(events []*Event) error {
