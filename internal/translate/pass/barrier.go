@@ -33,13 +33,14 @@ const disagreement = "only some work-items of the group go on from here to a bar
 type guard struct {
 	varying map[*ir.Var]bool // the variables that are not uniform
 	sizes   map[*ir.Var]bool // those that cannot be 0
+	exit    map[*ir.Stmt]bool
 	calls   map[*ir.Func][]bool
 	result  *ir.Expr
 	agrees  bool
 }
 
 func guardFunc(fn *ir.Func, varying map[*ir.Var]bool, bodies map[*ir.Func][]*ir.Stmt) (agrees bool) {
-	g := &guard{varying: varying, sizes: map[*ir.Var]bool{}, calls: map[*ir.Func][]bool{}}
+	g := &guard{varying: varying, sizes: map[*ir.Var]bool{}, exit: map[*ir.Stmt]bool{}, calls: map[*ir.Func][]bool{}}
 	body := clone(fn.Body, map[*ir.Label]*ir.Label{})
 	if fn.Result.Size > 0 {
 		body = g.shareResult(body, fn.Result)
@@ -199,6 +200,8 @@ func (w *listWriter) shared(s *ir.Stmt, free map[*ir.Label]bool) {
 			}
 		}
 		c.X, w.calls[call.Func], w.varying[s.Assigned()] = &call, uniform, s.Assigned() != nil
+	case w.exit[s]: // a group that has stopped takes it
+		c.X = ir.Not(w.agree(w.keep(ir.Not(s.X)), s.Site))
 	case s.Action == ir.If && (syncs(s) || w.isUniform(s.X)):
 		if !w.isUniform(s.X) {
 			c.X = w.agree(w.keep(s.X), s.Site)
@@ -217,19 +220,30 @@ func (w *listWriter) shared(s *ir.Stmt, free map[*ir.Label]bool) {
 	w.add(&c)
 }
 
+// loop adds no second way out where it can help it, since PoCL compiles all that follows a loop of barriers once for each.
 func (w *listWriter) loop(s *ir.Stmt) {
-	running := ir.Named("running", ir.BoolType)
-	switch {
-	case s.X != nil && !w.isUniform(s.X):
+	if s.X != nil && !w.isUniform(s.X) {
 		leave := &ir.Stmt{Action: ir.If, X: ir.Not(s.X), Body: []*ir.Stmt{{Action: ir.Jump, Label: s.Label}}, Site: s.Site}
 		s.X, s.Body = nil, append([]*ir.Stmt{leave}, s.Body...)
-	case !slices.ContainsFunc(s.Body, (*ir.Stmt).Syncs): // or it might go round for ever, and never hear of a panic
-		s.Body = append([]*ir.Stmt{{Action: ir.Barrier}}, s.Body...)
 	}
-	if s.X != nil {
-		running = ir.Apply(s.X, token.LAND, running)
+	running := ir.Named("running", ir.BoolType)
+	if first := slices.IndexFunc(s.Body, func(s *ir.Stmt) bool { return len(exits(s)) > 0 }); s.X == nil && first >= 0 && w.isAgreedExit(s.Body[first], s) {
+		w.exit[s.Body[first]] = true
+	} else {
+		if !slices.ContainsFunc(s.Body, (*ir.Stmt).Syncs) { // or it might go round for ever, and never hear of a panic
+			s.Body = append([]*ir.Stmt{{Action: ir.Barrier}}, s.Body...)
+		}
+		if s.X != nil {
+			running = ir.Apply(s.X, token.LAND, running)
+		}
+		s.X = running
 	}
-	s.X, s.Body, s.Post = running, w.list(s.Body, map[*ir.Label]bool{s.Next: true}), w.list(s.Post, nil)
+	s.Body, s.Post = w.list(s.Body, map[*ir.Label]bool{s.Next: true}), w.list(s.Post, nil)
+}
+
+// isAgreedExit reports whether s is if c { break } for the loop, and needs agreeing on.
+func (g *guard) isAgreedExit(s, loop *ir.Stmt) bool {
+	return s.Action == ir.If && len(s.Body) == 1 && len(s.Else) == 0 && s.Body[0].Action == ir.Jump && s.Body[0].Label == loop.Label && !g.isUniform(s.X)
 }
 
 // putOffExits has a statement only note where it would jump, and jumps there once the group agrees.
