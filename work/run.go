@@ -81,49 +81,54 @@ func (j *job) work() {
 	})
 }
 
-// runGroups takes the part of each work-item in turn, in so many groups.
+// runGroups takes the part of each work-item in turn, in so many groups, unless the first of a group starts the others.
+// It is one loop, so that a group of one work-item costs little.
 func (s *itemState) runGroups(first, count int) {
-	g, j := s.group, s.job
+	g, j, kernel := s.group, s.job, s.job.kernel
 	grid := &g.grid
 	for dim := range 3 {
 		across := grid.Size[dim] / grid.Group[dim]
 		g.origin[dim], first = grid.Offset[dim]+first%across*grid.Group[dim], first/across
 	}
-	for ; count > 0 && j.failure.Load() == nil; count-- {
-		if s.runItems(); g.concurrent {
+	s.global = g.origin
+	width, end, isRow := grid.Group[0], grid.Offset[0]+grid.Size[0], grid.GroupItems() == grid.Group[0]
+	for x, right := g.origin[0], g.origin[0]+width; ; {
+		if raceDetector {
+			g.startOthers()
+		}
+		s.global[0], s.locals = x, 0
+		kernel(Item{s})
+		if x++; g.concurrent {
 			s.leave()
 			g.others.Wait()
 			g.concurrent = false
+		} else if x < right {
+			continue
+		} else if !isRow && advance(&s.global, &g.origin, &grid.Group, &[3]int{1, 1, 1}) {
+			x = g.origin[0]
+			continue
 		}
-		g.memory = g.memory[:0]
-		for dim := range 3 {
-			if g.origin[dim] += grid.Group[dim]; g.origin[dim] < grid.Offset[dim]+grid.Size[dim] {
-				break
-			}
-			g.origin[dim] = grid.Offset[dim]
+		if count--; count == 0 || j.failure.Load() != nil {
+			g.memory = g.memory[:0]
+			return
 		}
+		if x = right; x == end {
+			advance(&g.origin, &grid.Offset, &grid.Size, &grid.Group)
+			x, s.global = grid.Offset[0], g.origin
+		}
+		g.origin[0], right, g.memory = x, x+width, g.memory[:0]
 	}
 }
 
-// runItems calls the kernel for a group's work-items one by one, unless the first of them starts the others.
-func (s *itemState) runItems() {
-	g, kernel := s.group, s.job.kernel
-	if raceDetector {
-		s.global = g.origin
-		g.startOthers()
-	}
-	left, right := g.origin[0], g.origin[0]+g.grid.Group[0]
-	for z := range g.grid.Group[2] {
-		for y := range g.grid.Group[1] {
-			s.global[1], s.global[2] = g.origin[1]+y, g.origin[2]+z
-			for x := left; x < right; x++ {
-				s.global[0], s.locals = x, 0
-				if kernel(Item{s}); g.concurrent {
-					return
-				}
-			}
+// advance moves to the next row of a box, and reports whether there is one. If not, it moves to the first.
+func advance(at, start, size, step *[3]int) bool {
+	for dim := 1; dim < 3; dim++ {
+		if at[dim] += step[dim]; at[dim] < start[dim]+size[dim] {
+			return true
 		}
+		at[dim] = start[dim]
 	}
+	return false
 }
 
 // guard runs the part of s, and makes a panic in it the job's failure.

@@ -86,7 +86,9 @@ func TestLayout(t *testing.T) {
 
 func TestGridsAreAlike(t *testing.T) {
 	p := build(t, sample.BuildLanguage)
-	device := func(ctx context.Context, grid compute.Range, out, _ *compute.Buffer[int64]) error { return p.Ids(ctx, grid, out) }
+	device := func(ctx context.Context, grid compute.Range, out, _ *compute.Buffer[int64]) error {
+		return p.Ids(ctx, grid, out)
+	}
 	for _, grid := range []compute.Range{compute.Grid(0, 3), compute.Grid(6, 10).Offset(5, 7), compute.Grid(3, 4, 5).Local(2, 2, 1).RoundUp()} {
 		got, want := runBoth(t, grid, device, func(it work.Item, out, _ []int64) { sample.Ids(it, out) }, make([]int64, 80))
 		expectSame(t, got, want, equal)

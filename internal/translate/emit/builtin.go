@@ -72,10 +72,13 @@ func (w *writer) builtin(e *ir.Expr) code {
 	name, t, args := e.Name, e.Type, e.Args
 	switch {
 	case strings.HasPrefix(name, "get_"):
+		beyond := map[bool]string{true: "0", false: "1"}[strings.HasSuffix(name, "_id")]
+		if name == "get_global_id" && w.syncs {
+			name = w.use("global_id", nil)
+		}
 		if n, ok := args[0].Int(); ok && n >= 0 && n < 3 {
 			return cast("long", called(name, fmt.Sprint(n)))
 		}
-		beyond := map[bool]string{true: "0", false: "1"}[strings.HasSuffix(name, "_id")]
 		return called(w.use("along", nil, "get", name, "beyond", beyond), w.values(args)...)
 	case strings.HasPrefix(name, "atomic"):
 		return w.atomic(e)

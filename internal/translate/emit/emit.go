@@ -25,6 +25,7 @@ type File struct {
 	types       map[*ir.Type]string
 	funcs       map[*ir.Func]string
 	tables      map[*ir.Var]string
+	syncs       bool // the kernel that is being written may have barriers
 }
 
 // NewFile starts a file whose names have the given prefix.

@@ -63,6 +63,7 @@ func (f *File) function(fn *ir.Func, wanted string) string {
 
 // Kernel defines a kernel with the parameters that bind.Kernel describes, and returns its name.
 func (f *File) Kernel(k ir.Kernel) string {
+	f.syncs, f.funcs = k.Groups, map[*ir.Func]string{} // its functions may read otherwise
 	w := f.newWriter(k.Func)
 	w.depth++
 	var params, args []string

@@ -26,12 +26,20 @@ static inline long $name(void) { return (get_local_id(2) * get_local_size(1) + g
 // Notes a panic: the number of its check, and two values for the message.
 static inline void $name(long *panic, long check, long a, long b) { panic[0] = check, panic[1] = a, panic[2] = b; }
 
+//// global_id
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long $name(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
+//// record
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void $name(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
 //// report
-// The first work-item to panic tells the host.
 $inlined void $name(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) $record(record, panic[0], panic[1], panic[2], get_work_dim(), $global_id(0), $global_id(1), $global_id(2));
 }
 
 //// Group

@@ -244,6 +244,9 @@ func (w *writer) forLoop(init string, s *ir.Stmt) {
 	} else if w.hasContinue && len(s.Post) > 0 {
 		post = " " + w.simple(s.Post[0])
 	}
+	if s.Rare {
+		w.line("#pragma nounroll")
+	}
 	w.line("for (%s;%s;%s) {", init, condition, post)
 	if w.nested(s.Body); !w.hasContinue {
 		w.depth++

@@ -49,8 +49,8 @@ type Stmt struct {
 	Test             Test
 	Values           []*Expr
 	Site             Site
-	// Counts is set for a loop whose Post cannot overflow.
-	Counts bool
+	// Counts is set for a loop whose Post cannot overflow, and Rare for one that runs only on the way to a panic, as a rule.
+	Counts, Rare bool
 }
 
 // A Label is the target of jumps.

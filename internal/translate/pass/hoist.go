@@ -60,7 +60,7 @@ func (h *hoister) split(loop *ir.Stmt) {
 		require(ir.Apply(h.limit, token.LEQ, ir.Apply(ir.Whole(h.Type, rangeOf(h.Type).hi), token.SUB, h.step)))
 	}
 	slow, fast := *loop, *loop
-	fast.Body = rest
+	fast.Body, slow.Rare = rest, true
 	*loop = ir.Stmt{Action: ir.If, X: safe, Body: clone([]*ir.Stmt{&fast}, map[*ir.Label]*ir.Label{}), Else: []*ir.Stmt{&slow}, Site: loop.Site}
 }
 
@@ -115,7 +115,6 @@ func (h *hoister) covers(check *ir.Stmt) *ir.Expr {
 	if index == nil || !h.isInvariant(length) {
 		return nil
 	}
-	// Arithmetic on a widened counter is affine only if the counter itself does not wrap, which holds for an unsigned one too.
 	if index = widened(index); index.Type.Size < 4 || !h.isAffine(index) {
 		return nil
 	}
