@@ -20,6 +20,8 @@ import (
 // of a buffer, which may then have any length. An index out of range reads 0, and
 // is an error that names the first one.
 //
+// A name may also stand for a function written in Go, a [work.Func], which the expression calls: "f(x, 2*rate)".
+//
 // A scalar of a sized type, such as int32 or float32, keeps that type. An int or
 // a float64 suits what it meets at each place, much as Python's scalars do in NumPy:
 //
@@ -66,7 +68,7 @@ func (a Args) list(c *algo.Call, first ...algo.Argument) []algo.Argument {
 	for name, value := range a {
 		argument := argumentOf(name, value)
 		if argument.Type.Size == 0 {
-			c.Fail(fmt.Errorf("argument %q: %w", name, algo.Invalid("%T is neither a number nor a *compute.Buffer of numbers", value)))
+			c.Fail(fmt.Errorf("argument %q: %w", name, algo.Invalid("%T is neither a number, a *compute.Buffer of numbers, nor a Func that clcache gen has declared", value)))
 		}
 		list = append(list, argument)
 	}
@@ -85,6 +87,12 @@ func argumentOf(name string, value any) algo.Argument {
 		a.Type, a.Scalar = codegen.Half, value.Float32()
 	default:
 		v := reflect.ValueOf(value)
+		if ref := reflect.TypeFor[codegen.FuncRef](); v.Kind() == reflect.Struct && v.CanConvert(ref) {
+			if f := v.Convert(ref).Interface().(codegen.FuncRef).Func(); f != nil {
+				a.Type, a.Scalar = f.Result, f
+			}
+			break
+		}
 		// A named int or float64 is as weak as a plain one.
 		if a.Type = algo.TypeFor(v.Type()); v.Kind() == reflect.Int {
 			a.Scalar = int(v.Int())

@@ -18,7 +18,11 @@ import (
 // convert_uchar_sat clamp it. A buffer among the arguments may be dst itself,
 // unless it is read with an index, but may not overlap it in any other way.
 func Map[T Element](ctx context.Context, dst *compute.Buffer[T], expr string, args Args, opts ...Option) error {
-	return run(ctx, "kernels.Map", opts, args.buffers(dst), func(c *call) {
+	return mapAs(ctx, "kernels.Map", dst, expr, args, opts)
+}
+
+func mapAs[T Element](ctx context.Context, name string, dst *compute.Buffer[T], expr string, args Args, opts []Option) error {
+	return run(ctx, name, opts, args.buffers(dst), func(c *call) {
 		to := algo.BufferOf(dst)
 		e := c.Expression(codegen.InExpression, expr, to.Type, to.Len, args.list(c.Call)...)
 		c.Fail(e.CheckOutput(to, true))

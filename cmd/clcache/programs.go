@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (p *programFlags) addFlags(cmd *cobra.Command) {
 	f.StringVar(&p.like.Version, "kernel-version", "", "the program's `VERSION`, which is part of its key")
 	f.StringArrayVar(&p.devices, "device", nil, "`DEVICE` as in CLKIT_DEVICE, or all; may be repeated")
 	f.BoolVar(&p.builtin, "builtin", false, "the programs of clkit's own package kernels")
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl", "spv", "toml"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl", "go", "spv", "toml"}, cobra.ShellCompDirectiveFilterFileExt)
 	completeFlag(cmd, "include", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	completeFlag(cmd, "name", completeNames)
 	completeFlag(cmd, "device", completeDevices)
@@ -51,7 +52,7 @@ func (p *programFlags) addOptions(options ...string) error {
 }
 
 // find lists the programs at paths. With no path, and no other work, it reads ./clcache.toml.
-func (p *programFlags) find(paths []string, otherWork bool) ([]warm.Program, error) {
+func (p *programFlags) find(ctx context.Context, paths []string, otherWork bool) ([]warm.Program, error) {
 	if len(paths) == 0 && !otherWork && !p.builtin {
 		if _, err := os.Stat(project.FileName); err != nil {
 			return nil, usagef("name a file or a directory; there is no %s here", project.FileName)
@@ -64,7 +65,7 @@ func (p *programFlags) find(paths []string, otherWork bool) ([]warm.Program, err
 	if p.like.Name != "" && slices.ContainsFunc(paths, warm.IsProject) {
 		return nil, usagef("--name does not apply to a project file, which names its own programs")
 	}
-	programs, err := warm.Find(paths, p.like)
+	programs, err := warm.Find(ctx, paths, p.like)
 	if p.like.Name != "" && len(programs) > 1 {
 		return nil, usagef("--name takes one program, not %d; list several in %s", len(programs), project.FileName)
 	}

@@ -38,6 +38,7 @@ func warmCommand() *cobra.Command {
 		Short: "Compile programs into the cache",
 		Long: `Compile programs into the cache, so that their first run starts at once.
 
+A file is OpenCL C, SPIR-V, or Go with marked kernels.
 A directory stands for every .cl and .spv file below it. One that another
 includes, and that does not compile alone, is skipped. With no argument, warm
 reads ./clcache.toml. A program finds the entry if it has the same source,
@@ -65,7 +66,7 @@ func (w *warmFlags) run(cmd *cobra.Command, paths []string, c *cache.Cache) erro
 	if w.timeout < 0 {
 		return usagef("--timeout %v is negative", w.timeout)
 	}
-	programs, err := w.find(paths, w.stale || w.pending)
+	programs, err := w.find(cmd.Context(), paths, w.stale || w.pending)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ for a hit and for a miss.`,
   clcache why clcache.toml --json`,
 		PreRunE: reserveStdout,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			programs, err := flags.find(paths, false)
+			programs, err := flags.find(cmd.Context(), paths, false)
 			if err != nil {
 				return err
 			}

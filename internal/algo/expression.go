@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/internal/expr"
@@ -15,6 +14,7 @@ type Argument struct {
 	Name   string
 	Buffer // for a scalar, only its Type
 	// Scalar is nil for a buffer. An int or a float64 is weak, and any other number has the Type.
+	// A *codegen.Func is a function, with a result of the Type.
 	Scalar any
 	// Source is set for a buffer that the kernel itself takes element by element, as a filter does its x.
 	Source bool
@@ -57,7 +57,10 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 	weak := c.space.args[:0]
 	for k, a := range args {
 		operands[k] = codegen.Operand{Name: a.Name, Type: a.Type}
-		switch a.Scalar.(type) {
+		switch scalar := a.Scalar.(type) {
+		case *codegen.Func:
+			operands[k].Role, operands[k].Func = codegen.GoFunc, scalar
+			c.Fail(scalar.Supported(c.Device))
 		case nil:
 			operands[k].Role = codegen.Element
 		case int, float64:
@@ -73,6 +76,9 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 	for k, o := range operands {
 		if o.Role == codegen.Element && place != codegen.InOperator {
 			o.Role = c.bind(&e, &args[k], p.uses[o.Name])
+		}
+		if o.Func != nil && o.Func.Explain != nil {
+			e.addCheck(c.PanicCheck(o.Func.Explain))
 		}
 		if o.Role != codegen.Weak {
 			e.operands, e.values = append(e.operands, o), append(e.values, args[k])
@@ -114,12 +120,9 @@ func (c *Call) bind(e *Expression, a *Argument, use expr.Use) (role codegen.Role
 	switch {
 	case use.Computed:
 		name, length := a.Name, a.Len
-		check := c.Check(func(i, index int64) error {
+		e.addCheck(c.Check(func(i, index int64) error {
 			return Invalid("%s[%d] is out of range for %d elements, where i is %d", name, index, length, i)
-		})
-		if e.check == (Check{}) { // the others follow it
-			e.check = check
-		}
+		}))
 		return role | codegen.Table | codegen.Checked
 	case use.Indexed:
 		if use.Greatest >= a.Len {
@@ -128,6 +131,12 @@ func (c *Call) bind(e *Expression, a *Argument, use expr.Use) (role codegen.Role
 		return role | codegen.Table
 	}
 	return role
+}
+
+func (e *Expression) addCheck(check Check) {
+	if e.check == (Check{}) { // the others follow it
+		e.check = check
+	}
 }
 
 // CheckOutput refuses a destination that overlaps one of e's buffers. If inPlace, it may be one that is read only element by element.
@@ -185,7 +194,7 @@ func (c *Call) appendExpression(args []any, e Expression) []any {
 	if packed {
 		args = c.appendBuffer(args, Upload(c, numbers))
 	}
-	if slices.ContainsFunc(e.operands, func(o codegen.Operand) bool { return o.Role&codegen.Checked != 0 }) {
+	if e.check != (Check{}) {
 		args = c.appendCheck(args, e.check)
 	}
 	return args
@@ -213,6 +222,11 @@ func (k expressionKey) parse(operands []codegen.Operand) (parsed, error) {
 		err = errors.Join(err, checkArgumentName(o.Name))
 		v := expr.Variable{Kind: expr.Sized, Type: expr.TypeNamed(o.Type.Computed().Name)}
 		switch o.Role {
+		case codegen.GoFunc:
+			v.Kind = expr.Function
+			for _, param := range o.Func.Params {
+				v.Params = append(v.Params, expr.TypeNamed(param.Name))
+			}
 		case codegen.Element:
 			v.Kind = expr.Element
 		case codegen.Weak:

@@ -20,7 +20,7 @@ type Check struct{ id int32 }
 // A record is the words that fault.h describes. They are all ones until there is a fault.
 const (
 	valueWords  = 4
-	recordWords = valueWords + 1
+	recordWords = valueWords + 4
 	noFault     = math.MaxUint64
 )
 
@@ -31,11 +31,23 @@ type faultRecord struct {
 	flag     *uint64 // in host memory; a kernel that reports sets it
 	deferred bool    // it is one of the queue's records, at slot
 	slot     int
-	explain  []func(position, value int64) error // by Check, from 1
+	explain  []explainer // by Check, from 1
 }
+
+// An explainer also gets the two values of a panic.
+type explainer func(position, value, a, b int64) error
 
 // Check returns a new check, whose faults explain turns into errors. That may run after the call has returned.
 func (c *Call) Check(explain func(position, value int64) error) Check {
+	return c.newCheck(func(position, value, _, _ int64) error { return explain(position, value) })
+}
+
+// PanicCheck is Check for the panics of a Go function.
+func (c *Call) PanicCheck(explain func(panic [3]int64) error) Check {
+	return c.newCheck(func(_, check, a, b int64) error { return explain([3]int64{check, a, b}) })
+}
+
+func (c *Call) newCheck(explain explainer) Check {
 	f, w := &c.faults, c.space
 	if f.explain == nil && c.err == nil {
 		if f.name = c.opts.Name; c.opts.NoWait {
@@ -49,7 +61,7 @@ func (c *Call) Check(explain func(position, value int64) error) Check {
 			w.recordDirty = !c.Fail(err)
 		}
 		if !f.deferred && c.err == nil {
-			words := [recordWords]uint64{noFault, noFault, noFault, noFault, noFault}
+			words := [recordWords]uint64{noFault, noFault, noFault, noFault, noFault, noFault}
 			if host := c.hostSlot(); host != nil {
 				f.flag, words[valueWords] = &cl.Elements[uint64](host)[1], uint64(cl.Address(host[8:]))
 				atomic.StoreUint64(f.flag, 0)
@@ -100,7 +112,7 @@ func (f faultRecord) decode(words []uint64) error {
 	for k, word := range words[:valueWords] {
 		value |= word & 0xffff << (16 * k)
 	}
-	return f.explain[words[0]>>16&0xff-1](int64(words[0]>>24), int64(value))
+	return f.explain[words[0]>>16&0xff-1](int64(words[0]>>24), int64(value), int64(words[recordWords-2]), int64(words[recordWords-1]))
 }
 
 // deferredFaults has the records of a queue's calls that did not wait.

@@ -2,6 +2,10 @@ package algo
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+	"sync"
 
 	"github.com/clkit/clkit/internal/codegen"
 )
@@ -40,6 +44,13 @@ func BuiltinOps(t codegen.Scalar) []Op { return []Op{Add(t), Extreme(t, false), 
 
 // Operator checks a caller's operator and settles its types.
 func (c *Call) Operator(t codegen.Scalar, text string, identity Value) Op {
+	if f := operatorFunc(text); f != nil {
+		if err := f.CheckOperator(); err != nil || f.Result != t {
+			c.Fail(Invalid("%v", cmp.Or(err, fmt.Errorf("%s is for another type", f.Name))))
+		}
+		c.Fail(f.Supported(c.Device))
+		return Op{t, text, identity, false}
+	}
 	op := Add(t)
 	if text != Addition {
 		if op = Extreme(t, false); text != op.Expr {
@@ -51,4 +62,27 @@ func (c *Call) Operator(t codegen.Scalar, text string, identity Value) Op {
 	}
 	a, b := Argument{Name: "a", Buffer: Buffer{Type: t}}, Argument{Name: "b", Buffer: Buffer{Type: t}}
 	return Op{t, c.Expression(codegen.InOperator, text, t, 0, a, b).Text, identity, false}
+}
+
+// operatorFuncs maps texts to Go functions, since kernels.Op is released with nothing else to hold one.
+// A program has as many as it was compiled with.
+var operatorFuncs sync.Map
+
+// OperatorText returns the text that stands for a Go function as an operator. It is empty for nil.
+func OperatorText(f *codegen.Func) string {
+	if f == nil {
+		return ""
+	}
+	text := f.ID + "(a, b, 0)"
+	operatorFuncs.LoadOrStore(text, f)
+	return text
+}
+
+func operatorFunc(text string) *codegen.Func {
+	if !strings.HasPrefix(text, "clkit_go") { // which spares the usual call a lookup
+		return nil
+	}
+	stored, _ := operatorFuncs.Load(text)
+	f, _ := stored.(*codegen.Func)
+	return f
 }

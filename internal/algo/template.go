@@ -76,6 +76,9 @@ func (t Target) Program(r Template, e Expression) Program {
 		s.WriteString("#define WARP_PTX WARP_PTX\n") // as itself, so that a caller can use the name
 	}
 	s.WriteString("#include \"common.h\"\n" + expr.Helpers)
+	if f := operatorFunc(r.operator); f != nil {
+		s.WriteString(f.Definition())
+	}
 	computed := r.Type.Computed().Name
 	if instruction := t.instructionFor(r); instruction != "" {
 		fmt.Fprintf(&s, "static float clkit_combine(float a, float b) { __asm__(\"%s %%0, %%0, %%1;\" : \"+f\"(a) : \"f\"(b)); return a; }\n", instruction)

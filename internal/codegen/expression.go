@@ -21,7 +21,7 @@ func Function(result, name, params, place, text, suffix string) string {
 // Values describes the code that evaluates an expression.
 type Values struct {
 	Text      string // with all its types settled
-	Reader    string // what Text puts before a table's name to read it
+	Reader    string // what Text puts before a table's name to read it, or a function's to call it
 	Operands  []Operand
 	Result    Scalar
 	Predicate bool // the result is instead an int that is 0 or 1
@@ -43,7 +43,11 @@ func (v Values) Code() (function, callers string) {
 		w.opens = " OPEN(const ulong, numbers);"
 	}
 	for k, o := range v.Operands {
-		w.add(fmt.Sprint("p", k), o)
+		if o.Role == GoFunc {
+			w.addFunc(o)
+		} else {
+			w.add(fmt.Sprint("p", k), o)
+		}
 	}
 	if w.packed {
 		w.kernelParams += ", INPUT(numbers)"
@@ -141,6 +145,23 @@ func (w *valueWriter) add(p string, o Operand) {
 		w.checks++
 	}
 	w.readers += fmt.Sprintf("#define %s%s(index) %s\n", w.Reader, o.Name, value(read))
+}
+
+// addFunc defines the macro that calls a Go function.
+func (w *valueWriter) addFunc(o Operand) {
+	var params, args string
+	for k, t := range o.Func.Params {
+		params, args = params+fmt.Sprintf("%s p%d, ", t.Name, k), args+fmt.Sprintf("p%d, ", k)
+	}
+	w.readers += o.Func.Definition()
+	call := o.Func.ID + "(" + args + "0)"
+	if o.Func.Explain != nil {
+		w.readers += fmt.Sprintf("static %s clkit_call_%s(%slong i, clkit_Miss *miss) {\nlong panic[3] = {0};\nconst %[1]s result = %[4]s(%[5]spanic);\n"+
+			"clkit_note_panic(panic, i, %[6]d, miss);\nreturn result;\n}\n", o.Type.Name, o.Name, params, o.Func.ID, args, w.checks)
+		call = fmt.Sprintf("clkit_call_%s(%si, clkit_miss)", o.Name, args)
+		w.checks++
+	}
+	w.readers += fmt.Sprintf("#define %s%s(%s) %s\n", w.Reader, o.Name, strings.TrimSuffix(args, ", "), call)
 }
 
 // number has the kernel take a number, as a parameter or from the packed ones.

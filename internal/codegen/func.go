@@ -21,6 +21,11 @@ type Func struct {
 	Explain func(panic [3]int64) error
 }
 
+// Definition returns the code, in a form that a program may hold twice.
+func (f *Func) Definition() string {
+	return fmt.Sprintf("#ifndef %s_defined\n#define %[1]s_defined\n%s#endif\n", f.ID, f.Code)
+}
+
 // CheckOperator refuses a function that may panic, since a reduction or a scan also applies its operator to padding.
 func (f *Func) CheckOperator() error {
 	if f.Explain == nil {

@@ -26,6 +26,7 @@ type Operand struct {
 	Name string
 	Type Scalar
 	Role Role
+	Func *Func // of a GoFunc
 }
 
 // A Role says what an operand's name stands for. With no bit set it is a scalar.
@@ -42,6 +43,8 @@ const (
 	Previous
 	// Weak is a Go int or float64, whose type depends on what it meets. It is replaced before code is written.
 	Weak
+	// GoFunc is a function that the expression may call.
+	GoFunc
 )
 
 // IsBuffer reports whether the operand is given as a buffer.
@@ -52,6 +55,9 @@ func AppendSignature(signature []byte, operands []Operand) []byte {
 	for _, o := range operands {
 		signature = append(binary.AppendUvarint(signature, uint64(len(o.Name))), o.Name...)
 		signature = append(append(signature, o.Type.Name...), byte(o.Role))
+		if o.Func != nil {
+			signature = append(signature, o.Func.ID...)
+		}
 	}
 	return signature
 }

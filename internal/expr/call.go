@@ -56,6 +56,9 @@ var (
 
 // call gives all arguments of a built-in function the type of one of its overloads.
 func (t *typer) call(n *node, args []value) value {
+	if v := t.scope.Variables[n.op]; v.Kind == Function {
+		return t.goCall(n, v, args)
+	}
 	f := families[n.op]
 	if singleFunction.MatchString(n.op) {
 		f = single
@@ -93,6 +96,23 @@ func (t *typer) call(n *node, args []value) value {
 		return t.fixedWidthCall(n, f, args)
 	}
 	return t.unknown(n, args...)
+}
+
+// goCall converts the arguments of a Go function to the types of its parameters.
+func (t *typer) goCall(n *node, f Variable, args []value) value {
+	if len(args) != len(f.Params) {
+		t.fail("%s has %d parameters, and is given %d arguments", n.op, len(f.Params), len(args))
+		return t.unknown(n, args...)
+	}
+	for k, v := range args {
+		if v.constant != nil && v.typ.isInteger() && f.Params[k].isInteger() {
+			t.pass(v, f.Params[k], checked)
+		} else {
+			t.convert(v, f.Params[k])
+		}
+	}
+	t.edits[n.first].text = ReaderPrefix + n.op
+	return typed(n, f.Type)
 }
 
 // reinterpret types as_int and the like, whose argument has the size of their result.

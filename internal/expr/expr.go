@@ -34,6 +34,8 @@ const (
 	Sized
 	// Weak is a Go int, if its type is Long, or a float64.
 	Weak
+	// Function is called, and gives its Type.
+	Function
 )
 
 // Variable is a name in an expression.
@@ -42,6 +44,7 @@ type Variable struct {
 	Type Type
 	// Position is that of a Weak scalar's value among those given to Bind.
 	Position int
+	Params   []Type // of a Function
 }
 
 // Scope is what an expression's types depend on, apart from values.

@@ -165,7 +165,11 @@ func (r *run) launch(ctx context.Context, k *lower.Kernel) error {
 		args = append(args, algo.Buffer{})
 	}
 	for _, check := range k.Checks {
-		site := r.tape.Entries[check.Index].Site
+		site, f := r.tape.Entries[check.Index].Site, r.tape.Entries[check.Index].Func
+		if f != nil {
+			args = append(args, c.PanicCheck(func(panic [3]int64) error { return &StepError{site, f.Explain(panic)} }))
+			continue
+		}
 		args = append(args, c.Check(func(_, index int64) error {
 			return &StepError{site, errs.Invalid("the index %d is out of range for an axis of length %d", index, check.Length)}
 		}))

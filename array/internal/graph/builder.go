@@ -164,14 +164,8 @@ func Broadcasts(x, y []int) bool {
 
 // Reduce combines the elements along some axes, which the result lacks. Only sums and products may be of none.
 func (b *Builder) Reduce(op Op, x *Node, axes AxisSet) *Node {
-	shape, count, t := make([]int, 0, len(x.Shape)), 1, x.Type
-	for axis, length := range x.Shape {
-		if axes.Has(axis) {
-			count *= length
-		} else {
-			shape = append(shape, length)
-		}
-	}
+	shape, count := reduced(x.Shape, axes)
+	t := x.Type
 	finds := op == ArgMin || op == ArgMax
 	if finds {
 		t = Int64
@@ -187,6 +181,19 @@ func (b *Builder) Reduce(op Op, x *Node, axes AxisSet) *Node {
 		return b.Reshape(x, shape)
 	}
 	return b.add(&Node{Op: op, Type: t, Shape: shape, Reduced: axes}, x)
+}
+
+// reduced returns what is left of a shape, and how many elements go into each result.
+func reduced(whole []int, axes AxisSet) (shape []int, count int) {
+	shape, count = make([]int, 0, len(whole)), 1
+	for axis, length := range whole {
+		if axes.Has(axis) {
+			count *= length
+		} else {
+			shape = append(shape, length)
+		}
+	}
+	return shape, count
 }
 
 // Whole is Number for any type.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/codegen"
 )
 
 // A Graph has the nodes of one context. Its lock guards their unexported fields.
@@ -30,7 +31,7 @@ type Node struct {
 	Shape []int
 	Site  Site
 
-	Bits    uint64  // the value of a Const, in the type in which it is computed
+	Bits    uint64  // the value of a Const or a Fold's identity, in the type in which it is computed
 	Derived bool    // is set for a Const that is not the user's, so that equal ones may be merged
 	Axis    int     // of an Iota or a Take
 	Length  int     // of the axis that an Index is for
@@ -38,6 +39,7 @@ type Node struct {
 	Picks   []Pick  // of a View
 	Corner  []int   // where a Paste's patch starts, or a Part's first element
 	Call    *Call
+	Func    *codegen.Func // of an Apply or a Fold
 
 	// A node is pending and has operands, or is stored and has memory. Without holders it has neither.
 	operands []*Node

@@ -39,6 +39,7 @@ const (
 	Not        Op = "not"
 	ShiftLeft  Op = "shift_left"
 	ShiftRight Op = "shift_right"
+	Apply      Op = "func" // a Go function
 	Convert    Op = "convert"
 	Where      Op = "where"
 	Real       Op = "real"
@@ -54,9 +55,10 @@ const (
 	Max    Op = "max"
 	ArgMin Op = "argmin"
 	ArgMax Op = "argmax"
+	Fold   Op = "reduce_func" // by a Go function
 )
 
 // Reduces reports whether op is a reduction.
 func (op Op) Reduces() bool {
-	return op == Sum || op == Prod || op == Min || op == Max || op == ArgMin || op == ArgMax
+	return op == Sum || op == Prod || op == Min || op == Max || op == ArgMin || op == ArgMax || op == Fold
 }

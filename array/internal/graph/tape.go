@@ -120,6 +120,8 @@ func (e Entry) appendKey(key []byte) []byte {
 		key = binary.AppendUvarint(append(key, 1), e.Bits)
 	case e.Op == Const:
 		key = append(key, 0)
+	case e.Func != nil:
+		key = append(key, e.Func.ID...)
 	case e.Op == Library:
 		key = append(key, flag(e.Call.Matrices), flag(e.Call.InPlace))
 	}
@@ -135,7 +137,7 @@ func flag(set bool) byte {
 
 // equals compares what two equal keys leave out. Users' constants stay apart, or a chance equality would change the program.
 func (e Entry) equals(other Entry) bool {
-	return e.Input >= 0 || (e.Op != Const || e.Derived) && (e.Op != Library || e.Call.Key == other.Call.Key)
+	return e.Input >= 0 || (e.Op != Const || e.Derived) && e.Bits == other.Bits && (e.Op != Library || e.Call.Key == other.Call.Key)
 }
 
 // A Result is where an entry's elements have been put.

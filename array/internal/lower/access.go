@@ -99,15 +99,23 @@ func (w *writer) expression(v *schedule.Value) string {
 		}
 		return fmt.Sprintf("within(%s, %s, %s)", at, stride, length())
 	case schedule.Check:
-		w.out.Checks = appendOnce(w.out.Checks, v)
-		w.opening = appendOnce(w.opening, fmt.Sprintf("OPEN_CHECK(check%d);", w.ids[v]))
-		return fmt.Sprintf("checked(%s, %s, %s, check%d)", w.names[v.Args[0]], length(), w.live(v), w.ids[v])
+		return fmt.Sprintf("checked(%s, %s, %s, %s)", w.names[v.Args[0]], length(), w.live(v), w.openCheck(v))
 	}
 	var args []string
 	for _, arg := range v.Arguments() {
 		args = append(args, w.names[arg])
 	}
+	if v.Func != nil {
+		return w.goCall(v, w.live(v), args...)
+	}
 	return w.operation(v.Op, v.Type, v.Args[0].Type, args...)
+}
+
+// openCheck gives the kernel a check for v, and returns its name.
+func (w *writer) openCheck(v *schedule.Value) string {
+	w.out.Checks = appendOnce(w.out.Checks, v)
+	w.opening = appendOnce(w.opening, fmt.Sprintf("OPEN_CHECK(check%d);", w.ids[v]))
+	return fmt.Sprint("check", w.ids[v])
 }
 
 // live returns how many of a value's lanes count.

@@ -26,6 +26,9 @@ func each(totals []total, part func(t total, i int, typ graph.Type) string) (lis
 }
 
 func (w *writer) identity(t total, i int, typ graph.Type) string {
+	if t.of.Op == graph.Fold {
+		return w.expression(&schedule.Value{Definition: schedule.Definition{Op: graph.Const, Type: typ, Index: t.of.Index}})
+	}
 	least, most := limits(typ)
 	value := map[graph.Op][2]string{
 		graph.Sum: {"0"}, graph.Prod: {"1", "0"}, graph.Min: {most}, graph.Max: {least}, graph.ArgMin: {most, most}, graph.ArgMax: {least, most},
@@ -79,6 +82,8 @@ func (w *writer) add(totals, terms []total) {
 		switch op := t.of.Op; {
 		case op == graph.ArgMin || op == graph.ArgMax:
 			w.block("", func() { w.chooseBetter(t, terms[n]) })
+		case op == graph.Fold:
+			w.line("%s = %s;", a[0], w.goCall(t.of, "LANES", a[0], b[0]))
 		case len(a) == 2:
 			w.line("{ const %s re = %s * %s - %s * %s; %[4]s = %[2]s * %[5]s + %[4]s * %[3]s, %[2]s = re; }", w.typeName(typ), a[0], b[0], a[1], b[1])
 		default:

@@ -22,7 +22,7 @@ func parameterWords(values []*Value) int {
 			words += layoutWords(v.Layout) + min(max(v.Length, -v.Length), 1)
 		case v.Op == graph.Const:
 			words++
-		case v.Op == Check:
+		case v.Op == Check || v.Func != nil:
 			words += 4
 		}
 	}

@@ -96,10 +96,19 @@ func (s *scheduler) combine(i int, e graph.Entry) []*Value {
 		return args[0][1:]
 	case graph.Complex:
 		return []*Value{args[0][0], args[1][0]}
+	case graph.Apply:
+		return []*Value{s.goFunc(i, slices.Concat(args...))}
 	case graph.Where:
 		return s.choose(args[0][0], args[1], args[2])
 	}
 	return []*Value{s.rounded(s.apply(e.Op, e.Type, slices.Concat(args...)...))}
+}
+
+func (s *scheduler) goFunc(i int, args []*Value) *Value {
+	e := s.tape.Entries[i]
+	d := Definition{Op: e.Op, Type: e.Type, Index: i, Func: e.Func}
+	copy(d.Args[:], args)
+	return s.define(d)
 }
 
 // rounded keeps the result of fused work on halves equal to that of separate steps.
@@ -151,9 +160,9 @@ func (s *scheduler) reshape(operand int, shape []int) []*Value {
 }
 
 func (s *scheduler) paste(e graph.Entry) []*Value {
-	// Both operands are computed at every position, and an index from outside their shapes would be a false fault.
+	// Both operands are computed at every position, and an index or a Go function from outside their shapes could give a false fault.
 	for _, operand := range e.Operands {
-		if slices.ContainsFunc(s.reachable(s.formulas[operand]...), func(v *Value) bool { return v.Op == Check }) {
+		if slices.ContainsFunc(s.reachable(s.formulas[operand]...), func(v *Value) bool { return v.Op == Check || v.Func != nil }) {
 			s.place(operand)
 		}
 	}
@@ -192,5 +201,5 @@ func (s *scheduler) take(i int, e graph.Entry) (parts []*Value) {
 }
 
 func (s *scheduler) checked(i, indices, length int) *Value {
-	return s.define(Definition{Op: Check, Type: graph.Int64, Args: [3]*Value{s.formulas[indices][0]}, Index: i, Length: length})
+	return s.define(Definition{Op: Check, Type: graph.Int64, Args: [graph.MaxOperands]*Value{s.formulas[indices][0]}, Index: i, Length: length})
 }

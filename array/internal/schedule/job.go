@@ -119,6 +119,8 @@ func (s *scheduler) reduce(i int) []*Value {
 		}
 		found := s.apply(Second, position.Type, s.apply(e.Op, t, body[0], s.define(position)))
 		parts = []*Value{s.apply(graph.Convert, graph.Int64, found)}
+	case e.Op == graph.Fold:
+		parts = []*Value{s.goFunc(i, body)}
 	case e.Op == graph.Prod && e.Type.IsComplex():
 		product := s.apply(e.Op, t, body...)
 		parts = []*Value{product, s.apply(Second, t, product)}

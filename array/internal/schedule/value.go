@@ -1,6 +1,9 @@
 package schedule
 
-import "github.com/clkit/clkit/array/internal/graph"
+import (
+	"github.com/clkit/clkit/array/internal/graph"
+	"github.com/clkit/clkit/internal/codegen"
+)
 
 // The operations that only kernels have.
 const (
@@ -31,10 +34,11 @@ type Value struct {
 type Definition struct {
 	Op     graph.Op
 	Type   graph.Type
-	Args   [3]*Value // followed by nils
+	Args   [graph.MaxOperands]*Value // followed by nils
 	Layout graph.Layout
-	Index  int // of a Load's buffer, or of the tape's entry for a Const or a Check
+	Index  int // of a Load's buffer, or of the tape's entry for a Const, a Check or a Func
 	Length int
+	Func   *codegen.Func
 }
 
 // Arguments returns those that are not nil.

@@ -60,14 +60,19 @@ static inline ushort clkit_to_half(float x) {
     return bits;
 }
 
-// The first index out of range in some evaluations of an expression.
+// The first index out of range in some evaluations of an expression, or the first panic in a Go function.
 typedef struct {
     long i, index;
     int table;
+    long panic[3];
 } clkit_Miss;
+
+static inline void clkit_note_panic(const long *panic, long i, int function, clkit_Miss *miss) {
+    if (panic[0] && i < miss->i) miss->i = i, miss->table = function, miss->panic[0] = panic[0], miss->panic[1] = panic[1], miss->panic[2] = panic[2];
+}
 
 static inline bool clkit_within(long index, long length, long i, int table, clkit_Miss *miss) {
     if ((ulong)index < length) return true;
-    if (i < miss->i) miss->i = i, miss->index = index, miss->table = table;
+    if (i < miss->i) miss->i = i, miss->index = index, miss->table = table, miss->panic[0] = 0;
     return false;
 }

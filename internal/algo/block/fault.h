@@ -41,10 +41,18 @@ static inline void report(Check check, long position, long value) {
 #endif
 }
 
-// An expression's tables have consecutive checks.
+// A Go function's panic has the record's last three words. The first to claim them is the only one reported.
+static inline void report_panic(Check check, long position, const long *panic) {
+    if (check.id == 0 || atomic_cmpxchg((global uint *)(check.record + 5), ~0u, (uint)panic[0]) != ~0u) return;
+    check.record[6] = panic[1], check.record[7] = panic[2];
+    report(check, position, panic[0]);
+}
+
+// An expression's tables and functions have consecutive checks.
 static inline void report_miss(Check first, clkit_Miss miss) {
     first.id += miss.table;
-    if (miss.i != LONG_MAX) report(first, miss.i, miss.index);
+    if (miss.panic[0]) report_panic(first, miss.i, miss.panic);
+    else if (miss.i != LONG_MAX) report(first, miss.i, miss.index);
 }
 
 // An algo.Result. One work-item stores it, as in *RESULT_AT(float, total) = x.

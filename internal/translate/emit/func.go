@@ -145,6 +145,9 @@ func (f *File) Entry(fn *ir.Func) string {
 	var params, args []string
 	for _, param := range fn.Params {
 		params, args = append(params, f.declare(param.Type, w.name(param))), append(args, w.name(param))
+		if param.Type.Kind == ir.Bool {
+			args[len(args)-1] += " != 0"
+		}
 	}
 	result, body := f.typeName(fn.Result), f.function(fn, fn.Name)
 	w.line("static inline %s %s(%s, long *panic) {", result, self, strings.Join(params, ", "))

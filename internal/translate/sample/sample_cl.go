@@ -382,11 +382,17 @@ go_inlined void go_integers(go_global_long_slice out_, go_global_long_slice in_,
     if (panic[0]) return;
 }
 
-// The first work-item to panic tells the host.
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
 go_inlined void go_report(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
 kernel void integers_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
@@ -1270,7 +1276,7 @@ static inline long go_along3(long dim) { return (ulong)dim < 3 ? get_local_size(
 
 static inline long go_along4(long dim) { return (ulong)dim < 3 ? get_local_id(dim) : 0; }
 
-static inline long go_along5(long dim) { return (ulong)dim < 3 ? get_global_id(dim) : 0; }
+static inline long go_along5(long dim) { return (ulong)dim < 3 ? go_global_id(dim) : 0; }
 
 static inline long go_along6(long dim) { return (ulong)dim < 3 ? get_num_groups(dim) : 1; }
 
@@ -1542,6 +1548,7 @@ go_inlined void go_fail2(go_global_long_slice out_, long way_, long n_, long *pa
                 small_.at[k2_] = 1;
             }
         } else {
+            #pragma nounroll
             for (; k2_ < n_; k2_++) {
                 if ((ulong)k2_ >= 4) { go_fail(panic, 20, k2_, 4); return; }
                 small_.at[k2_] = 1;
@@ -1554,11 +1561,17 @@ go_inlined void go_fail2(go_global_long_slice out_, long way_, long n_, long *pa
     out_.at[i_] = 2;
 }
 
-// The first work-item to panic tells the host.
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
 go_inlined void go_report(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
 kernel void fail_go(global void *out_, long out_offset, long out_len, long way_, long n_, global void *record) {
@@ -1584,6 +1597,7 @@ go_inlined void go_strides(go_global_long_slice out_, long start_, long limit_, 
             out_.at[(long)((ulong)k_ * scale_)] += 1UL;
         }
     } else {
+        #pragma nounroll
         for (; k_ < limit_; k_ += (ulong)step_) {
             if ((ulong)k_ * scale_ >= out_.len) { go_fail(panic, 22, (long)((ulong)k_ * scale_), out_.len); return; }
             out_.at[(long)((ulong)k_ * scale_)] += 1UL;
@@ -1595,6 +1609,7 @@ go_inlined void go_strides(go_global_long_slice out_, long start_, long limit_, 
             out_.at[(int)((uint)k2_ * (int)scale_ + 1)] += 10UL;
         }
     } else {
+        #pragma nounroll
         for (; k2_ <= (int)limit_; k2_ += 1u) {
             if ((ulong)(long)(int)((uint)k2_ * (int)scale_ + 1) >= out_.len) { go_fail(panic, 23, (int)((uint)k2_ * (int)scale_ + 1), out_.len); return; }
             out_.at[(int)((uint)k2_ * (int)scale_ + 1)] += 10UL;
@@ -1759,6 +1774,9 @@ typedef struct { go_global_long_slice out_; long n_; } go_sink;
 
 typedef struct { go_sink s_; long x_; long y_; } go_results;
 
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
 // Notes a panic: the number of its check, and two values for the message.
 static inline void go_fail(long *panic, long check, long a, long b) { panic[0] = check, panic[1] = a, panic[2] = b; }
 
@@ -1768,7 +1786,7 @@ go_inlined go_results go_open(go_global_long_slice out_, go_global_long_slice in
     go_sink s_ = {0};
     long x_ = 0;
     long y_ = 0;
-    long i_ = (long)get_global_id(0);
+    long i_ = (long)go_global_id(0);
     if ((ulong)i_ * 48 > out_.len) { go_fail(panic, 1, (long)((ulong)i_ * 48), out_.len); return (go_results){0}; }
     go_global_long_slice t1 = {&out_.at[(long)((ulong)i_ * 48)], (long)((ulong)out_.len - (ulong)i_ * 48), (long)((ulong)out_.cap - (ulong)i_ * 48)};
     if (48UL > t1.cap) { go_fail(panic, 2, 48, t1.cap); return (go_results){0}; }
@@ -1783,11 +1801,14 @@ typedef struct { local long *at; long len, cap; } go_local_long_slice;
 
 typedef struct { go_local_long_slice values_; long own_; } go_results2;
 
-// The first work-item to panic tells the host.
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
 go_inlined void go_report(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
 // A barrier, after which all work-items have stopped if one has.
@@ -2153,27 +2174,22 @@ go_inlined void go_rounds(go_global_long_slice out_, go_global_long_slice in_, l
     go_local_affine_slice t5 = {&(*memory2).at[0], 3, 3};
     go_local_long_slice room_ = t4;
     go_local_affine_slice untouched_ = t5;
-    for (; !group->stopped;) {
+    for (;;) {
         long t6 = 0;
         if (!panic[0]) {
             t6 = x_ & 255;
         }
         long sum_ = go_treeSum(room_, t6, group, panic);
         t1 = (go_long_array1){{sum_}};
-        int t7 = 0;
+        uchar t7 = false;
         if (!panic[0]) {
             go_sink_put(&s_, (go_long_slice){&t1.at[0], 1, 1}, panic);
             if (panic[0]) goto resume2_;
-            t7 = 0;
-            if (sum_ == 0 || s_.n_ == 9) {
-                t7 = 1;
-                goto decided_;
-            }
-            decided_:;
+            t7 = !(sum_ == 0 || s_.n_ == 9);
         }
         resume2_:;
         t7 = go_agree(group, panic, t7, 9);
-        if (t7 == 1) {
+        if (!t7) {
             break;
         }
         x_ = x_ >> 8;
@@ -2204,21 +2220,16 @@ kernel void rounds_go(global void *out_, long out_offset, long out_len, global c
 }
 
 go_inlined void go_stumble(go_global_long_slice out_, go_local_long_slice room_, long who_, long round_, uchar leaves_, go_Group *group, long *panic) {
-    long i_ = (long)get_global_id(0);
-    for (long k_ = 0; !group->stopped; k_ += 1UL) {
-        int t1 = 0;
+    long i_ = (long)go_global_id(0);
+    for (long k_ = 0;; k_ += 1UL) {
+        uchar t1 = false;
         if (!panic[0]) {
             if ((ulong)out_.len - 1 >= out_.len) { go_fail(panic, 10, (long)((ulong)out_.len - 1), out_.len); goto resume_; }
-            t1 = 0;
-            if (!(out_.at[(long)((ulong)out_.len - 1)] == 0)) {
-                t1 = 1;
-                goto decided_;
-            }
-            decided_:;
+            t1 = out_.at[(long)((ulong)out_.len - 1)] == 0;
         }
         resume_:;
         t1 = go_agree(group, panic, t1, 11);
-        if (t1 == 1) {
+        if (!t1) {
             break;
         }
         int t2 = 0;
@@ -2227,12 +2238,12 @@ go_inlined void go_stumble(go_global_long_slice out_, go_local_long_slice room_,
             if (i_ == who_ && k_ == round_) {
                 if (leaves_) {
                     t2 = 1;
-                    goto decided2_;
+                    goto decided_;
                 }
                 if ((ulong)room_.len + i_ >= room_.len) { go_fail(panic, 12, (long)((ulong)room_.len + i_), room_.len); goto resume2_; }
                 room_.at[(long)((ulong)room_.len + i_)] = 1;
             }
-            decided2_:;
+            decided_:;
         }
         resume2_:;
         t2 = go_agree(group, panic, t2, 13);
@@ -2247,9 +2258,9 @@ go_inlined void go_stumble(go_global_long_slice out_, go_local_long_slice room_,
                 if ((ulong)i_ >= out_.len) { go_fail(panic, 14, i_, out_.len); goto resume3_; }
                 out_.at[i_] = sum_;
                 t3 = 1;
-                goto decided3_;
+                goto decided2_;
             }
-            decided3_:;
+            decided2_:;
         }
         resume3_:;
         t3 = go_agree(group, panic, t3, 15);
@@ -2363,13 +2374,13 @@ go_inlined int go_atomic_loop_int(int *p, int x) {
 go_inlined void go_count(go_global_Tally_slice tally_, go_global_long_slice in_, local go_int_array1 *memory1, go_Group *group, long *panic) {
     if (!panic[0]) {
         if (0UL >= tally_.len) { go_fail(panic, 16, 0, tally_.len); goto resume_; }
-        if ((ulong)(long)get_global_id(0) >= in_.len) { go_fail(panic, 17, (long)get_global_id(0), in_.len); goto resume_; }
+        if ((ulong)(long)go_global_id(0) >= in_.len) { go_fail(panic, 17, (long)go_global_id(0), in_.len); goto resume_; }
     }
     resume_:;
     global go_Tally *t_ = tally_.at;
     int x_ = 0;
     if (!panic[0]) {
-        x_ = (int)in_.at[(long)get_global_id(0)];
+        x_ = (int)in_.at[(long)go_global_id(0)];
     }
     go_local_int_slice near_ = {&(*memory1).at[0], 1, 1};
     if (!panic[0]) {
@@ -2609,11 +2620,17 @@ go_inlined void go_exactly(go_global_float_slice out_, go_global_float_slice in_
     go_copy_float(t4.at, t5.at, t6);
 }
 
-// The first work-item to panic tells the host.
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
 go_inlined void go_report(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
 kernel void exactly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
@@ -3062,11 +3079,17 @@ go_inlined void go_precise(go_global_double_slice out_, go_global_float_slice in
     go_copy_double(t7.at, t8.at, t9);
 }
 
-// The first work-item to panic tells the host.
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
 go_inlined void go_report(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
 kernel void precise_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
@@ -3203,11 +3226,17 @@ go_inlined void go_countWide(go_global_long_slice out_, go_global_long_slice in_
     go_atomic_loop_long2(&out_.at[2], x_ & 280379743338240L);
 }
 
-// The first work-item to panic tells the host.
+// The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
+static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+    if (atomic_xchg((global int *)(record + 7), 1)) return;
+    record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
+}
+
+// PoCL 7 can get get_global_id wrong after a loop of barriers.
+static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
+
 go_inlined void go_report(global long *record, const long *panic) {
-    if (panic[0] <= 0 || atomic_xchg((global int *)(record + 7), 1)) return;
-    record[0] = panic[0], record[1] = panic[1], record[2] = panic[2], record[3] = get_work_dim();
-    record[4] = get_global_id(0), record[5] = get_global_id(1), record[6] = get_global_id(2);
+    if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
 kernel void countWide_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
@@ -3375,19 +3404,19 @@ static inline uchar clkit_go9984f3816bedb0be_entry(uint n_, long *panic) {
 `, bind.Manifest{})
 
 // ChooseFunc is Choose as packages kernels and array take it.
-var ChooseFunc = bind.Func[func(first bool, a float32, b float32) float32]("Choose", "clkit_go8a824df2113b676f_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
+var ChooseFunc = bind.Func[func(first bool, a float32, b float32) float32]("Choose", "clkit_go9f775b4009e4c727_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize off
 #endif
 
-static inline float clkit_go8a824df2113b676f_Choose(uchar first_, float a_, float b_) {
+static inline float clkit_go9f775b4009e4c727_Choose(uchar first_, float a_, float b_) {
     if (first_) {
         return a_;
     }
     return b_;
 }
 
-static inline float clkit_go8a824df2113b676f_entry(uchar first_, float a_, float b_, long *panic) {
-    return clkit_go8a824df2113b676f_Choose(first_, a_, b_);
+static inline float clkit_go9f775b4009e4c727_entry(uchar first_, float a_, float b_, long *panic) {
+    return clkit_go9f775b4009e4c727_Choose(first_ != 0, a_, b_);
 }
 
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes

@@ -13,6 +13,7 @@ import (
 
 	"github.com/clkit/clkit/cmd/clcache/internal/project"
 	"github.com/clkit/clkit/internal/source"
+	"github.com/clkit/clkit/internal/translate"
 )
 
 // IsProject reports whether a path names a project file.
@@ -22,11 +23,14 @@ func IsProject(path string) bool { return strings.EqualFold(filepath.Ext(path), 
 // the name, version and options of like. A project's own version wins, and its
 // options come first. A path that cannot be read gives a program that fails,
 // so the only error is a mistake in a project file.
-func Find(paths []string, like Program) ([]Program, error) {
+func Find(ctx context.Context, paths []string, like Program) ([]Program, error) {
 	var programs []Program
 	add := func(p Program) {
 		if info, err := os.Stat(p.File); err == nil {
 			p.size = info.Size()
+		}
+		if p.err == nil && translate.IsGo(p.File) {
+			p.Code, p.err = translateKernels(ctx, p.File)
 		}
 		programs = append(programs, p)
 	}
@@ -50,6 +54,16 @@ func Find(paths []string, like Program) ([]Program, error) {
 		}
 	}
 	return programs, nil
+}
+
+func translateKernels(ctx context.Context, file string) (string, error) {
+	t, err := translate.File(ctx, file, "")
+	if err != nil {
+		return "", err
+	} else if len(t.Kernels) == 0 {
+		return "", fmt.Errorf("%s has no kernel, and a marked func is compiled as part of the calls that use it; see clcache record", file)
+	}
+	return t.Text, nil
 }
 
 // scan walks the directory dir.File. It leaves out hidden names, which belong

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"testing/fstest"
 	"time"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/cmd/clcache/internal/worker"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/gen"
 	"github.com/clkit/clkit/kernels"
 )
 
@@ -20,6 +22,8 @@ import (
 type Program struct {
 	Name, Version, File string
 	Options             []string
+
+	Code string // the translation of a Go file
 
 	Builtin  int       // counts from 1 in kernels.Sources
 	Recorded cache.Key // the entry to rebuild
@@ -38,6 +42,10 @@ func (p Program) Label() string {
 func (p Program) Source(d *devices.Device) (compute.Source, error) {
 	if p.Builtin > 0 {
 		return kernels.Sources(d)[p.Builtin-1], nil
+	}
+	if p.Code != "" { // as its bindings hold it
+		name := gen.SourceName(p.File)
+		return compute.Source{FS: fstest.MapFS{name: {Data: []byte(p.Code)}}, File: name, Name: p.Name, Version: p.Version, Options: p.Options}, nil
 	}
 	return compute.Source{File: p.File, Name: p.Name, Version: p.Version, Options: p.Options}, p.err
 }
