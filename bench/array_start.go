@@ -32,7 +32,7 @@ type firstResult struct {
 
 func runArrayStart(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("array-start", flag.ExitOnError)
-	peers := peerFlags(flags)
+	peers, tool := peerFlags(flags), clcacheFlag(flags)
 	_ = flags.Parse(args)
 	device, err := devices.Best()
 	if err != nil {
@@ -58,8 +58,12 @@ func runArrayStart(ctx context.Context, args []string) error {
 		return err
 	}
 	compiled, err := machine("first", self)
+	clcache, toolErr := tool.find(ctx, dir)
+	if err := errors.Join(err, toolErr, os.CopyFS(dir, kernelPeerFiles)); err != nil {
+		return err
+	}
 	bundle := filepath.Join(dir, "bundle")
-	if err := errors.Join(err, os.CopyFS(dir, kernelPeerFiles), exportFinished(ctx, filepath.Join(dir, "first", "clkit"), bundle)); err != nil {
+	if err := (&example{ctx: ctx, line: self, device: device, dir: dir}).record(clcache, bundle); err != nil {
 		return err
 	}
 	bundled, err := machine("fresh", self, "CLKIT_LAYERS="+bundle)
@@ -90,33 +94,6 @@ func runArrayStart(ctx context.Context, args []string) error {
 		r.ratio("torch.compile / from a bundle", ratio(total("torch.compile", theirs), ours), atLeast(20))
 	}
 	return err
-}
-
-// exportFinished does what `clcache warm --pending` and `clcache export` do.
-func exportFinished(ctx context.Context, dir, bundle string) (err error) {
-	c, err := compute.NewContext(compute.WithCache(cache.Dir(dir), cache.On))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.Close()) }()
-	for info, err := range c.Cache().List(ctx) {
-		var p *compute.Program
-		if err == nil {
-			p, err = c.Rebuild(ctx, info.Key)
-		}
-		if err == nil {
-			err = p.Store(ctx)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	file, err := os.Create(bundle)
-	if err != nil {
-		return err
-	}
-	_, err = c.Cache().Export(ctx, file, nil)
-	return errors.Join(err, file.Close())
 }
 
 // runArrayMachine prints each formula's first result.

@@ -58,6 +58,7 @@ type Cache struct {
 	uploads remote.Uploads
 
 	own        *tier   // the directory
+	layers     []*tier // one for each of the places
 	entryOrder []*tier // the tiers that the mode lets a lookup ask for an entry, own first
 	nameOrder  []*tier // every tier, in the order in which they decide a name
 

@@ -99,10 +99,11 @@ type Info struct {
 	Size     int64     `json:"size"`            // of the file
 	RawSize  int64     `json:"raw_size"`        // of the parts, decompressed
 	LastUsed time.Time `json:"last_used"`       // up to an hour behind
+	Layer    string    `json:"layer,omitempty"` // the path of the bundle or read-only directory; set by ListLayers
 }
 
 func infoOf(i format.Info) Info {
-	return Info{i.Key, i.Label, inputsOf(i.Inputs), State(i.State), i.Note, i.Kernels, i.CompileTime, i.Host, i.Created, nil, i.Size, i.RawSize, i.LastUsed}
+	return Info{i.Key, i.Label, inputsOf(i.Inputs), State(i.State), i.Note, i.Kernels, i.CompileTime, i.Host, i.Created, nil, i.Size, i.RawSize, i.LastUsed, ""}
 }
 
 // stored converts the fields that an entry's file holds, with the key of i.Inputs.

@@ -122,50 +122,66 @@ func (e Explanation) String() string {
 
 // Explain says why in would miss: what is wrong with the entry under its key, or
 // else how it differs from the nearest entry of the same program, which is one
-// with the same label, name, main file or source. It may read every entry's
-// metadata, so it is not for the path of an ordinary build.
+// with the same label, name, main file or source. It looks in the bundles and layers
+// too, and may read every entry, so it is not for the path of an ordinary build.
 func (c *Cache) Explain(ctx context.Context, label string, in Inputs) (Explanation, error) {
 	if err := ctx.Err(); err != nil {
 		return Explanation{}, err
 	}
-	k := in.Key()
+	k, n := in.Key(), nearest{label: label, in: in}
+	why := explanation(Key{}, "no entry of this program: it was never built here, or was removed")
 	e, err := c.peek(k)
 	switch {
 	case errors.Is(err, disk.ErrNoDir):
-		return explanation(Key{}, disk.ErrNoDir.Error()), nil
+		why = explanation(Key{}, disk.ErrNoDir.Error())
 	case errors.Is(err, fs.ErrNotExist):
-		return c.explainAbsence(ctx, label, in)
+		if err := c.scan(ctx, "", n.consider); err != nil {
+			return Explanation{}, err
+		}
 	case errors.Is(err, ErrDamaged), errors.Is(err, ErrNewerFormat):
-		return explanation(k, "the entry is "+errors.Unwrap(err).Error()), nil
+		why = explanation(k, "the entry is "+errors.Unwrap(err).Error())
 	case err != nil:
-		return explanation(Key{}, err.Error()), nil
+		why = explanation(Key{}, err.Error())
 	case c.mode == Refresh:
 		return explanation(k, "the cache is in refresh mode"), nil
 	case e.State == format.Pending:
-		return explanation(k, "the entry is pending: it has no binary yet"), nil
+		why = explanation(k, "the entry is pending: it has no binary yet")
+	default:
+		return explanation(k), nil
 	}
-	return explanation(k), nil
+	var refusals []string
+	for e, err := range c.ListLayers(ctx) {
+		if err != nil {
+			refusals = append(refusals, printable(err.Error()))
+		} else if e.Key != k {
+			_ = n.consider(e.Info, nil)
+		} else if _, _, err := c.Lookup(ctx, in); err == nil && e.State != Pending && c.mode != Refresh {
+			return explanation(k), nil
+		}
+	}
+	if n.least != nil && why.Nearest != k {
+		why = explanation(n.Key, n.least.Reasons...)
+	}
+	why.Reasons = append(why.Reasons, refusals...)
+	return why, ctx.Err()
 }
 
-func (c *Cache) explainAbsence(ctx context.Context, label string, in Inputs) (Explanation, error) {
-	var nearest Info
-	var least *diff.Difference
-	err := c.scan(ctx, "", func(info Info, unreadable error) error {
-		if unreadable == nil && info.related(label, in) {
-			d := diff.Inputs(info.Inputs.stored(), in.stored())
-			if least == nil || d.Distance < least.Distance || d.Distance == least.Distance && info.LastUsed.After(nearest.LastUsed) {
-				nearest, least = info, d
-			}
+// nearest finds the entry that is most like some inputs.
+type nearest struct {
+	label string
+	in    Inputs
+	Info
+	least *diff.Difference
+}
+
+func (n *nearest) consider(info Info, unreadable error) error {
+	if unreadable == nil && info.related(n.label, n.in) {
+		d := diff.Inputs(info.Inputs.stored(), n.in.stored())
+		if n.least == nil || d.Distance < n.least.Distance || d.Distance == n.least.Distance && info.LastUsed.After(n.LastUsed) {
+			n.Info, n.least = info, d
 		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return Explanation{}, err
-	case least == nil:
-		return explanation(Key{}, "no entry of this program: it was never built here, or was removed"), nil
 	}
-	return explanation(nearest.Key, least.Reasons...), nil
+	return nil
 }
 
 func (i Info) related(label string, in Inputs) bool {

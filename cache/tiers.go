@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/clkit/clkit/cache/internal/bundle"
 	"github.com/clkit/clkit/cache/internal/disk"
@@ -68,6 +69,7 @@ func (c *Cache) addTiers() error {
 			tiers = append(tiers, &tier{source: &bundle.Layer{FS: at.fsys, Name: at.name, Policy: c.bundlePolicy()}, kind: TierBundle, pinned: true})
 		}
 	}
+	c.layers = slices.Clone(tiers[1:])
 	if err := c.openRemote(); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"weak"
 
+	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/alloc"
 	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/stream"
@@ -31,6 +32,10 @@ func init() {
 		q := queue.(*Queue)
 		return bridge.Queue{Stream: q.queue, Allocator: q.context.core.allocator, Profiles: q.context.core.streams.Profiles(), Attached: &q.attached}
 	}
+	bridge.PooledOn = func(queue any) any {
+		return memoryOption(func(c *memoryConfig) { c.pooled, c.uninitialized, c.queue = true, true, queue.(*Queue).queue })
+	}
+	bridge.Recording = func(c any) *cache.Cache { return c.(*Context).core.builder.Recording }
 	bridge.GridOf = func(grid any, most int) (bridge.Grid, error) { return grid.(Range).describe(most) }
 	bridge.QueueFor = func(grid, program any) (any, error) {
 		r, p := grid.(Range), program.(*Program)
@@ -78,7 +83,7 @@ func (q *Queue) inspect(b *Buffer[byte], after *Event, inspect func([]byte) erro
 	if t.err != nil {
 		return nil, t.err
 	}
-	c, err := t.newCommand(t.on, stream.WithEvent)
+	c, err := t.newCommand(t.on, stream.WithEvent, t.bytes)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func checkElement[T any]() error {
 // Upload makes a buffer that holds a copy of data.
 func Upload[T any](ctx context.Context, c *Context, data []T, opts ...MemoryOption) (*Buffer[T], error) {
 	cfg := configureMemory(opts)
-	cfg.uninitialized = true
+	cfg.uninitialized, cfg.uploads = true, true
 	b, err := newBuffer[T](c, len(data), cfg)
 	if err != nil {
 		return nil, err

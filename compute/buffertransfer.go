@@ -46,7 +46,7 @@ func (b *Buffer[T]) Write(ctx context.Context, src []T, opts ...TransferOption) 
 // bookkeeping that adds 7% to a small one on a GPU. It reports false for anything else,
 // failures too, which the full path then explains.
 func (v *view) copyIfIdle(ctx context.Context, dir alloc.Direction, host []byte) bool {
-	if v.check() != nil || len(host) != v.size || len(host) == 0 || len(host) >= alloc.StagingThreshold || ctx.Err() != nil {
+	if v.check() != nil || len(host) != v.size || len(host) == 0 || len(host) > pieceBytes || ctx.Err() != nil {
 		return false
 	}
 	m := v.memory
@@ -54,8 +54,12 @@ func (v *view) copyIfIdle(ctx context.Context, dir alloc.Direction, host []byte)
 		return false
 	}
 	defer m.Life.Release()
-	h := alloc.HostCopy{Direction: dir, Host: host, Buffer: m.Handle, Offset: v.offset}
-	return m.context.Queue().queue.RunIfIdle(dir == alloc.ToDevice, h.Enqueue)
+	h, q := alloc.HostCopy{Direction: dir, Host: host, Buffer: m.Handle, Offset: v.offset}, m.context.Queue().queue
+	if m.Behind(q) != nil || ctx.Done() != nil && q.Device.Busy() || !q.RunIfIdle(dir == alloc.ToDevice, h.Enqueue) {
+		return false
+	}
+	m.context.core.tally.addTransfer(dir, len(host))
+	return true
 }
 
 // StartRead is [Buffer.Read] that does not wait. Leave dst alone until the event

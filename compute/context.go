@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -36,9 +37,11 @@ type core struct {
 	builder   *build.Builder
 	streams   *stream.Set // also has the driver's context and the devices
 	allocator *alloc.Allocator
+	tally     tally
 
 	cancel  context.CancelFunc // tells builder and streams that closing has started
 	closing sync.Mutex
+	ended   bool // guarded by closing
 }
 
 // NewContext opens the best device with the default cache, unless options say otherwise.
@@ -102,7 +105,8 @@ func handlesOf(list []*devices.Device) ([]cl.Device, error) {
 // newContext takes over one reference to handle, also if it fails.
 func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	store, err := cache.Open(append([]cache.Option{cache.Logger(cfg.logger)}, cfg.cache...)...)
-	if err != nil {
+	recording, recordingErr := build.OpenRecording()
+	if err := cmp.Or(err, recordingErr); err != nil {
 		return nil, errors.Join(err, handle.Release())
 	}
 	traits := driver.For(cfg.devices[0].Platform().Name())
@@ -114,6 +118,7 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 	co.Resource = (&life.Owner{Logger: cfg.logger, LogResources: cfg.logResources}).Open("context", 0, co.free)
 	co.builder = build.New(build.Config{
 		Context: handle, Traits: traits, Cache: store, Logger: cfg.logger, Parent: co.Resource, Lifetime: lifetime,
+		Strict: cfg.strict, Recording: recording,
 	}, cfg.devices)
 	co.streams = stream.NewSet(co.Resource, handle, traits, lifetime.Done(), cfg.profiling)
 	c := &Context{core: co}
@@ -133,7 +138,7 @@ func newContext(handle cl.Context, cfg *config) (*Context, error) {
 // worth it, and closes all that was made in the context. It does not wait for
 // a compile whose caller has given up, nor for a user event: commands that
 // still follow one fail with [ErrClosed]. (Oclgrind takes one call at a time, so
-// there it does wait for the compile.)
+// there it does wait for the compile.) On PoCL the entries can take seconds; see [Context.Shutdown].
 func (c *Context) Close() error {
 	if c == nil || c.core == nil {
 		return nil
@@ -142,17 +147,45 @@ func (c *Context) Close() error {
 	return c.core.shutDown()
 }
 
-func (c *core) shutDown() error {
-	c.closing.Lock()
-	defer c.closing.Unlock()
-	if c.Closed() {
+// Shutdown is [Context.Close] for a process that has only so long. It leaves the cache entries unfinished
+// that would not be done by ctx's deadline. If ctx ends all the same, as behind a long kernel, Shutdown returns its
+// error. The context is then closed, and is freed in the background; the process may exit at any time.
+func (c *Context) Shutdown(ctx context.Context) error {
+	if c == nil || c.core == nil {
 		return nil
 	}
+	c.cleanup.Stop()
+	done := make(chan error, 1)
+	go func() { done <- c.core.shutDownBy(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		c.core.cancel()
+		c.core.CloseInBackground()
+		return ctx.Err()
+	}
+}
+
+func (c *core) shutDown() error {
+	if c.Closed() { // a Shutdown may have left work that holds the lock
+		return nil
+	}
+	return c.shutDownBy(context.Background())
+}
+
+func (c *core) shutDownBy(ctx context.Context) error {
+	c.closing.Lock()
+	defer c.closing.Unlock()
+	if c.ended {
+		return nil
+	}
+	c.ended = true
 	c.cancel()
 	c.streams.Drain()
-	c.builder.Close()
+	err := c.builder.Close(ctx)
 	c.streams.AbandonWrapped()
-	return errors.Join(c.cache.Close(), c.Close())
+	return errors.Join(err, c.cache.Close(), c.Close())
 }
 
 // free runs once the context is closed and nothing retains it.

@@ -22,6 +22,8 @@ var (
 	ErrOutOfMemory = errs.ErrOutOfMemory
 	// ErrUncacheable reports a program that cannot be kept in the cache.
 	ErrUncacheable = errs.ErrUncacheable
+	// ErrWouldCompile reports a compile in a context that is made [WithoutCompiling].
+	ErrWouldCompile = errs.ErrWouldCompile
 )
 
 // DriverError is a failed OpenCL call or command. Its field Call (a string)

@@ -1,8 +1,10 @@
 package compute
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/clkit/clkit/internal/errs"
@@ -16,6 +18,7 @@ type Range struct {
 	after                 []*stream.Event
 	queue                 *Queue
 	hasQueue, roundsUp    bool
+	misfit                error
 }
 
 // extent is one to three sizes, or as many as a caller wrongly gave.
@@ -71,6 +74,18 @@ func (r Range) On(q *Queue) Range {
 	return r
 }
 
+// With is [Range.On] and [Range.After] for the options of those names, from this package or from package kernels.
+func (r Range) With(opts ...TransferOption) Range {
+	c, err := configureTransfer(opts)
+	if c.rect != nil {
+		err = errs.Invalid("a Rect does not apply")
+	}
+	if r.after, r.misfit = slices.Concat(r.after, c.after), cmp.Or(r.misfit, err); c.chosen {
+		return r.On(c.queue)
+	}
+	return r
+}
+
 func (r *Range) queueIn(c *Context) (*Queue, error) {
 	switch {
 	case !r.hasQueue:
@@ -103,6 +118,9 @@ func (r *Range) fit(k *kernelInstance) (bool, error) {
 // count rounds the grid up if it is to be, and returns its work-items. No ID may pass largest.
 func (r *Range) count(largest int) (items int, err error) {
 	dims := r.global.dims
+	if r.misfit != nil {
+		return 0, r.misfit
+	}
 	if dims < 1 || dims > 3 {
 		return 0, errs.Invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
 	}

@@ -1,10 +1,12 @@
 package compute_test
 
 import (
+	"context"
 	"math"
 	"testing"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/kernels"
 )
 
 func TestGrids(t *testing.T) {
@@ -69,4 +71,29 @@ func TestBadGrids(t *testing.T) {
 		refused(t, k.Run(t.Context(), empty, y, "1"), compute.ErrInvalid)
 	}
 	holds(t, y, allOf(0))
+}
+
+func TestRoundUp(t *testing.T) {
+	r := newRig(t)
+	y := r.zeros()
+	check(t, r.kernel("add").Run(t.Context(), compute.Grid(33).Local(16).RoundUp(), y, 1))
+	holds(t, y, append(allOf(1)[:48], allOf(0)[48:]...))
+}
+
+func TestOptionsOfEitherPackagePlaceAnyCommand(t *testing.T) {
+	r := newRig(t)
+	q, add, y := must(r.NewQueue())(t), r.kernel("add"), r.zeros()
+	for i, on := range []compute.TransferOption{compute.On(q), kernels.On(q)} {
+		g := newGate(t, r.Context)
+		after := []compute.TransferOption{kernels.After(g.Event), compute.After(g.Event)}[i]
+		must(y.StartFill(10, on, after))(t)
+		refused(t, add.Run(briefly(t), compute.Grid(items).With(on), y, 1), context.DeadlineExceeded)
+		check(t, add.Run(t.Context(), compute.Grid(items), r.zeros(), 1)) // the first queue is free
+		g.open()
+		check(t, add.Run(t.Context(), compute.Grid(items).On(q), y, 1))
+		sameElements(t, must(y.Download(t.Context(), on))(t), allOf(12))
+	}
+	refused(t, y.Fill(t.Context(), 1, kernels.NoWait()), compute.ErrInvalid, "only On and After")
+	refused(t, add.Run(t.Context(), compute.Grid(items).With(compute.Rect{}), y, 1), compute.ErrInvalid, "Rect")
+	refused(t, add.Run(t.Context(), compute.Grid(items).On(newRig(t).Queue()), y, 1), compute.ErrInvalid)
 }

@@ -10,6 +10,13 @@ func (c *Context) StageAlways() { c.core.allocator.StageAlways() }
 // StagingChunks counts the pairs of pinned chunks that staging has set up.
 func (c *Context) StagingChunks() int { return c.core.allocator.StagingWorkers() }
 
+// OpenServiceQueues opens all that the first device may come to have, and keeps until it is closed.
+func (c *Context) OpenServiceQueues() {
+	for range 100 {
+		defer c.core.streams.Devices[0].Borrow().Return()
+	}
+}
+
 // PretendCapacity sets the size of the device's memory as the pool sees it.
 func (c *Context) PretendCapacity(bytes int64) { c.core.allocator.Capacity = bytes }
 

@@ -88,7 +88,8 @@ func (q *Queue) launch(k *Kernel, grid *Range, args []any, mode stream.Mode) (*s
 		return nil, err
 	case !work:
 		return c.Skip(grid.after)
-	case q.queue.MustPostpone(grid.after):
+	}
+	if q.context.core.tally.launches.Add(1); q.queue.MustPostpone(grid.after) {
 		return instance.postpone(c, *grid)
 	}
 	return c.SubmitNow(grid.after, func(cmd *cl.Command) error { return instance.enqueue(cmd, grid) })

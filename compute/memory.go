@@ -8,6 +8,7 @@ import (
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/life"
+	"github.com/clkit/clkit/internal/stream"
 )
 
 // Access says what kernels may do with a buffer or an image, or the host with a
@@ -45,6 +46,9 @@ type MemoryOption interface{ applyMemory(*memoryConfig) }
 type memoryConfig struct {
 	access                                 Access
 	uninitialized, pooled, shared, integer bool
+	// queue is the only one that will use it, if that is known. With uploads it is first written from the host.
+	queue   *stream.Queue
+	uploads bool
 }
 
 type memoryOption func(*memoryConfig)
@@ -65,7 +69,9 @@ func Uninitialized() MemoryOption {
 }
 
 // Pooled takes a buffer from the context's pool, to which Close returns it. The
-// pool gives memory back when the device runs short; see also [Context.TrimPool].
+// memory of one that is closed while a queue still uses it goes to a later buffer of
+// that size, so a loop of steps that never waits needs only a few. The pool
+// gives memory back when the device runs short; see also [Context.TrimPool].
 func Pooled() MemoryOption {
 	return memoryOption(func(c *memoryConfig) { c.pooled = true })
 }
@@ -95,7 +101,7 @@ func newMemory(c *Context, allocation *alloc.Memory, access Access) *memory {
 
 func (m *memory) close() error {
 	m.cleanup.Stop()
-	return m.Life.Close()
+	return m.Close()
 }
 
 // allocate makes a buffer's memory. The caller has retained the context.
@@ -106,7 +112,7 @@ func allocate(a *alloc.Allocator, size int, cfg memoryConfig) (m *alloc.Memory, 
 	case cfg.shared:
 		m, err = a.NewShared(cfg.access.describe().memoryFlags, size)
 	default:
-		m, err = a.NewBuffer(cfg.access.describe().memoryFlags, size, cfg.pooled)
+		m, err = a.NewBuffer(cfg.access.describe().memoryFlags, size, alloc.Reuse{Pooled: cfg.pooled, Queued: !cfg.uploads, Queue: cfg.queue})
 	}
 	if err == nil && !cfg.uninitialized {
 		if err := a.Zero(m); err != nil {

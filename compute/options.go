@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
@@ -20,6 +21,7 @@ type config struct {
 	logger       *slog.Logger
 	logResources bool
 	profiling    bool
+	strict       bool
 	poolLimit    int64
 }
 
@@ -64,8 +66,23 @@ func WithPoolLimit(bytes int64) Option {
 	return func(c *config) { c.poolLimit = max(bytes, 0) }
 }
 
+// WithoutCompiling makes the context strict, as CLKIT_STRICT=true does: whatever would compile fails instead,
+// with an error that wraps [ErrWouldCompile] and says why the cache missed. A test can so prove a bundle complete.
+//
+// That covers the driver's own compiles. NVIDIA's are refused likewise. PoCL compiles a kernel as it
+// first runs with a new size of work-group, which only [Context.Close] can report.
+func WithoutCompiling() Option {
+	return func(c *config) { c.strict = true }
+}
+
 func configure(opts []Option) (*config, error) {
 	c := &config{poolLimit: -1}
+	if value := os.Getenv("CLKIT_STRICT"); value != "" {
+		var err error
+		if c.strict, err = strconv.ParseBool(value); err != nil {
+			return nil, fmt.Errorf("CLKIT_STRICT=%q: want true or false", value)
+		}
+	}
 	for _, opt := range opts {
 		opt(c)
 	}

@@ -94,3 +94,63 @@ func TestPoolGivesBackOnAFullDevice(t *testing.T) {
 	holds(t, must(large.Slice(2*size-4, 2*size))(t), make([]byte, 4))
 	usesMemory(t, c, int64(2*size), 0)
 }
+
+// step is one round of a loop that never waits: it copies from into a new buffer, adds 1, and closes from.
+func (r rig) step(q *compute.Queue, from *compute.Buffer[int32], opts ...compute.MemoryOption) *compute.Buffer[int32] {
+	r.t.Helper()
+	to := r.zeros(append(opts, compute.Pooled())...)
+	check(r.t, q.Enqueue(r.kernel("sum"), compute.Grid(items), to, from, must(compute.Once(r.t.Context(), r.Context, "one", func() (*compute.Buffer[int32], error) {
+		return compute.Upload(r.t.Context(), r.Context, []int32{1})
+	}))(r.t)))
+	check(r.t, from.Close())
+	return to
+}
+
+// keepBusy gives q a kernel that runs for some tenths of a second.
+func keepBusy(t *testing.T, q *compute.Queue) *compute.Event {
+	t.Helper()
+	if testenv.Is(t, testenv.Oclgrind) || testenv.Is(t, testenv.Rusticl) {
+		t.Skip("the simulator runs a kernel inside the call that starts it, and llvmpipe cuts loops short")
+	}
+	k := kernelOf(t, q.Context(), "kernel void slow(global uint *y, uint n) { uint x = 1; while (n--) x = x * x + n; *y = x | 1; }", "slow")
+	return must(q.Launch(k, compute.Grid(1), must(compute.NewBuffer[uint32](q.Context(), 1))(t), uint32(1<<28)))(t)
+}
+
+func TestPoolReusesInQueueOrder(t *testing.T) {
+	for name, opts := range map[string][]compute.MemoryOption{"zeroed": nil, "uninitialised": {compute.Uninitialized()}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			y := r.step(r.Queue(), r.zeros())
+			keepBusy(t, r.Queue())
+			for range 99 {
+				y = r.step(r.Queue(), y, opts...)
+			}
+			if use := r.MemoryUse(); use.Buffers+use.Idle > 8*4*items {
+				t.Errorf("100 steps of %d bytes hold %+v", 4*items, use)
+			}
+			holds(t, y, allOf(100))
+		})
+	}
+}
+
+func TestABlockThatChangesQueuesWaitsForItsEarlierUse(t *testing.T) {
+	r := newRig(t)
+	other := must(r.NewQueue())(t)
+	y := r.step(r.Queue(), r.zeros())
+	keepBusy(t, r.Queue())
+	for range 9 {
+		y = r.step(r.Queue(), y)
+	}
+	// These take blocks that the steps have yet to use.
+	var others []*compute.Buffer[int32]
+	for i := range int32(4) {
+		b := r.zeros(compute.Pooled())
+		check(t, other.Enqueue(r.kernel("add"), compute.Grid(items), b, 1000+i))
+		others = append(others, b)
+	}
+	check(t, other.Finish(t.Context()))
+	holds(t, y, allOf(10))
+	for i, b := range others {
+		holds(t, b, allOf(1000+int32(i)))
+	}
+}

@@ -99,8 +99,19 @@ func (s *scene) launch(q *compute.Queue) error {
 }
 
 // closers end each kind of object. An event has no Close, but a user event can end or fail.
+// shutDownAtOnce leaves the closing to the background.
+func shutDownAtOnce(s *scene) error {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	if err := s.c.Shutdown(ended); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
 var closers = map[string]func(*scene) error{
 	"Context.Close":           func(s *scene) error { return s.c.Close() },
+	"Context.Shutdown":        shutDownAtOnce,
 	"Program.Close":           func(s *scene) error { return s.program.Close() },
 	"Kernel.Close":            func(s *scene) error { return s.kernel.Close() },
 	"Queue.Close":             func(s *scene) error { return s.queue.Close() },
@@ -169,6 +180,7 @@ var users = map[string]func(*scene) error{
 	"Context.Keys":      func(s *scene) error { return failureOf(s.c.Keys(raceSource)) },
 	"Context.Why":       func(s *scene) error { return failureOf(s.c.Why(background, raceSource)) },
 	"Context.MemoryUse": func(s *scene) error { return dropped(s.c.MemoryUse()) },
+	"Context.Counters":  func(s *scene) error { return dropped(s.c.Counters()) },
 	"Context.TrimPool":  func(s *scene) error { s.c.TrimPool(); return nil },
 	"Context.Profile Profile.String Profile.WriteTrace": func(s *scene) error {
 		if p, err := s.c.Profile(); err == nil { // every other scene profiles
@@ -276,6 +288,7 @@ var users = map[string]func(*scene) error{
 // plainValues are the exported calls that touch nothing that can be closed.
 const plainValues = `Access.String ArgumentError.Error ArgumentError.Unwrap BuildError.Error BuildError.Format BuildError.Unwrap
 	Origin.String Verdict.Hit Timing.Duration NewHalf Half.Float32 Half.String Grid Range.After Range.Local Range.Offset
+	Range.On Range.RoundUp Range.With Rect.Place WithoutCompiling
 	After On ForDevice OutOfOrder IntegerChannels Pooled SharedVirtual Uninitialized
 	WithCache WithDevices WithLogger WithPoolLimit WithProfiling WithProperty WithResourceLog`
 

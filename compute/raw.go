@@ -159,6 +159,7 @@ func (b *Buffer[T]) Handle() (handle uintptr, offset int) {
 	if b.bytes().check() != nil {
 		return 0, 0
 	}
+	_ = b.view.memory.Behind(nil).Wait(context.Background()) // a failure is the earlier buffer's
 	return uintptr(b.view.memory.Handle), b.view.offset
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/clkit/clkit/internal/alloc"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
 )
@@ -26,7 +27,8 @@ type Position struct {
 	RowLength, PlaneLength int
 }
 
-func (r Rect) applyTransfer(c *transferConfig) { c.rect = &r }
+// Place makes a Rect a [TransferOption].
+func (r Rect) Place(p *bridge.Placement) { p.Rect = &r }
 
 func (r *Rect) size() ([3]int, error) {
 	if r.Width < 0 || r.Height < 0 || r.Depth < 0 {

@@ -158,6 +158,7 @@ func TestSoak(t *testing.T) {
 	}
 	r := newRig(t)
 	add := r.kernel("add")
+	r.OpenServiceQueues()
 	others := goleak.IgnoreCurrent()
 	var heaps [rounds]uint64
 	for i := range heaps {

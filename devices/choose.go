@@ -21,6 +21,7 @@ type choice struct {
 	pattern, origin string
 	filters         []func(*Device) bool
 	score           func(*Device) float64 // or nil
+	onlyBest        bool
 }
 
 // Matching takes the place of CLKIT_DEVICE and has the same forms: a [Type],
@@ -48,7 +49,7 @@ func All() ([]*Device, error) {
 	}
 	var all []*Device
 	for _, p := range platforms {
-		all = append(all, p.devices...)
+		all = append(all, p.started().devices...)
 	}
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNoDevice, inventory(platforms))
@@ -56,13 +57,14 @@ func All() ([]*Device, error) {
 	return all, nil
 }
 
-// Best returns the first device of [Select].
+// Best returns the first device of [Select]. Once it has a GPU with a driver of its own,
+// it does not start PoCL, Intel's CPU runtime or Oclgrind, unless [RankBy] is given.
 func Best(opts ...Option) (*Device, error) {
-	ranked, err := Select(opts...)
+	list, err := ranked(opts, true)
 	if err != nil {
 		return nil, err
 	}
-	return ranked[0], nil
+	return list[0], nil
 }
 
 // Select lists the devices that fit CLKIT_DEVICE and the options, leaving out
@@ -74,8 +76,10 @@ func Best(opts ...Option) (*Device, error) {
 //  2. The same GPUs through their other drivers.
 //  3. CPUs and accelerators.
 //  4. Software renderers and simulators, whatever type they claim.
-func Select(opts ...Option) ([]*Device, error) {
-	c := choice{pattern: os.Getenv("CLKIT_DEVICE"), origin: "CLKIT_DEVICE="}
+func Select(opts ...Option) ([]*Device, error) { return ranked(opts, false) }
+
+func ranked(opts []Option, onlyBest bool) ([]*Device, error) {
+	c := choice{pattern: os.Getenv("CLKIT_DEVICE"), origin: "CLKIT_DEVICE=", onlyBest: onlyBest}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -87,14 +91,15 @@ func Select(opts ...Option) ([]*Device, error) {
 }
 
 func (c *choice) among(platforms []*Platform, cardOf func(*Device) driver.Card) ([]*Device, error) {
+	isDirectGPU := func(d *Device) bool { return d.kind == GPU && d.route() == driver.Native }
+	isFallback := func(p *Platform) bool { return driver.For(p.name).Fallback }
+	candidates := c.candidates(platforms)
 	var fitting []*Device
-	for _, p := range platforms {
-		for _, d := range p.devices {
-			rejects := func(keep func(*Device) bool) bool { return !keep(d) }
-			if d.flaw() == "" && d.matches(c.pattern) && !slices.ContainsFunc(c.filters, rejects) {
-				fitting = append(fitting, d)
-			}
-		}
+	if c.onlyBest && c.score == nil {
+		fitting = c.fitting(slices.DeleteFunc(slices.Clone(candidates), isFallback))
+	}
+	if !slices.ContainsFunc(fitting, isDirectGPU) {
+		fitting = c.fitting(candidates)
 	}
 	if len(fitting) == 0 {
 		return nil, fmt.Errorf("%w%s: %s", ErrNoDevice, c.demands(), inventory(platforms))
@@ -104,6 +109,33 @@ func (c *choice) among(platforms []*Platform, cardOf func(*Device) driver.Card) 
 		slices.SortStableFunc(fitting, func(a, b *Device) int { return cmp.Compare(c.score(b), c.score(a)) })
 	}
 	return fitting, nil
+}
+
+// candidates leaves out the other platforms if the pattern names one, by its index or its whole name.
+func (c *choice) candidates(platforms []*Platform) (named []*Platform) {
+	pattern := strings.TrimSpace(c.pattern)
+	for i, p := range platforms {
+		device, byIndex := strings.CutPrefix(pattern, fmt.Sprint(i, ":"))
+		if byIndex && isNumber(device) || pattern != "" && (strings.EqualFold(pattern, p.name) || strings.EqualFold(pattern, driver.For(p.name).Nickname)) {
+			named = append(named, p)
+		}
+	}
+	if named == nil {
+		return platforms
+	}
+	return named
+}
+
+func (c *choice) fitting(platforms []*Platform) (list []*Device) {
+	for _, p := range platforms {
+		for _, d := range p.started().devices {
+			rejects := func(keep func(*Device) bool) bool { return !keep(d) }
+			if d.flaw() == "" && d.matches(c.pattern) && !slices.ContainsFunc(c.filters, rejects) {
+				list = append(list, d)
+			}
+		}
+	}
+	return list
 }
 
 // flaw says why the device is never chosen, or returns "".
@@ -145,7 +177,7 @@ func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") =
 func inventory(platforms []*Platform) string {
 	var items []string
 	for _, p := range platforms {
-		for _, d := range p.devices {
+		for _, d := range p.started().devices {
 			item := fmt.Sprintf("%s is the %s %v", d.index, d.kind, d)
 			if flaw := d.flaw(); flaw != "" {
 				item += ", which " + flaw

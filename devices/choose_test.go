@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -68,6 +69,20 @@ func TestNoMatchListsWhatThereIs(t *testing.T) {
 			if !errors.Is(err, ErrNoDevice) || !strings.Contains(err.Error(), words) {
 				t.Errorf("%s: got %v, want %q", pattern, err, words)
 			}
+		}
+	}
+}
+
+func TestOnlyPlatformsThatMayWinAreStarted(t *testing.T) {
+	for pattern, want := range map[string]string{"": "NVIDIA Clover", "2:0": "NVIDIA", "pocl": "Portable", "cpu": "NVIDIA Clover Portable Intel(R)"} {
+		var started []string
+		platforms := workstation()
+		for _, p := range platforms {
+			p.start = sync.OnceFunc(func() { started = append(started, strings.Fields(p.name)[0]) })
+		}
+		c := choice{pattern: pattern, onlyBest: true}
+		if _, err := c.among(platforms, nil); err != nil || strings.Join(started, " ") != want {
+			t.Errorf("%q started %v with error %v, want %s", pattern, started, err, want)
 		}
 	}
 }

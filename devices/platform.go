@@ -26,8 +26,21 @@ type Platform struct {
 	handle                cl.Platform
 	name, vendor, version string
 	extensions            []string
-	devices               []*Device
-	failure               error // why devices are missing
+
+	// start asks for the devices, which starts most drivers. Only a platform that may be chosen pays for that.
+	start   func()
+	devices []*Device
+	failure error // why devices are missing
+}
+
+// starting keeps two platforms from starting at once, since each changes the process's signals and stacks meanwhile.
+var starting sync.Mutex
+
+func (p *Platform) started() *Platform {
+	if p.start != nil {
+		p.start()
+	}
+	return p
 }
 
 var known struct {
@@ -69,6 +82,8 @@ func Refresh() {
 }
 
 func discover() ([]*Platform, error) {
+	starting.Lock()
+	defer starting.Unlock()
 	defer driver.EnlargeStacks()()
 	if err := LoadLibrary(""); err != nil {
 		return nil, err
@@ -87,7 +102,6 @@ func discover() ([]*Platform, error) {
 	return platforms, nil
 }
 
-// describePlatform keeps failures to itself, so that one broken driver does not hide the others.
 func describePlatform(handle cl.Platform, index int) *Platform {
 	p := &Platform{
 		handle:     handle,
@@ -96,8 +110,17 @@ func describePlatform(handle cl.Platform, index int) *Platform {
 		version:    text(handle.Info(cl.PlatformVersion)),
 		extensions: sortedWords(text(handle.Info(cl.PlatformExtensions))),
 	}
+	p.start = sync.OnceFunc(func() { p.findDevices(index) })
+	return p
+}
+
+// findDevices keeps failures to itself, so that one broken driver does not hide the others.
+func (p *Platform) findDevices(index int) {
+	starting.Lock()
+	defer starting.Unlock()
+	defer driver.EnlargeStacks()()
 	var handles []cl.Device
-	handles, p.failure = handle.Devices()
+	handles, p.failure = p.handle.Devices()
 	for i, deviceHandle := range handles {
 		d, err := describeDevice(p, deviceHandle, fmt.Sprintf("%d:%d", index, i))
 		if err != nil {
@@ -106,7 +129,6 @@ func describePlatform(handle cl.Platform, index int) *Platform {
 		}
 		p.devices = append(p.devices, d)
 	}
-	return p
 }
 
 // text returns "" where the driver has no answer.
@@ -130,7 +152,7 @@ func (p *Platform) Version() string { return p.version }
 func (p *Platform) Extensions() []string { return slices.Clone(p.extensions) }
 
 // Devices lists the platform's devices in the driver's order. There may be none.
-func (p *Platform) Devices() []*Device { return slices.Clone(p.devices) }
+func (p *Platform) Devices() []*Device { return slices.Clone(p.started().devices) }
 
 // Handle returns the cl_platform_id, which needs no release.
 func (p *Platform) Handle() uintptr { return uintptr(p.handle) }

@@ -119,9 +119,9 @@ func TestLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestLibraryLinksNoTools(t *testing.T) {
-	unwanted := regexp.MustCompile(`(?m)^.*(cobra|pflag|progressbar|toml|gonum|minio|net/http|runtime/cgo).*$`)
+	unwanted := regexp.MustCompile(`(?m)^.*(cobra|pflag|progressbar|toml|gonum|minio|net/http|runtime/cgo|go/parser|go/types|x/tools).*$`)
 	t.Setenv("CGO_ENABLED", "0")
-	if found := unwanted.FindAllString(goTool(t, "..", "list", "-deps", "./compute", "./kernels", "./array"), -1); found != nil {
+	if found := unwanted.FindAllString(goTool(t, "..", "list", "-deps", "./compute", "./kernels", "./array", "./work/..."), -1); found != nil {
 		t.Errorf("the library imports %v", found)
 	}
 }

@@ -154,3 +154,19 @@ func TestStreamsOnQueues(t *testing.T) {
 		check(r, callers.Wait())
 	})
 }
+
+func TestAContextKeepsABoundedNumberOfExpressions(t *testing.T) {
+	if !testenv.Is(t, testenv.Intel) || testing.Short() {
+		t.Skip("it compiles 600 programs")
+	}
+	c := testenv.Context(t)
+	x := upload(t, c, []int32{0})
+	const expressions = 600
+	for i := range expressions + 1 { // the last is the first again
+		check(t, Map(t.Context(), x, fmt.Sprint("x + ", i%expressions), Args{"x": x}))
+	}
+	got := c.Counters()
+	if sum := must(x.Download(t.Context()))(t)[0]; sum != expressions*(expressions-1)/2 || got.Programs > 512 || got.Compiles != expressions {
+		t.Errorf("got %d and %+v", sum, got)
+	}
+}

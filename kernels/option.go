@@ -3,10 +3,27 @@ package kernels
 import (
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/bridge"
 )
 
 // Option configures a call. One that does not apply to the call is an error.
+//
+// [On] and [After] also place a buffer's transfers and, through [compute.Range.With], a kernel of your own.
 type Option func(*settings)
+
+// Place makes an Option a [compute.TransferOption].
+func (o Option) Place(p *bridge.Placement) {
+	var s settings
+	if o(&s); s.chosen {
+		p.Queue, p.HasQueue = s.queue, true
+	}
+	for _, e := range s.After {
+		p.After = append(p.After, e)
+	}
+	if s.NoWait || s.Label != "" || s.choices != (choices{}) {
+		p.Misfit = algo.Invalid("of the options of package kernels, only On and After apply")
+	}
+}
 
 type settings struct {
 	algo.Options

@@ -240,7 +240,8 @@ func TestSortOnSmallDevice(t *testing.T) {
 		small.Limits.MaxWorkGroup, small.Limits.LocalMemory = device.maxGroup, device.local
 
 		plan := radix.NewPlan(small, algo.TypeOf[int32](), 4, len(keys))
-		used := must(small.Kernel(plan.Program, "scatter").Limits(c.Device()))(t).LocalMemory
+		program := must(c.Build(t.Context(), plan.Program.Source()))(t)
+		used := must(must(program.Kernel("scatter"))(t).Limits(c.Device()))(t).LocalMemory
 		if plan.Group != device.group || used > device.local {
 			t.Errorf("%+v gets groups of %d that use %d bytes", device, plan.Group, used)
 		}

@@ -39,8 +39,8 @@ func workerCommand() *cobra.Command {
 }
 
 func workersFor(cmd *cobra.Command, timeout time.Duration) worker.Config {
-	config := worker.Config{Args: []string{"__worker", cmd.Name()}, Timeout: timeout}
-	var warned sync.Map // workers meet the same trouble
+	config := worker.Config{Args: []string{"__worker", cmd.Name()}, Timeout: timeout, Env: []string{"CLKIT_STRICT="}} // compiling is their job
+	var warned sync.Map                                                                                               // workers meet the same trouble
 	config.Warn = func(line string) {
 		if _, repeated := warned.LoadOrStore(line, true); !repeated {
 			cmd.PrintErrln(safe(line))

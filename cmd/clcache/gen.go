@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/cmd/clcache/internal/project"
+	"github.com/clkit/clkit/cmd/clcache/internal/warm"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/gen"
@@ -23,22 +26,28 @@ func genCommand() *cobra.Command {
 		check  bool
 	)
 	cmd := &cobra.Command{
-		Use:   "gen FILE…",
+		Use:   "gen [FILE|clcache.toml]…",
 		Short: "Write Go bindings with a typed method for each kernel",
 		Long: `Write a Go file that holds the programs with their headers, a typed method for
 each kernel, and Go structs for their structs. The result works on any driver.
 Generate again after every change to a source, or to what it includes or calls.
 
 OpenCL C needs a driver. A Go file needs none: its functions that are marked
-//clkit:kernel or //clkit:func are translated, with all that they call.`,
+//clkit:kernel or //clkit:func are translated, with all that they call.
+
+A project file stands for its programs, each with its name, version and options,
+and the first value of each macro. With no argument, gen reads ./clcache.toml.`,
 		Example: `  //go:generate go tool clcache gen blur.cl
   //go:generate go tool clcache gen step.go
   clcache gen blur.cl -I ../include -D TILE=16 -o blur_cl.go
   clcache gen blur.cl --check`,
 		PreRunE: reserveStdout,
 		RunE: func(cmd *cobra.Command, files []string) error {
-			r.Files, r.Options, r.Name, r.Version = files, flags.like.Options, flags.like.Name, flags.like.Version
+			r.Options, r.Name, r.Version = flags.like.Options, flags.like.Name, flags.like.Version
 			r.Package = cmp.Or(r.Package, os.Getenv("GOPACKAGE"))
+			if err := addFiles(&r, files); err != nil {
+				return err
+			}
 			if err := r.Validate(); err != nil {
 				return usageError{err}
 			}
@@ -58,9 +67,36 @@ OpenCL C needs a driver. A Go file needs none: its functions that are marked
 	}
 	f.StringVar(&device, "device", "", "the `DEVICE` that compiles, as in CLKIT_DEVICE")
 	f.BoolVar(&check, "check", false, "write nothing, and fail if the Go file is out of date")
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl", "go"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"cl", "go", "toml"}, cobra.ShellCompDirectiveFilterFileExt)
 	completeFlag(cmd, "device", completeDevices)
 	return cmd
+}
+
+// addFiles expands project files. It leaves out their SPIR-V, which does not describe its kernels.
+func addFiles(r *gen.Request, paths []string) error {
+	if _, err := os.Stat(project.FileName); err == nil && len(paths) == 0 {
+		paths = []string{project.FileName}
+	}
+	r.Own = map[int]compute.Source{}
+	for _, path := range paths {
+		if !warm.IsProject(path) {
+			r.Files = append(r.Files, path)
+			continue
+		} else if r.Name != "" {
+			return usagef("--name does not apply to a project file, which names its own programs")
+		}
+		programs, err := project.ReadFirst(path)
+		if err != nil {
+			return err
+		}
+		r.Output = cmp.Or(r.Output, "clcache_cl.go")
+		for _, p := range programs {
+			if filepath.Ext(p.File) != ".spv" {
+				r.Own[len(r.Files)], r.Files = p, append(r.Files, p.File)
+			}
+		}
+	}
+	return nil
 }
 
 // openCompiler returns a context that leaves the cache alone.

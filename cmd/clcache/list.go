@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +20,14 @@ func listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [ID…]",
 		Short: "List the cached programs",
+		Long:  "List the programs in the cache, and in the bundles and directories of CLKIT_LAYERS.",
 		Example: `  clcache list
+  CLKIT_LAYERS=app.bundle clcache list
   clcache list --device nvidia --older-than 30d --json`,
 		PreRunE: reserveStdout,
 		RunE: withCache(func(cmd *cobra.Command, ids []string, c *cache.Cache) error {
-			if err := chosen.resolve(cmd.Context(), c, ids); err != nil {
+			layered := readLayers(cmd, c)
+			if err := chosen.resolve(cmd.Context(), c, ids, layered...); err != nil {
 				return err
 			}
 			out := newListing(cmd)
@@ -35,6 +39,11 @@ func listCommand() *cobra.Command {
 					out.add(summarize(info, err))
 				}
 			}
+			for _, e := range layered {
+				if chosen.matches(e.Info) {
+					out.add(summarize(e.Info, nil))
+				}
+			}
 			if out.entries == 0 && out.json == nil {
 				cmd.PrintErrln("No entries in", safe(c.Dir()))
 			}
@@ -43,6 +52,31 @@ func listCommand() *cobra.Command {
 	}
 	chosen.addFlags(cmd)
 	return cmd
+}
+
+// readLayers warns of what it cannot read.
+func readLayers(cmd *cobra.Command, c *cache.Cache) (entries []*cache.Entry) {
+	for e, err := range c.ListLayers(cmd.Context()) {
+		if err != nil {
+			cmd.PrintErrln("clcache:", safe(err.Error()))
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// findLayered returns the one entry whose id has a prefix, or nil.
+func findLayered(entries []*cache.Entry, id string) (found *cache.Entry) {
+	for _, e := range entries {
+		if id == "" || !strings.HasPrefix(e.Key.String(), strings.ToLower(id)) {
+			continue
+		} else if found != nil && found.Key != e.Key {
+			return nil
+		}
+		found = cmp.Or(found, e)
+	}
+	return found
 }
 
 // A summary is an entry as listings show it.
@@ -56,6 +90,7 @@ type summary struct {
 	State    string    `json:"state"`
 	Size     int64     `json:"size"`
 	LastUsed time.Time `json:"last_used"`
+	Layer    string    `json:"layer,omitempty"`
 	Error    string    `json:"error,omitempty"`
 }
 
@@ -64,7 +99,7 @@ func summarize(info cache.Info, unreadable error) summary {
 	s := summary{
 		ID: info.Key, Name: info.Name(), Version: info.Inputs.Version,
 		Device: deviceOf(info.Inputs.Fingerprint), Driver: info.Inputs.Fingerprint.Driver, Options: orEmpty(info.Inputs.Options),
-		State: info.State.String(), Size: info.Size, LastUsed: info.LastUsed,
+		State: info.State.String(), Size: info.Size, LastUsed: info.LastUsed, Layer: info.Layer,
 	}
 	if unreadable != nil {
 		s.State, s.Error = "unreadable", unreadable.Error()
@@ -121,8 +156,12 @@ func printEntries(w io.Writer, entries []summary) {
 	t := newTable(w)
 	t.row("ID", "NAME", "VERSION", "STATE", "SIZE", "USED", "DEVICE", "OPTIONS")
 	for _, s := range entries {
+		used := humanize.Time(s.LastUsed)
+		if s.Layer != "" { // which keeps no time of use
+			used = "in " + filepath.Base(s.Layer)
+		}
 		t.row(shortID(s.ID), cmp.Or(s.Name, "-"), cmp.Or(s.Version, "-"), s.State, byteSize(s.Size),
-			humanize.Time(s.LastUsed), cmp.Or(s.Device, "-"), cmp.Or(strings.Join(s.Options, " "), "-"))
+			used, cmp.Or(s.Device, "-"), cmp.Or(strings.Join(s.Options, " "), "-"))
 	}
 	t.flush()
 }

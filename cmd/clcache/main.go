@@ -22,6 +22,7 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		warmCommand(),
+		recordCommand(),
 		listCommand(),
 		showCommand(),
 		whyCommand(),
@@ -65,10 +66,13 @@ func run(ctx context.Context) int {
 	if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) {
 		return 1 // the reader has seen enough, as in "clcache list | head"
 	}
-	if ctx.Err() != nil {
+	passedOn, hasStatus := errors.AsType[statusError](err)
+	if ctx.Err() != nil && !hasStatus {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "clcache:", safeLines(strings.TrimSpace(err.Error())))
+	if fmt.Fprintln(os.Stderr, "clcache:", safeLines(strings.TrimSpace(err.Error()))); hasStatus {
+		return passedOn.status
+	}
 	if started && !errors.As(err, new(usageError)) {
 		return 1
 	}
@@ -125,6 +129,7 @@ func interruptible() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop() // a second signal ends the process at once
+		commandRuns.Lock()
 		time.Sleep(stopGrace)
 		time.AfterFunc(messageGrace, func() { os.Exit(1) })
 		fmt.Fprintln(os.Stderr, "clcache: interrupted")

@@ -54,7 +54,7 @@ func (s *selector) addFlags(cmd *cobra.Command) {
 }
 
 // resolve checks the flags and adds the entries that ids name. Call it before matches.
-func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string) error {
+func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string, layered ...*cache.Entry) error {
 	// An unset shell variable must not select everything.
 	if slices.ContainsFunc(slices.Concat(s.names, s.devices, ids), func(v string) bool { return strings.TrimSpace(v) == "" }) {
 		return usagef("a name, device or id is empty")
@@ -77,6 +77,9 @@ func (s *selector) resolve(ctx context.Context, c *cache.Cache, ids []string) er
 		key, found := onlyKey(all, strings.ToLower(id))
 		if !found {
 			info, err := c.Find(ctx, id)
+			if e := findLayered(layered, id); e != nil && errors.Is(err, cache.ErrMiss) {
+				info = e.Info
+			}
 			if key = info.Key; key == (cache.Key{}) { // a damaged entry has a key, and can be selected
 				return err
 			}

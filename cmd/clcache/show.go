@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -35,7 +36,7 @@ func showCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "show ID",
 		Short: "Describe one entry",
-		Long:  "Describe one entry. Any unique start of its id will do.",
+		Long:  "Describe one entry of the cache, or else of CLKIT_LAYERS. Any unique start of its id will do.",
 		Example: `  clcache show 3fa9c1
   clcache show 3fa9c1 --json`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: completeIDs,
@@ -45,15 +46,20 @@ func showCommand() *cobra.Command {
 				return err
 			}
 			info, err := c.Find(cmd.Context(), args[0])
+			read := func() (*cache.Entry, error) { return c.Get(info.Key) }
 			if info.Key == (cache.Key{}) {
-				return err
+				layered := findLayered(readLayers(cmd, c), args[0])
+				if layered == nil || !errors.Is(err, cache.ErrMiss) {
+					return err
+				}
+				info, err, read = layered.Info, nil, func() (*cache.Entry, error) { return layered, nil }
 			}
 			d := details{
-				summary: summarize(info, err), Note: info.Note, Path: c.Path(info.Key), RawSize: info.RawSize,
+				summary: summarize(info, err), Note: info.Note, Path: cmp.Or(info.Layer, c.Path(info.Key)), RawSize: info.RawSize,
 				CompileSeconds: info.CompileTime.Seconds(), Created: info.Created, Host: info.Host, Names: orEmpty(info.Names),
 				Kernels: orEmpty(info.Kernels), Files: orEmpty(info.Inputs.Files), Fingerprint: info.Inputs.Fingerprint,
 			}
-			if err = cmp.Or(err, d.readParts(c)); err != nil {
+			if err = cmp.Or(err, d.readParts(read)); err != nil {
 				d.summary = summarize(info, err)
 			}
 			return cmp.Or(report(cmd, d, func(w io.Writer) { d.print(w, info.CompileTime) }), err)
@@ -61,8 +67,8 @@ func showCommand() *cobra.Command {
 	}
 }
 
-func (d *details) readParts(c *cache.Cache) error {
-	entry, err := c.Get(d.ID)
+func (d *details) readParts(read func() (*cache.Entry, error)) error {
+	entry, err := read()
 	if err != nil {
 		return err
 	}
@@ -96,9 +102,13 @@ func (d details) print(w io.Writer, compileTime time.Duration) {
 		field("Setting", name+"="+d.Fingerprint.Settings[name])
 	}
 	field("Path", d.Path)
-	field("Used", d.LastUsed.Local().Format(time.DateTime))
+	if d.Layer == "" {
+		field("Used", d.LastUsed.Local().Format(time.DateTime))
+	}
 	if !d.Created.IsZero() {
-		field("Created", fmt.Sprintf("%s on %s, compiled in %s", d.Created.Local().Format(time.DateTime), d.Host, roughly(compileTime)))
+		if d.Layer == "" || d.Host != "" { // a bundle has neither host nor time
+			field("Created", fmt.Sprintf("%s on %s, compiled in %s", d.Created.Local().Format(time.DateTime), d.Host, roughly(compileTime)))
+		}
 		field("Size", fmt.Sprintf("%s (%s uncompressed)", byteSize(d.Size), byteSize(d.RawSize)))
 	}
 	for _, ref := range d.Names {

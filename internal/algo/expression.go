@@ -68,7 +68,7 @@ func (c *Call) Expression(place, text string, result codegen.Scalar, n int, args
 		}
 	}
 	key := expressionKey{place, text, c.signature(operands), result.Computed(), c.NoFloat64}
-	p, ok := c.space.expressions.once(c, key, func() (parsed, error) { return key.parse(operands) })
+	p, ok := c.space.expressions.get(c, forAWhile, key, func() (parsed, error) { return key.parse(operands) })
 	if !ok {
 		return Expression{}
 	}

@@ -14,10 +14,11 @@ func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 	if c.err != nil {
 		return
 	}
-	k := c.Kernel(p, name)
-	if k == nil {
+	k := c.kernel(p, name)
+	if k.of == nil {
 		return
 	}
+	defer k.of.Release()
 	flat := c.space.args[:0]
 	c.space.numbersUsed = 0
 	for _, arg := range args {
@@ -59,9 +60,9 @@ func (c *Call) Launch(p Program, name string, grid compute.Range, args ...any) {
 	switch flat = c.appendOrigin(flat); {
 	case c.err != nil:
 	case c.chained:
-		c.follow(c.queue.Launch(k, grid.After(c.after...), flat...))
+		c.follow(c.queue.Launch(k.Kernel, grid.After(c.after...), flat...))
 	default:
-		c.follow(nil, c.queue.Enqueue(k, grid, flat...))
+		c.follow(nil, c.queue.Enqueue(k.Kernel, grid, flat...))
 	}
 	clear(flat) // or the workspace would keep the caller's buffers from the collector
 	c.space.args = flat

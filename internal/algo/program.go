@@ -2,7 +2,6 @@ package algo
 
 import (
 	"embed"
-	"errors"
 	"io/fs"
 	"strings"
 	"testing/fstest"
@@ -50,38 +49,4 @@ func (b flatFiles) Open(name string) (fs.File, error) {
 		name = found[0]
 	}
 	return Files.Open(name)
-}
-
-type kernelID struct {
-	name string
-	Program
-}
-
-// Kernel returns one of p's kernels, which lives as long as the context, or nil if that fails.
-func (c *Call) Kernel(p Program, name string) *compute.Kernel {
-	k, _ := c.space.kernels.once(c, kernelID{name, p}, func() (*compute.Kernel, error) {
-		built, err := c.build(p)
-		if err != nil {
-			return nil, c.explain(err)
-		}
-		return built.Kernel(name)
-	})
-	return k
-}
-
-func (c *Call) build(p Program) (*compute.Program, error) {
-	return compute.Once(c.ctx, c.context, p, func() (*compute.Program, error) { return c.context.Build(c.ctx, p.Source()) })
-}
-
-// Builds reports whether the driver takes a program that the algorithm can do without. A context tries once.
-func (c *Call) Builds(p Program) bool {
-	type tried Program
-	builds, err := compute.Once(c.ctx, c.context, tried(p), func() (bool, error) {
-		_, err := c.build(p)
-		if _, refused := errors.AsType[*compute.BuildError](err); refused {
-			return false, nil
-		}
-		return true, err
-	})
-	return !c.Fail(err) && builds
 }

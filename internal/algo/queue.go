@@ -14,7 +14,9 @@ type queueState struct {
 	bridge.Queue
 	queue          *compute.Queue
 	target         Target
+	programs       *programTable
 	severalDevices bool
+	pooled         compute.MemoryOption
 	deferredFaults
 
 	mu     sync.Mutex
@@ -34,8 +36,12 @@ func stateOf(ctx context.Context, q *compute.Queue) (*queueState, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := &queueState{Queue: inside, queue: q, target: t, severalDevices: len(q.Context().Devices()) > 1}
-	state.turn = make(chan struct{}, 1)
+	programs, err := compute.Once(ctx, q.Context(), struct{}{}, newProgramTable)
+	if err != nil {
+		return nil, err
+	}
+	state := &queueState{Queue: inside, queue: q, target: t, programs: programs, severalDevices: len(q.Context().Devices()) > 1}
+	state.turn, state.pooled = make(chan struct{}, 1), bridge.PooledOn(q).(compute.MemoryOption)
 	inside.Attached.CompareAndSwap(nil, state)
 	return inside.Attached.Load().(*queueState), nil
 }

@@ -56,7 +56,7 @@ func (c *Call) Prepare(r Template, e Expression, vectors ...Buffer) Program {
 	if len(c.texts) > 0 && (r.operator != "" && !r.lanewise || slices.ContainsFunc(c.texts, func(t callerText) bool { return t.code.Text == e.Text })) {
 		key.name, key.label = c.opts.Name, c.opts.Label
 	}
-	p, _ := c.space.templates.once(c, key, func() (Program, error) {
+	p, _ := c.space.templates.get(c, forAWhile, key, func() (Program, error) {
 		p := c.Program(r, e)
 		if key.name != "" {
 			p.Label = c.label()

@@ -92,7 +92,7 @@ func (c *Call) Tuned(t Tunable) (Program, tune.Choice) {
 		trial.Used = true
 		return t.With(trial.Choice), trial.Choice
 	}
-	w, ok := c.space.winners.once(c, t.id(c.Device), func() (*winner, error) { return t.loadWinner(c.ctx, c.context, c.Device) })
+	w, ok := c.space.winners.get(c, forGood, t.id(c.Device), func() (*winner, error) { return t.loadWinner(c.ctx, c.context, c.Device) })
 	if !ok {
 		return t.Untuned(), tune.Defaults(t.Params)
 	}

@@ -28,7 +28,7 @@ func (c *Call) TunedTemplate(r Template, describe func(Target) TunableTemplate) 
 	if c.Path == CPUPath || r.Type.Size != 4 || r.Lanes != 4 {
 		return r
 	}
-	t, ok := c.space.tunables.once(c, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (*TunableTemplate, error) {
+	t, ok := c.space.tunables.get(c, forGood, tunableTemplateKey{c.Device.Handle(), c.Path, r.File}, func() (*TunableTemplate, error) {
 		return new(describe(c.Target)), nil
 	})
 	if ok && r.Tiling == t.untunedTiling {

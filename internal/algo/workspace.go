@@ -82,7 +82,7 @@ func (c *Call) Scratch(t codegen.Scalar, n int) Buffer {
 		return c.fixed().Slice(start, start+n*t.Size).As(t)
 	}
 	if c.err == nil {
-		if b, err := compute.NewBuffer[byte](c.context, n*t.Size, compute.Pooled(), compute.Uninitialized()); !c.Fail(err) {
+		if b, err := compute.NewBuffer[byte](c.context, n*t.Size, c.state.pooled); !c.Fail(err) {
 			c.scratch = append(c.scratch, b)
 			return BufferOf(b).As(t)
 		}

@@ -11,9 +11,8 @@
 //
 // # Locks
 //
-// The pool and the table of mappings call nothing while they are locked. The
-// staging lock is held for a whole transfer, so it comes before all others,
-// package stream's too. That of the watch list is held while buffers close.
+// The pool, the staging chunks and the table of mappings call nothing while they
+// are locked. The lock of the watch list is held while buffers close.
 package alloc
 
 import (
@@ -61,7 +60,7 @@ func New(streams *stream.Set, poolLimit int64) *Allocator {
 // Close frees what the allocator keeps for reuse. Call it when nothing retains
 // the context. The zero Allocator keeps nothing.
 func (a *Allocator) Close() (err error) {
-	for _, pair := range a.staging.chunks {
+	for _, pair := range a.staging.idle {
 		err = errors.Join(err, pair[0].Free(), pair[1].Free())
 	}
 	return errors.Join(err, a.slots.Free(), a.pool.trim(0))
@@ -98,9 +97,11 @@ func (a *Allocator) Usage() (buffers, idle int64) {
 	return a.pool.allocated.Load() - a.pool.idleBytes, a.pool.idleBytes
 }
 
-// runOn submits a command to d's service queue and waits for it.
+// runOn submits a command to a service queue of d and waits for it.
 func runOn(d *stream.Device, name string, category stream.Category, enqueue stream.Enqueue) error {
-	e, err := d.Service.NewCommand(name, category, 0, stream.WithEvent).SubmitNow(nil, enqueue)
+	service := d.Borrow()
+	defer service.Return()
+	e, err := service.NewCommand(name, category, 0, stream.WithEvent).SubmitNow(nil, enqueue)
 	if err != nil {
 		return err
 	}

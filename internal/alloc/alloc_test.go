@@ -38,7 +38,7 @@ func newAllocator(t *testing.T) (a *alloc.Allocator, q *stream.Queue) {
 
 func newBuffer(t *testing.T, a *alloc.Allocator, size int, pooled bool) *alloc.Memory {
 	t.Helper()
-	m, err := a.NewBuffer(cl.MemReadWrite, size, pooled)
+	m, err := a.NewBuffer(cl.MemReadWrite, size, alloc.Reuse{Pooled: pooled})
 	check(t, err)
 	return m
 }

@@ -25,7 +25,7 @@ func (h HostMemory) Free() error {
 	return h.free()
 }
 
-// Map maps a range of m through d's service queue. Until that is freed, commands cannot use m.
+// Map maps a range of m through a service queue of d. Until that is freed, commands cannot use m.
 func (m *Memory) Map(d *stream.Device, flags uint64, offset, size int) (HostMemory, error) {
 	if err := m.Life.Retain(); err != nil {
 		return HostMemory{}, err
@@ -61,7 +61,9 @@ func mapBuffer(d *stream.Device, category stream.Category, handle cl.Mem, flags 
 	if size == 0 {
 		return nil, nil
 	}
-	_, err = d.Service.NewCommand("map", category, size, stream.Blocking).SubmitNow(nil, func(cmd *cl.Command) (err error) {
+	service := d.Borrow()
+	defer service.Return()
+	_, err = service.NewCommand("map", category, size, stream.Blocking).SubmitNow(nil, func(cmd *cl.Command) (err error) {
 		bytes, err = cmd.Map(handle, flags, offset, size)
 		return err
 	})

@@ -24,6 +24,13 @@ type Memory struct {
 
 	guard  *cl.SubBufferGuard
 	mapped atomic.Int32 // open mappings
+
+	// These are for a pooled buffer.
+	pool      *pool
+	lease     *lease
+	lastQueue atomic.Pointer[stream.Queue]
+	handover
+	guessed bool // nobody said that it would be used on the handover's queue
 }
 
 // Adopt makes a Memory of a driver's object, which free gives up.
@@ -35,25 +42,27 @@ func (a *Allocator) Adopt(kind string, handle cl.Mem, size int, free func() erro
 	return m
 }
 
-// NewBuffer makes an uninitialised buffer. A pooled one comes from the pool if it can, and returns there.
-func (a *Allocator) NewBuffer(flags uint64, size int, pooled bool) (*Memory, error) {
+// Reuse says which blocks a new buffer may have.
+type Reuse struct {
+	Pooled bool // those of the pool, to which it then returns
+	// Queued adds those that closed buffers still use on Queue. If that is nil, the pool guesses.
+	Queued bool
+	Queue  *stream.Queue
+}
+
+// NewBuffer makes an uninitialised buffer.
+func (a *Allocator) NewBuffer(flags uint64, size int, reuse Reuse) (*Memory, error) {
 	p, b := &a.pool, block{blockClass: blockClass{flags, max(size, 1)}} // OpenCL has no empty buffer
 	if a.streams.Devices[0].UnifiedMemory() {
 		b.flags |= cl.MemAllocHostPtr // so that mapping needs no copy
 	}
-	free := func() error { return p.destroy(b) }
-	if pooled {
+	var l *lease
+	var from handover
+	if reuse.Pooled {
 		b.size = p.roundUp(b.size)
-		free = func() error { return p.put(b) }
-		if b.handle = p.take(b.blockClass); b.handle == 0 {
-			a.streams.Poll() // a closed buffer comes back only once its commands are seen to end
-			b.handle = p.take(b.blockClass)
-		}
-		if b.handle == 0 && a.collect(false) {
-			b.handle = p.take(b.blockClass)
-		}
+		l, from = a.takePooled(b.blockClass, reuse)
 	}
-	if b.handle == 0 {
+	if l == nil {
 		// Drivers that work in the host's memory never refuse, so do not wait for that.
 		if p.allocated.Load()+int64(b.size) > a.Capacity {
 			a.Reclaim()
@@ -63,9 +72,35 @@ func (a *Allocator) NewBuffer(flags uint64, size int, pooled bool) (*Memory, err
 		if err != nil {
 			return nil, err
 		}
-		p.allocated.Add(int64(b.size))
+		if p.allocated.Add(int64(b.size)); !reuse.Pooled {
+			return a.Adopt("buffer", b.handle, size, func() error { return p.destroy(b) }), nil
+		}
+		l = &lease{block: b, holders: 1}
 	}
-	return a.Adopt("buffer", b.handle, size, free), nil
+	m := a.Adopt("buffer", l.handle, size, func() error { return p.release(l) })
+	m.pool, m.lease, m.handover, m.guessed = p, l, from, reuse.Queue == nil
+	p.own(l, m.Life)
+	return m, nil
+}
+
+// takePooled tries the cheapest ways first. It returns nil if the pool has no block.
+func (a *Allocator) takePooled(class blockClass, reuse Reuse) (l *lease, from handover) {
+	isIdle := func() bool {
+		if handle := a.pool.take(class); handle != 0 {
+			l = &lease{block: block{class, handle}, holders: 1}
+		}
+		return l != nil
+	}
+	isBusy := func() bool {
+		l, from = a.pool.takeBusy(class, reuse.Queue)
+		return l != nil
+	}
+	if isIdle() || reuse.Queue != nil && isBusy() {
+		return l, from
+	}
+	a.streams.Poll() // a closed buffer comes back only once its commands are seen to end
+	_ = isIdle() || reuse.Queued && isBusy() || a.collect(false) && isIdle()
+	return l, from
 }
 
 // NewShared makes an uninitialised buffer in shared virtual memory.
@@ -97,7 +132,24 @@ func (a *Allocator) Zero(m *Memory) error {
 	defer m.Life.Release()
 	// The widest pattern that fits, since some drivers copy it once for each repeat.
 	pattern := make([]byte, min(m.Size&-m.Size, 16))
-	return runOn(a.streams.Devices[0], "zero", stream.Unrecorded, func(cmd *cl.Command) error { return cmd.Fill(m.Handle, 0, m.Size, pattern) })
+	fill := func(cmd *cl.Command) error { return cmd.Fill(m.Handle, 0, m.Size, pattern) }
+	if m.earlier == nil {
+		return runOn(a.streams.Devices[0], "zero", stream.Unrecorded, fill)
+	}
+	// The block is still in use, so the fill joins that queue, and is then what others must follow.
+	c := m.queue.NewCommand("zero", stream.Unrecorded, 0, stream.WithEvent)
+	if err := m.RetainFor(c); err != nil {
+		c.Discard()
+		return err
+	}
+	zeroing := m.Life.Owner().Open("zeroing", 0, func() error { return nil })
+	zeroing.RetainAgain()
+	c.TakeOver(zeroing)
+	_, err := c.SubmitNow(nil, fill)
+	if m.earlier = zeroing; errors.Is(err, errs.ErrClosed) { // that queue has finished, and closed
+		m.earlier, err = nil, runOn(a.streams.Devices[0], "zero", stream.Unrecorded, fill)
+	}
+	return errors.Join(err, zeroing.Close())
 }
 
 // Mapped reports whether any of the memory is mapped, which keeps commands from using it.
@@ -110,6 +162,11 @@ func (m *Memory) RetainFor(c *stream.Command) error {
 	}
 	if m.Mapped() {
 		return errs.Invalid("the buffer is mapped; close the mapping first")
+	}
+	if q := c.Queue(); m.lease != nil {
+		if c.Follow(m.Behind(q)); m.lastQueue.Load() != q {
+			m.lastQueue.Store(q)
+		}
 	}
 	return nil
 }

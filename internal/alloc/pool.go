@@ -23,13 +23,15 @@ type block struct {
 
 // pool keeps idle blocks for reuse, and counts all buffer memory to know when the device is short.
 type pool struct {
-	limit     int64        // on idleBytes
-	maxBlock  int64        // the largest that every device allocates
-	allocated atomic.Int64 // bytes, idle or not
+	limit      int64        // on idleBytes
+	maxBlock   int64        // the largest that every device allocates
+	allocated  atomic.Int64 // bytes, idle or not
+	misguessed atomic.Bool
 
 	mu        sync.Mutex
 	idle      []block // oldest first
 	idleBytes int64
+	busy      []*lease // those on offer, oldest first
 }
 
 // maxIdleBlocks keeps the search for a block short.

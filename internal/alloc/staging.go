@@ -28,8 +28,9 @@ const (
 type staging struct {
 	always bool
 
-	mu     sync.Mutex      // one transfer at a time fills the bus, and bounds the pinned memory
-	chunks [][2]HostMemory // a pair for each worker
+	mu      sync.Mutex
+	idle    [][2]HostMemory // a pair for each worker
+	working int
 }
 
 // StageAlways treats every device as a discrete one, so that tests on a CPU cover these routes.
@@ -40,7 +41,7 @@ func (a *Allocator) StageAlways() {
 }
 
 // StagingWorkers counts the workers that have pinned chunks.
-func (a *Allocator) StagingWorkers() int { return len(a.staging.chunks) }
+func (a *Allocator) StagingWorkers() int { return len(a.staging.idle) }
 
 func (a *Allocator) gainsFromPinning(d *stream.Device) bool {
 	return !d.UnifiedMemory() || a.staging.always
@@ -51,21 +52,43 @@ func (a *Allocator) WorthStaging(d *stream.Device, h HostCopy) bool {
 	return len(h.Host) >= StagingThreshold && a.gainsFromPinning(d) && a.Mapping(h.Host) == nil
 }
 
-// Stage makes the copy on d's service queue, and stops between chunks if ctx ends. The caller has retained h's buffer.
+// Stage makes the copy on a service queue of d, and stops between chunks if ctx ends. The caller has retained h's buffer.
 func (a *Allocator) Stage(ctx context.Context, d *stream.Device, h HostCopy) error {
-	s := &a.staging
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	workers := min(stagingWorkers, runtime.GOMAXPROCS(0), max(len(h.Host)/(2*StagingChunk), 1))
-	for len(s.chunks) < workers {
-		s.chunks = append(s.chunks, [2]HostMemory{})
-	}
-	job := &stagedCopy{HostCopy: h, allocator: a, queue: d.Service}
+	job := &stagedCopy{HostCopy: h, allocator: a, queue: d.Borrow()}
+	defer job.queue.Return()
 	group, groupCtx := errgroup.WithContext(ctx)
-	for i := range workers {
-		group.Go(func() error { return job.work(groupCtx, &s.chunks[i]) })
+	for _, pair := range a.staging.take(min(runtime.GOMAXPROCS(0), len(h.Host)/(2*StagingChunk))) {
+		group.Go(func() error {
+			err := job.work(groupCtx, &pair)
+			return errors.Join(err, a.staging.giveBack(pair))
+		})
 	}
 	return group.Wait()
+}
+
+// take returns the chunks of up to so many workers. A transfer that starts beside another waits for none, and makes do with a few.
+func (s *staging) take(workers int) (pairs [][2]HostMemory) {
+	const few = 3
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pairs = make([][2]HostMemory, max(min(workers, max(stagingWorkers-s.working, few)), 1))
+	kept := max(len(s.idle)-len(pairs), 0)
+	copy(pairs, s.idle[kept:])
+	s.idle, s.working = s.idle[:kept], s.working+len(pairs)
+	return pairs
+}
+
+func (s *staging) giveBack(pair [2]HostMemory) error {
+	s.mu.Lock()
+	keep := len(s.idle) < 2*stagingWorkers
+	if s.working--; keep {
+		s.idle = append(s.idle, pair)
+	}
+	s.mu.Unlock()
+	if keep {
+		return nil
+	}
+	return errors.Join(pair[0].Free(), pair[1].Free())
 }
 
 type stagedCopy struct {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"sync/atomic"
 
+	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/internal/alloc"
 	"github.com/clkit/clkit/internal/stream"
 )
@@ -43,6 +44,22 @@ type Queue struct {
 
 // QueueOf takes a *compute.Queue.
 var QueueOf func(queue any) Queue
+
+// Recording returns the cache into which clcache record has a *compute.Context copy its programs, or nil.
+var Recording func(context any) *cache.Cache
+
+// PooledOn returns the compute.MemoryOption for an uninitialised pooled buffer whose first command is on a *compute.Queue.
+var PooledOn func(queue any) any
+
+// Placement is where and when a command runs. The options of packages compute and kernels fill it in.
+type Placement struct {
+	Queue    any   // a *compute.Queue
+	HasQueue bool  // which may be nil
+	After    []any // of *compute.Event
+	Rect     any   // a *compute.Rect, or nil
+	Service  bool  // the memory is so new that no command can be ahead
+	Misfit   error // of an option that does not apply
+}
 
 // A Grid is the inside of a compute.Range. Past its Dims the sizes are 1. The zero Grid has no work-items.
 type Grid struct {

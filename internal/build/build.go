@@ -11,6 +11,7 @@ package build
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -37,6 +38,10 @@ type Config struct {
 	Parent *life.Resource
 	// Lifetime ends when the context starts to close.
 	Lifetime context.Context
+	// Strict makes every compile an error.
+	Strict bool
+	// Recording is nil, or gets a copy of each program that is handed out.
+	Recording *cache.Cache
 }
 
 // A Builder makes the programs of one context. Many goroutines may use it.
@@ -47,10 +52,12 @@ type Builder struct {
 	flights    singleflight.Group
 	background sync.WaitGroup // work on entries, which Close waits for
 
-	mu       sync.Mutex
-	programs map[programID]*Program // the memory tier; nil once closed
-	clock    uint64                 // counts the uses of programs, to find the oldest
-	logs     []string
+	mu           sync.Mutex
+	programs     map[programID]*Program // the memory tier; nil once closed
+	clock        uint64                 // counts the uses of programs, to find the oldest
+	logs         []string
+	counts       Counts
+	lateCompiles error // in a strict context
 }
 
 type device struct {
@@ -80,6 +87,7 @@ func (b *Builder) Build(ctx context.Context, request Request) ([]Result, error) 
 		}
 		if err == nil {
 			b.record(r.asked.ref, r.Program)
+			err = b.noteUse(r, r.asked.ref)
 		}
 		return r, err
 	})
@@ -96,7 +104,9 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 
 	// Key. A source that has none is compiled for this caller alone.
 	key, uncacheable := b.keyOf(d, src)
-	if uncacheable != "" {
+	if uncacheable != "" && b.Strict {
+		return Result{}, wouldCompile(src, d, "it cannot be cached: "+uncacheable)
+	} else if uncacheable != "" {
 		b.Logger.Debug("clkit: building without the cache", "program", src.label, "device", d, "why", uncacheable)
 		return b.unshared(ctx, src, Compiled, func() (*Program, error) { return b.compile(d, src, key, uncacheable, nil) })
 	}
@@ -107,7 +117,7 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 		entry, origin := b.lookUp(d, src, key)
 
 		// Lock, so that one process compiles. It may have finished while this one waited.
-		if entry == nil {
+		if entry == nil && !b.Strict {
 			unlock, err := b.Cache.Lock(b.Lifetime, key)
 			if err != nil {
 				return nil, 0, errs.Closed("context")
@@ -125,8 +135,11 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 			start := time.Now()
 			if p, rejection = b.load(d, src, entry, origin); rejection == nil {
 				b.Cache.CountHit(entry.CompileTime - time.Since(start)) // some drivers do most of their work on loading
+				b.count(origin, 0)
 				b.Logger.Debug("clkit: cache hit", "program", src.label, "device", d, "key", key, "from", origin, "state", p.entry.State)
 				return p, origin, nil
+			} else if errors.Is(rejection, errs.ErrWouldCompile) {
+				return nil, 0, rejection
 			}
 			if entry = nil; origin == FromBundle { // an earlier run may have compiled a replacement
 				entry, origin = b.lookOnDisk(key)
@@ -134,7 +147,9 @@ func (b *Builder) obtain(ctx context.Context, d *device, resolve func() (*resolv
 		}
 
 		// Compile.
-		b.noteMiss(d, src, key, rejection)
+		if b.noteMiss(d, src, key, rejection); b.Strict {
+			return nil, 0, wouldCompile(src, d, "the cache missed: "+b.whyMissed(d, src, rejection))
+		}
 		p, err := b.compile(d, src, key, "", entry)
 
 		// Store.

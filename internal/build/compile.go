@@ -19,6 +19,7 @@ import (
 // the cache's pending entry or nil. Its signatures save asking the driver for them.
 func (b *Builder) compile(d *device, src *resolved, key cache.Key, uncacheable string, found *cache.Entry) (*Program, error) {
 	start := time.Now()
+	defer func() { b.count(Compiled, time.Since(start)) }()
 	out, err := b.runCompiler(d, src)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,9 @@ func (b *Builder) load(d *device, src *resolved, entry *cache.Entry, origin Orig
 		}
 	}
 	if p.Handle == 0 {
+		if err := b.mayLoadBinary(p); err != nil {
+			return nil, err
+		}
 		if p.Handle, err = b.loadPart(p, cache.PartBinary); err != nil {
 			return nil, err
 		}

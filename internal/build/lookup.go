@@ -10,6 +10,7 @@ import (
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/errs"
+	"github.com/clkit/clkit/internal/source"
 )
 
 // Origin says where a program came from. The higher, the more it cost.
@@ -52,9 +53,9 @@ func (b *Builder) lookUp(d *device, src *resolved, key cache.Key) (*cache.Entry,
 		return e, src.recordedIn
 	}
 	entry, tier := b.lookInTiers(b.Lifetime, d, src)
-	if entry != nil && entry.Key != key { // it is from an earlier release, and is copied to today's key
+	if entry != nil && entry.Key != key { // it is from an earlier release or has the options in short, and is copied to this key
 		entry = entry.Clone()
-		entry.Inputs.Fingerprint, entry.Key = d.fingerprints[0], key
+		entry.Inputs.Fingerprint, entry.Inputs.Options, entry.Key = d.fingerprints[0], src.inputs.Options, key
 		if tier != cache.TierBundle && b.writable() {
 			_ = b.Cache.Put(entry) // the cache warns
 		}
@@ -62,12 +63,22 @@ func (b *Builder) lookUp(d *device, src *resolved, key cache.Key) (*cache.Entry,
 	return entry, originOf(tier)
 }
 
-// lookInTiers looks under each of the device's fingerprints. A refresh finds nothing.
+// lookInTiers looks under each of the device's fingerprints. If a macro is defined twice, as when a
+// caller overrides the options of bindings, it also looks under the last value alone. A refresh finds nothing.
 func (b *Builder) lookInTiers(ctx context.Context, d *device, src *resolved) (entry *cache.Entry, tier cache.Tier) {
-	inputs := src.inputs
-	for _, inputs.Fingerprint = range d.fingerprints {
-		if entry == nil && !b.refreshing() {
-			entry, tier, _ = b.Cache.Lookup(ctx, inputs)
+	inputs, spellings := src.inputs, [][]string{src.inputs.Options}
+	if short := source.WithoutOverridden(inputs.Options); len(short) < len(inputs.Options) {
+		spellings = append(spellings, short)
+	}
+	for i, options := range spellings {
+		inputs.Options = options
+		for _, inputs.Fingerprint = range d.fingerprints {
+			if b.refreshing() || entry != nil && (i == 0 || entry.State != cache.Pending) {
+				break
+			}
+			if found, in, _ := b.Cache.Lookup(ctx, inputs); found != nil && (entry == nil || found.State != cache.Pending) {
+				entry, tier = found, in
+			}
 		}
 	}
 	return entry, tier
@@ -82,15 +93,9 @@ func (b *Builder) lookOnDisk(key cache.Key) (entry *cache.Entry, _ Origin) {
 
 func (b *Builder) noteMiss(d *device, src *resolved, key cache.Key, rejection error) {
 	b.Cache.CountMiss()
-	if !b.Logger.Enabled(b.Lifetime, slog.LevelDebug) {
-		return // an explanation may read the whole cache
+	if b.Logger.Enabled(b.Lifetime, slog.LevelDebug) {
+		b.Logger.Debug("clkit: cache miss", "program", src.label, "device", d, "key", key, "why", b.whyMissed(d, src, rejection))
 	}
-	why := fmt.Sprint("the driver rejected the entry: ", rejection)
-	if rejection == nil {
-		explanation, _ := b.Cache.Explain(b.Lifetime, src.label, src.inputsFor(d))
-		why = explanation.String()
-	}
-	b.Logger.Debug("clkit: cache miss", "program", src.label, "device", d, "key", key, "why", why)
 }
 
 // ID is a short digest of the devices' fingerprints.
@@ -134,7 +139,7 @@ func Why[V any](ctx context.Context, b *Builder, request Request, verdict func(*
 			why.Reasons = []string{"cannot be cached: " + uncacheable}
 		} else if why, err = b.Cache.Explain(ctx, src.label, src.inputsFor(d)); err != nil {
 			return nil, err
-		} else if len(why.Reasons) > 0 { // Explain sees only the directory
+		} else if len(why.Reasons) > 0 { // Explain does not ask the remote, or under other keys
 			if e, _ := b.lookInTiers(ctx, d, src); e != nil && e.State != cache.Pending {
 				why = cache.Explanation{Nearest: e.Key}
 			}

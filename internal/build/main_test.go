@@ -61,7 +61,7 @@ func start(t *testing.T, dir string, exporter driver.Exporter, opts ...cache.Opt
 	b := build.New(build.Config{Context: handle, Traits: traits, Cache: store, Logger: logger, Parent: parent, Lifetime: lifetime}, []*devices.Device{d})
 	end := func() {
 		cancel()
-		b.Close()
+		_ = b.Close(context.Background())
 		check(t, errors.Join(store.Close(), parent.Close()))
 	}
 	t.Cleanup(end)

@@ -26,6 +26,7 @@ func (b *Builder) Lookup(ctx context.Context, request Request) ([]Result, error)
 	return b.onEachDevice(ctx, func(d *device) (Result, error) {
 		key, _ := b.keyOf(d, src) // no program has the zero key of an uncacheable source
 		if p := b.find(programID{d, key}); p != nil {
+			b.count(FromMemory, 0)
 			return b.handOut(ctx, Result{p, FromMemory, src})
 		}
 		if b.Lifetime.Err() != nil {
@@ -41,6 +42,7 @@ func (b *Builder) shared(ctx context.Context, id programID, src *resolved, fetch
 	for origin := FromMemory; ; {
 		if p := b.find(id); p != nil {
 			if origin == FromMemory {
+				b.count(origin, 0)
 				b.Logger.Debug("clkit: already in memory", "program", src.label, "device", id.device, "key", id.key)
 			}
 			return b.handOut(ctx, Result{p, origin, src})
@@ -153,6 +155,7 @@ func (b *Builder) keep(id programID, p *Program) {
 		exported = func() ([]byte, error) { return entry.Part(cache.PartBinary) }
 	}
 	p.hasVariables = b.Traits.Exporter.Variables(p.forDriver(), exported)
+	p.loadedVariants = p.variants()
 	assemble := p.awaitsAssembly(b.Traits.Exporter)
 
 	b.mu.Lock()
@@ -169,7 +172,7 @@ func (b *Builder) keep(id programID, p *Program) {
 		p.RetainAgain()
 		b.background.Go(func() {
 			defer p.Release()
-			p.improveIfCheap()
+			p.improveIfCheap(context.Background())
 		})
 	}
 }
@@ -184,27 +187,32 @@ func (b *Builder) evictOne() bool {
 	}
 	if oldest != nil {
 		delete(b.programs, programID{oldest.device, oldest.Key})
-		b.background.Go(oldest.retire)
+		b.background.Go(func() { oldest.retire(b.Lifetime) })
 	}
 	return oldest != nil
 }
 
-// Close empties memory for good, and finishes the entries that are worth it. Call
-// it once the queues are idle. It does not wait for a compile.
-func (b *Builder) Close() {
+// Close empties memory for good, and finishes the entries that are worth it and that ctx leaves time for.
+// Call it once the queues are idle. It does not wait for a compile. Only a strict context has an error.
+func (b *Builder) Close(ctx context.Context) error {
 	b.mu.Lock()
 	all := b.programs
 	b.programs = nil
 	b.mu.Unlock()
 	b.background.Wait()
 	for _, p := range all {
-		p.retire()
+		p.retire(ctx)
 	}
+	b.report(b.Recording.Close())
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.lateCompiles
 }
 
 // retire is for a program that has left memory. Those who retain it can still use it.
-func (p *Program) retire() {
-	p.improveIfCheap()
+func (p *Program) retire(ctx context.Context) {
+	p.checkVariants()
+	p.improveIfCheap(ctx)
 	p.builder.report(p.Close())
 }
 

@@ -49,6 +49,9 @@ func (b *Builder) Rebuild(ctx context.Context, key cache.Key) ([]Result, error) 
 // program's key is not that entry's, the names are made to lead to the program.
 func (b *Builder) obtainRecorded(ctx context.Context, d *device, names []cache.Ref, resolve func() (*resolved, error)) (Result, error) {
 	r, err := b.obtain(ctx, d, resolve)
+	if err == nil {
+		err = b.noteUse(r, names...)
+	}
 	if err != nil || r.asked.recorded == nil || r.asked.recorded.Key == r.asked.inputsFor(d).Key() {
 		return r, err
 	}

@@ -31,13 +31,15 @@ type Program struct {
 	bounds      sync.Map  // from a kernel's name to its *driver.Bounds
 
 	// These are for a program in memory. If it has variables, only its first caller gets it.
-	hasVariables func() bool
-	handedOut    atomic.Bool
-	lastUsed     uint64 // guarded by Builder.mu
+	hasVariables   func() bool
+	handedOut      atomic.Bool
+	loadedVariants []string // in a strict context
+	lastUsed       uint64   // guarded by Builder.mu
 
 	mu sync.Mutex // guards the rest, and is held while the entry is worked on
 	progress
 	exported bool // Handle has given its binary, or was made from one
+	recorded bool
 }
 
 // maxTypeWarnings keeps a generated source from filling the log.

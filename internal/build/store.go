@@ -32,17 +32,22 @@ func (p *Program) storeFirst(replace bool) {
 }
 
 // improveIfCheap does the work on a stored entry that no caller asked for. It
-// leaves the entry alone while Store works on it, so Close does not wait for Store.
-func (p *Program) improveIfCheap() {
+// leaves the entry alone while Store works on it, so Close does not wait for Store,
+// and starts nothing that is likely to outlast ctx.
+func (p *Program) improveIfCheap(ctx context.Context) {
 	if !p.mu.TryLock() {
 		return
 	}
 	defer p.mu.Unlock()
 	b := p.builder
-	if p.state < pending || !b.writable() || !p.awaitsAssembly(b.Traits.Exporter) && !p.worthExporting() {
+	if p.state < pending || !b.writable() || b.Strict || ctx.Err() != nil || !p.awaitsAssembly(b.Traits.Exporter) && !p.worthExporting() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+	const slowest = 4 // times the exporter's estimate
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < slowest*time.Duration(len(p.entry.Kernels))*b.Traits.Exporter.ExportCost() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	if err := p.improve(ctx, false); err != nil {
 		b.Logger.Debug("clkit: the cache entry stays unfinished", "program", p.source.label, "error", err)

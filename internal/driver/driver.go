@@ -32,6 +32,8 @@ type Traits struct {
 	RacySubBuffers bool
 	// OutOfOrderHangs is set where making and releasing out-of-order queues now and then stops all queues for good.
 	OutOfOrderHangs bool
+	// Fallback is set where no device beats a GPU that has its own driver, so that the platform need not be started beside one.
+	Fallback bool
 	// BinaryNote says why a hit saves little, where the binary is far from machine code.
 	BinaryNote string
 	// Nickname is what people call the platform, where its name does not say so.

@@ -44,6 +44,12 @@ type Assembler interface {
 	Assemble(p Program, binary []byte) ([]byte, error)
 }
 
+// A VariantLister is an Exporter that can tell what launches have compiled.
+type VariantLister interface {
+	// Variants names the code that the driver has for p's kernels, each with the size of its work-group.
+	Variants(p Program) []string
+}
+
 // plainExporter is for a driver whose binary is complete and costs nothing.
 type plainExporter struct {
 	defaultsToOpenCL3 bool // a build without -cl-std is not OpenCL C 1.2

@@ -2,7 +2,7 @@ package driver
 
 import "os"
 
-var oclgrind = Traits{platform: []string{"Oclgrind"}, SingleThreaded: true, bounds: oclgrindBounds, macros: "-D__CLKIT_SIMULATOR__",
+var oclgrind = Traits{platform: []string{"Oclgrind"}, SingleThreaded: true, Fallback: true, bounds: oclgrindBounds, macros: "-D__CLKIT_SIMULATOR__",
 	settings: []string{"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_INTERACTIVE"}}
 
 // oclgrindBounds keeps the simulator's list of all of a launch's groups, at 24 bytes each, under 2 GiB.

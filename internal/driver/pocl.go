@@ -2,7 +2,11 @@ package driver
 
 import (
 	"errors"
+	"io/fs"
 	"math"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,7 +22,7 @@ const poclPlatform = "Portable Computing Language"
 
 var pocl = Traits{
 	platform: []string{poclPlatform}, Nickname: "PoCL", Exporter: poclExporter{plainExporter{defaultsToOpenCL3: true}},
-	RacySubBuffers: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_",
+	RacySubBuffers: true, Fallback: true, bounds: poclBounds, functionsGuard: "_OPENCL_H_",
 	features:     func(cl.Device) Features { return Features{SlowMath: true} },
 	NoDeviceHint: "PoCL shows no device when it cannot write its own cache: set POCL_CACHE_DIR to a writable directory",
 	settings: []string{
@@ -35,6 +39,16 @@ type poclExporter struct{ plainExporter }
 // the kernels of programs that are small enough for the estimate to matter.
 func (poclExporter) ExportCost() time.Duration { return 200 * time.Millisecond }
 func (poclExporter) HoldsVariants() bool       { return true }
+
+// Variants reads PoCL's cache, which has KERNEL/SIZE/KERNEL.so beside the bitcode.
+func (poclExporter) Variants(p Program) []string {
+	dir := filepath.Dir(poclOf(p.Device).bitcodePath(p.Handle))
+	found, _ := fs.Glob(os.DirFS(dir), "*/*/*.so")
+	for i, file := range found {
+		found[i] = path.Dir(file)
+	}
+	return found
+}
 
 const (
 	// poclAlignment is what PoCL rounds each local variable up to.
@@ -108,11 +122,17 @@ func poclFootprint(k Kernel) (bitcode.Footprint, error) {
 	if l.err != nil {
 		return bitcode.Footprint{}, l.err
 	}
-	// PoCL keeps a built program's LLVM bitcode in a file. Asking for the binary instead would compile every kernel.
-	const room = 16 << 10      // PoCL 7 writes up to 4 KiB
-	path := make([]byte, room) // a failure leaves it empty
-	cl.CallAt(l.Symbol("pocl_cache_program_bc_path"), uintptr(unsafe.Pointer(&path[0])), uintptr(k.Program), 0)
-	return l.llvm.Measure(cl.Clean(path), k.Name)
+	return l.llvm.Measure(l.bitcodePath(k.Program), k.Name)
+}
+
+// bitcodePath is where PoCL keeps a built program's LLVM bitcode, or empty. Asking for the binary instead would compile every kernel.
+func (l *poclLibrary) bitcodePath(p cl.Program) string {
+	const room = 16 << 10 // PoCL 7 writes up to 4 KiB
+	name := make([]byte, room)
+	if l.Library != 0 {
+		cl.CallAt(l.Symbol("pocl_cache_program_bc_path"), uintptr(unsafe.Pointer(&name[0])), uintptr(p), 0)
+	}
+	return cl.Clean(name)
 }
 
 // RenamePrefix is what PoCL's macros put before the names of built-in functions,

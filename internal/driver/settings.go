@@ -62,3 +62,8 @@ func CompileOnlySettings() []string { return []string{"CUDA_DEVICE_MAX_CONNECTIO
 func NoCacheSettings() []string {
 	return []string{"POCL_KERNEL_CACHE=0", "CUDA_CACHE_DISABLE=1", "MESA_SHADER_CACHE_DISABLE=true", "NEO_CACHE_PERSISTENT=0"}
 }
+
+// OwnCacheSettings returns the variables that have PoCL keep what it compiles in dir, where a later export finds the variants.
+func OwnCacheSettings(dir string) []string {
+	return []string{"POCL_CACHE_DIR=" + dir, "POCL_KERNEL_CACHE=1"}
+}

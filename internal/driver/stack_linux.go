@@ -15,14 +15,14 @@ import (
 // kernel's need tells what fits. It takes only addresses until a kernel uses it.
 const largeStack = 256 << 20
 
-// EnlargeStacks gives the threads that start before restore a large stack. Call
-// it before the drivers start: PoCL keeps the private memory of a whole
-// work-group on a worker's stack, and has no setting for its size.
+// EnlargeStacks gives the threads that start before restore a large stack. Call it before
+// the drivers load, and around the start of each: PoCL keeps the private memory of a whole
+// work-group on a worker's stack, and has no setting for its size. Calls must not overlap.
 func EnlargeStacks() (restore func()) {
 	usual := cl.ThreadStack()
 	size := min(max(largeStack, 2*usual), affordableStack())
 	// With POCL_ENABLE_UNINIT, PoCL makes new workers for later contexts.
-	if size < 2*usual || dl.Loaded("libpocl.so.2") || os.Getenv("POCL_ENABLE_UNINIT") != "" || !cl.SetThreadStack(size) {
+	if size < 2*usual || enlargedStack.Load() == 0 && dl.Loaded("libpocl.so.2") || os.Getenv("POCL_ENABLE_UNINIT") != "" || !cl.SetThreadStack(size) {
 		return func() {}
 	}
 	enlargedStack.Store(size)

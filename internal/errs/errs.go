@@ -9,11 +9,12 @@ import (
 
 // The classes. Package compute says what each reports.
 var (
-	ErrClosed      = errors.New("closed")
-	ErrInvalid     = errors.New("invalid input")
-	ErrNotFound    = errors.New("not found")
-	ErrOutOfMemory = errors.New("out of device memory")
-	ErrUncacheable = errors.New("cannot be cached")
+	ErrClosed       = errors.New("closed")
+	ErrInvalid      = errors.New("invalid input")
+	ErrNotFound     = errors.New("not found")
+	ErrOutOfMemory  = errors.New("out of device memory")
+	ErrUncacheable  = errors.New("cannot be cached")
+	ErrWouldCompile = errors.New("compiling is not allowed")
 )
 
 // ErrFrozen refuses a write to the buffer that an array hands out.

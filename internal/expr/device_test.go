@@ -49,7 +49,7 @@ func (tr trial) bind() (*Code, []any, error) {
 		case reflect.Slice:
 			scope.Variables[name] = Variable{Kind: Element, Type: typeOf(t.Elem())}
 		case reflect.Int, reflect.Float64:
-			scope.Variables[name], weak = Variable{Weak, typeOf(t), len(weak)}, append(weak, arg)
+			scope.Variables[name], weak = Variable{Kind: Weak, Type: typeOf(t), Position: len(weak)}, append(weak, arg)
 		default:
 			scope.Variables[name] = Variable{Kind: Sized, Type: typeOf(t)}
 		}

@@ -90,7 +90,7 @@ func (b *binder) namePrograms(r Request) []*program {
 		for _, taken := range programNames(name) {
 			b.global[taken] = true
 		}
-		return &program{Type: name, Name: r.Name, Version: r.Version, structNames: map[structKey]string{}}
+		return &program{Type: name, structNames: map[structKey]string{}}
 	})
 }
 

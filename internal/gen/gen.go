@@ -32,6 +32,15 @@ type Request struct {
 	Name string // for compute.Source
 
 	Version string
+
+	// Own has what a project file says of each file, if one does. Its options come first, and its version wins.
+	Own map[int]compute.Source
+}
+
+// source returns the settings of the i-th file.
+func (r Request) source(i int) compute.Source {
+	own := r.Own[i]
+	return compute.Source{File: r.Files[i], Name: cmp.Or(own.Name, r.Name), Version: cmp.Or(own.Version, r.Version), Options: slices.Concat(own.Options, r.Options)}
 }
 
 // Validate reports a request that cannot work whatever the files hold.
@@ -71,10 +80,11 @@ func Generate(ctx context.Context, c *compute.Context, r Request) (*File, error)
 	programs := b.namePrograms(r)
 	var refused []string
 	for i, p := range programs {
-		if translate.IsGo(r.Files[i]) {
-			err = b.bindGo(ctx, p, r.Files[i], r, out.Path)
+		src := r.source(i)
+		if p.Name, p.Version = src.Name, src.Version; translate.IsGo(src.File) {
+			err = b.bindGo(ctx, p, src.File, src.Options, out.Path)
 		} else {
-			err = b.bindC(ctx, c, p, r.Files[i], r)
+			err = b.bindC(ctx, c, p, src.File, src.Options)
 		}
 		if e, ok := errors.AsType[*translate.Error](err); ok {
 			refused = append(refused, e.Places...)
@@ -90,8 +100,8 @@ func Generate(ctx context.Context, c *compute.Context, r Request) (*File, error)
 	return out, err
 }
 
-func (b *binder) bindC(ctx context.Context, c *compute.Context, p *program, file string, r Request) (err error) {
-	if p.Source, err = embedSource(ctx, file, r.Options); err != nil {
+func (b *binder) bindC(ctx context.Context, c *compute.Context, p *program, file string, options []string) (err error) {
+	if p.Source, err = embedSource(ctx, file, options); err != nil {
 		return err
 	}
 	kernels, err := readKernels(c, p.Source.unit)

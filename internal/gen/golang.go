@@ -23,8 +23,8 @@ type function struct {
 }
 
 // bindGo translates a Go file, and gives p a method for each kernel.
-func (b *binder) bindGo(ctx context.Context, p *program, file string, r Request, output string) error {
-	options, err := source.ParseOptions(r.Options)
+func (b *binder) bindGo(ctx context.Context, p *program, file string, given []string, output string) error {
+	options, err := source.ParseOptions(given)
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,12 @@ func (r *Resource) Closed() bool { return r.refs.Load()&closedBit != 0 }
 // Unused reports whether r is open and nothing retains it.
 func (r *Resource) Unused() bool { return r.refs.Load() == 1 }
 
+// Retains returns how many retain a closed resource.
+func (r *Resource) Retains() int { return int(r.refs.Load() &^ closedBit) }
+
+// Freed reports whether r is closed and nothing retains it.
+func (r *Resource) Freed() bool { return r.refs.Load() == closedBit }
+
 // Retain keeps r from being freed until Release. It fails if r is closed.
 func (r *Resource) Retain() error {
 	for {
@@ -145,6 +151,17 @@ func (r *Resource) Close() error {
 	if r.refs.Or(closedBit)&closedBit != 0 {
 		return nil
 	}
+	return r.finishClosing()
+}
+
+// CloseInBackground is Close that returns as soon as r counts as closed.
+func (r *Resource) CloseInBackground() {
+	if r.refs.Or(closedBit)&closedBit == 0 {
+		go func() { r.owner.Report(r.finishClosing()) }()
+	}
+}
+
+func (r *Resource) finishClosing() error {
 	r.mu.Lock()
 	children := slices.Collect(maps.Keys(r.children))
 	r.mu.Unlock()

@@ -56,6 +56,28 @@ func (o Options) Identity() []string {
 	return identity
 }
 
+// WithoutOverridden returns canonical options in which a macro that is defined several times has
+// its last value, in the place of its first. They give the same code, unless the list also has a -U.
+func WithoutOverridden(canonical []string) []string {
+	var short []string
+	places := map[string]int{}
+	for _, option := range canonical {
+		name, isDefinition := strings.CutPrefix(option, "-D")
+		name = name[:clc.IdentifierLength(name)]
+		switch at, repeated := places[name]; {
+		case strings.HasPrefix(option, "-U"):
+			return canonical
+		case isDefinition && repeated:
+			short[at] = option
+			continue
+		case isDefinition:
+			places[name] = len(short)
+		}
+		short = append(short, option)
+	}
+	return short
+}
+
 const severalOptions = "holds several options; give each as an element of its own"
 
 func cutValueFlag(arg string) (flag, value string, ok bool) {

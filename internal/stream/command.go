@@ -33,7 +33,8 @@ const maxEventless = 256
 type Command struct {
 	event      Event
 	mode       Mode
-	followsAll bool // it follows all earlier commands, also on an out-of-order queue
+	follows    []*Event // beside those that it is submitted with
+	followsAll bool     // it follows all earlier commands, also on an out-of-order queue
 }
 
 // Enqueue makes a command's call into the driver. After a shortage of memory it may be called again.
@@ -58,6 +59,16 @@ func (q *Queue) NewCommand(name string, category Category, bytes int, mode Mode)
 
 // Device returns the device that the command runs on.
 func (c *Command) Device() *Device { return c.event.queue.Device }
+
+// Queue returns the command's queue.
+func (c *Command) Queue() *Queue { return c.event.queue }
+
+// Follow has the command wait for an event that has reached the driver, or for nothing if that is nil.
+func (c *Command) Follow(e *Event) {
+	if e != nil {
+		c.follows = append(c.follows, e)
+	}
+}
 
 // Retain keeps r from being freed until the command ends.
 func (c *Command) Retain(r *life.Resource) error {
@@ -127,6 +138,9 @@ func (c *Command) send(after []*Event, enqueue Enqueue) error {
 	e, q, s := &c.event, c.event.queue, c.event.set
 	if err := q.checkEvents(after); err != nil {
 		return err
+	}
+	if len(c.follows) > 0 {
+		after = append(c.follows, after...)
 	}
 	cmd := cl.NewCommand(q.handle)
 	defer cmd.Free()

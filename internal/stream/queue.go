@@ -23,6 +23,7 @@ type Queue struct {
 	events    eventList
 	postponed postponedList
 	faults    faultList
+	borrowers int         // of a service queue, guarded by the lock of its services
 	shared    atomic.Bool // other code may enqueue commands, which events does not list
 }
 
@@ -84,6 +85,44 @@ func (q *Queue) Idle() bool {
 	}
 	listed := q.events.state()
 	return listed.count+listed.eventless == 0
+}
+
+// Poll releases what the commands that have ended still retain.
+func (q *Queue) Poll() {
+	q.fence()
+	q.events.poll()
+}
+
+// Tail returns an event that ends after the commands that have reached the driver.
+func (q *Queue) Tail() *Event {
+	e, err := q.NewCommand("marker", Unrecorded, 0, WithEvent).SubmitNow(nil, (*cl.Command).Marker)
+	if err != nil { // it is closed, or takes no more commands
+		q.waitForAll()
+	}
+	return e
+}
+
+// AloneRetains reports whether all that retains a closed resource is commands that are on q. It looks only at the latest.
+func (q *Queue) AloneRetains(r *life.Resource) bool {
+	const most = 256
+	left, l := r.Retains(), &q.events
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if left == 0 {
+		return false
+	}
+	for retained, e, seen := l.eventlessRetained, l.last, 0; ; retained, e, seen = e.retained, e.previous, seen+1 {
+		for _, other := range slices.Backward(retained) {
+			if other == r {
+				if left--; left == 0 {
+					return true
+				}
+			}
+		}
+		if e == nil || seen == most {
+			return false
+		}
+	}
 }
 
 func (q *Queue) waitForAll() {
@@ -148,7 +187,9 @@ func (q *Queue) RunIfIdle(write bool, enqueue Enqueue) bool {
 	if s.profiler != nil || !q.Idle() {
 		return false
 	}
-	cmd := cl.NewCommand(q.Device.Service.handle)
+	service := q.Device.Borrow()
+	defer service.Return()
+	cmd := cl.NewCommand(service.handle)
 	defer cmd.Free()
 	cmd.Guard, cmd.Blocking, cmd.Signal = s.Guard, true, write && !s.traits.BlockingIsComplete
 	err := enqueue(cmd)
@@ -177,7 +218,7 @@ func (q *Queue) Block(name string) error {
 }
 
 // AwaitTurn waits until a command that was submitted now, behind the given
-// events, could start. It may then run on the service queue instead.
+// events, could start. It may then run on a service queue instead.
 func (q *Queue) AwaitTurn(ctx context.Context, after []*Event) error {
 	if err := errors.Join(ctx.Err(), q.checkEvents(after)); err != nil {
 		return err

@@ -17,7 +17,7 @@
 // OpenCL cannot cancel a command, so cancelling ends only a wait. A command that
 // touches the caller's memory must therefore not start while a kernel could hold
 // it up. It calls [Queue.AwaitTurn], which can be cancelled, and then runs on
-// the device's service queue.
+// one of the device's service queues.
 //
 // # Locks
 //
@@ -77,25 +77,22 @@ type Device struct {
 	ID     cl.Device
 	Index  int            // in Set.Devices
 	Limits devices.Limits // a copy, which a launch reads in place
-	// Service is a queue for short commands that their caller waits for. It never
-	// has a kernel, and it outlives all else, since freeing memory may need it.
-	Service *Queue
 
-	set *Set
+	services services
+	set      *Set
 }
 
 // Profiles reports whether the commands are timed.
 func (s *Set) Profiles() bool { return s.profiler != nil }
 
-// AddDevice opens a device's service queue, and returns an in-order queue for its work.
+// AddDevice opens a device's first service queue, and returns an in-order queue for its work.
 func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
 	d := &Device{Device: description, ID: cl.Device(description.Handle()), Index: len(s.Devices), Limits: description.Limits(), set: s}
-	handle, err := d.openQueue(0)
+	service, err := d.addService()
 	if err != nil {
 		return nil, err
 	}
-	d.Service = &Queue{Device: d, handle: handle, InOrder: true}
-	d.Service.Life = s.Context.Owner().Open("service queue", 0, d.Service.free)
+	d.services.idle = []*Queue{service}
 	s.Devices = append(s.Devices, d)
 	return d.NewQueue(0)
 }
@@ -103,9 +100,7 @@ func (s *Set) AddDevice(description *devices.Device) (*Queue, error) {
 // Poll releases what the commands that have ended still retain.
 func (s *Set) Poll() {
 	for key := range s.queues.Range {
-		q := key.(*Queue)
-		q.fence()
-		q.events.poll()
+		key.(*Queue).Poll()
 	}
 }
 
@@ -129,7 +124,7 @@ func (s *Set) AbandonWrapped() {
 func (s *Set) Close() (err error) {
 	s.wrapped.abandon() // any that were wrapped while the context was closing
 	for _, d := range s.Devices {
-		err = errors.Join(err, d.Service.Life.Close())
+		err = errors.Join(err, d.services.close())
 	}
 	return errors.Join(err, s.Guard.Close())
 }

@@ -133,6 +133,8 @@ func TestBindingsAreCurrent(t *testing.T) {
 		{Files: files, Output: "sample/sample_cl.go"},
 		{Files: []string{"../../bench/jobs/jobs.go"}, Type: "Checked"},
 		{Files: []string{"../../bench/jobs/trusting.go"}, Type: "Unchecked"},
+		{Files: []string{"../../cmd/clcache/internal/selftest/gokernels.go"}, Type: "goKernels"},
+		{Files: []string{"../../examples/search/unit.go"}},
 	} {
 		file, err := gen.Generate(t.Context(), nil, r)
 		check(t, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/fingerprint"
 )
 
@@ -58,6 +59,12 @@ func (s Slot) Store(ctx context.Context, winner Choice) bool {
 	if s.Ref.Name == "" {
 		return false
 	}
+	if recording := bridge.Recording(s.context); recording != nil {
+		if keys, err := s.context.Keys(s.candidate(winner)); err == nil {
+			entry, _ := recording.Get(keys[s.device]) // the search has built it
+			s.noteUse(entry)
+		}
+	}
 	mode := s.context.Cache().Mode()
 	if (mode == cache.On || mode == cache.Refresh) && s.record(ctx, winner) == nil { // the cache warns
 		s.unstored.Delete(s.Ref.Version)
@@ -100,7 +107,10 @@ func (s Slot) recorded() Choice {
 	if former, changed := fingerprint.Former(device); entry == nil && changed {
 		entry = s.entryFor(former)
 	}
-	if entry == nil {
+	if entry == nil && s.Ref.Name != "" {
+		entry, _ = s.context.Cache().LookupLayers(context.Background(), s.Ref, fingerprint.Of(device))
+	}
+	if s.noteUse(entry); entry == nil {
 		return nil
 	}
 	defined := map[string]string{}
@@ -117,6 +127,13 @@ func (s Slot) recorded() Choice {
 		winner[p.Name] = value
 	}
 	return winner
+}
+
+// noteUse puts a winner into the recording, if there is one. What cannot be written there fails the next build.
+func (s Slot) noteUse(winner *cache.Entry) {
+	if recording := bridge.Recording(s.context); recording != nil && winner != nil && recording.Put(winner) == nil {
+		_ = recording.Record(s.Ref, winner.Inputs)
+	}
 }
 
 // entryFor returns the winner's entry, unless it was tuned on another device.

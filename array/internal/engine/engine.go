@@ -21,6 +21,7 @@ type Engine struct {
 	graph.Graph
 	Context  *compute.Context
 	profiles bool
+	pooled   compute.MemoryOption
 	lastCut  atomic.Pointer[compute.Event]
 	planner
 }
@@ -35,7 +36,7 @@ func Of(c *compute.Context) (*Engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		e := &Engine{Context: c, profiles: bridge.QueueOf(c.Queue()).Profiles}
+		e := &Engine{Context: c, profiles: bridge.QueueOf(c.Queue()).Profiles, pooled: bridge.PooledOn(c.Queue()).(compute.MemoryOption)}
 		e.Device, e.plans, e.programs = lower.DeviceFor(target), map[planKey]*plan{}, map[uint64]bool{}
 		e.Supports = func(t graph.Type) error {
 			if t.Part() != graph.Float64 {

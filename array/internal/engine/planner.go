@@ -45,7 +45,9 @@ type plan struct {
 func (p *planner) planFor(t *graph.Tape) *plan {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.novelCuts = 0
+	if p.novelCuts = 0; len(p.programs) > maxEntries {
+		clear(p.programs)
+	}
 	return p.find(t, usualValues)
 }
 

@@ -109,9 +109,9 @@ func (r *run) allocate(size int) (*compute.Buffer[byte], error) {
 			return nil, err
 		}
 	}
-	b, err := compute.NewBuffer[byte](r.Context, size, compute.Pooled(), compute.Uninitialized())
+	b, err := compute.NewBuffer[byte](r.Context, size, r.pooled)
 	if errors.Is(err, compute.ErrOutOfMemory) && r.drain() == nil {
-		b, err = compute.NewBuffer[byte](r.Context, size, compute.Pooled(), compute.Uninitialized())
+		b, err = compute.NewBuffer[byte](r.Context, size, r.pooled)
 	}
 	return b, err
 }

@@ -132,3 +132,16 @@ func (l *Layer) Devices(r format.Ref) []format.Fingerprint {
 	devices, _ := withFile(l, func(f *File) ([]format.Fingerprint, error) { return f.Devices(r), nil })
 	return devices
 }
+
+// Contents returns the keys of the entries, and the names that lead to each.
+func (l *Layer) Contents() (keys []format.Digest, names map[format.Digest][]format.Ref, err error) {
+	names = map[format.Digest][]format.Ref{}
+	keys, err = withFile(l, func(f *File) ([]format.Digest, error) {
+		for rec := range f.AllRecords {
+			names[rec.Key] = append(names[rec.Key], rec.Ref)
+		}
+		keys, _ := f.Keys()
+		return keys, nil
+	})
+	return keys, names, err
+}

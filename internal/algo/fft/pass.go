@@ -197,7 +197,7 @@ type layout struct{ in, out int }
 // run launches a pass.
 func (j *job) run(s pass, dst, src algo.Buffer, inner layout, d Direction, scale float64) {
 	s.unaligned = j.lanes == 0 && (!dst.Aligned(2*j.float.Size) || !src.Aligned(2*j.float.Size))
-	// A context keeps a plan for good, but its table only while it is in use.
+	// A context keeps a plan for long, but its table only while it is in use.
 	drafted := func() *draft { return newDraft(s, j.machine) }
 	p := algo.Remember(j.Call, planKey{s, j.machine}, func() *plan {
 		d := drafted()

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -163,13 +164,19 @@ func literal(e *ir.Expr) code {
 // initializer returns the braces for a struct or an array, or else the value.
 func (w *writer) initializer(e *ir.Expr) string {
 	switch {
-	case e.Op == ir.Zero && e.Type.Kind != ir.Pointer:
+	case e.Op == ir.Zero && e.Type.Kind == ir.Pointer: // not as a constant, which Clang would write as zero bits; Mesa's null has others
+		return called(w.use("same", e.Type), "0").text
+	case e.Op == ir.Zero && !e.Type.Refers:
 		return "{0}"
-	case e.Op != ir.Compose:
+	case e.Op != ir.Compose && e.Op != ir.Zero:
 		return w.loose(e).text
 	}
+	args := e.Args
+	if e.Type.Refers {
+		args = append(slices.Clip(args), make([]*ir.Expr, max(e.Type.Len, len(e.Type.Fields))-len(args))...)
+	}
 	var parts []string
-	for i, arg := range e.Args {
+	for i, arg := range args {
 		t := e.Type.Elem
 		if t == nil {
 			t = e.Type.Fields[i].Type

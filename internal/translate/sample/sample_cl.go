@@ -204,21 +204,23 @@ typedef struct { go_global_long_slice out_; long n_; } go_sink;
 
 typedef struct { go_sink s_; long x_; long y_; } go_results;
 
+static inline global long * go_same_global_long(global long * x) { return x; }
+
 // Notes a panic: the number of its check, and two values for the message.
 static inline void go_fail(long *panic, long check, long a, long b) { panic[0] = check, panic[1] = a, panic[2] = b; }
 
 static inline long go_remainder_long(long a, long b) { return b == -1 ? 0 : a % b; }
 
 go_inlined go_results go_open(go_global_long_slice out_, go_global_long_slice in_, long *panic) {
-    go_sink s_ = {0};
+    go_sink s_ = {{go_same_global_long(0), 0, 0}, 0};
     long x_ = 0;
     long y_ = 0;
     long i_ = (long)get_global_id(0);
-    if ((ulong)i_ * 48 > out_.len) { go_fail(panic, 1, (long)((ulong)i_ * 48), out_.len); return (go_results){0}; }
+    if ((ulong)i_ * 48 > out_.len) { go_fail(panic, 1, (long)((ulong)i_ * 48), out_.len); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
     go_global_long_slice t1 = {&out_.at[(long)((ulong)i_ * 48)], (long)((ulong)out_.len - (ulong)i_ * 48), (long)((ulong)out_.cap - (ulong)i_ * 48)};
-    if (48UL > t1.cap) { go_fail(panic, 2, 48, t1.cap); return (go_results){0}; }
-    if ((ulong)i_ >= in_.len) { go_fail(panic, 3, i_, in_.len); return (go_results){0}; }
-    if ((ulong)go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len) >= in_.len) { go_fail(panic, 4, go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len), in_.len); return (go_results){0}; }
+    if (48UL > t1.cap) { go_fail(panic, 2, 48, t1.cap); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
+    if ((ulong)i_ >= in_.len) { go_fail(panic, 3, i_, in_.len); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
+    if ((ulong)go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len) >= in_.len) { go_fail(panic, 4, go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len), in_.len); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
     return (go_results){{{t1.at, 48, t1.cap}, 0}, in_.at[i_], in_.at[go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len)]};
 }
 
@@ -790,6 +792,8 @@ typedef struct { long at[2]; } go_long_array2;
 
 typedef struct { long at[3]; } go_long_array3;
 
+static inline long * go_same_long(long * x) { return x; }
+
 go_inlined void go_values(go_global_long_slice out_, go_global_long_slice in_, long *panic) {
     go_long_array8 t1 = {0};
     go_long_array6 t2 = {0};
@@ -866,8 +870,8 @@ go_inlined void go_values(go_global_long_slice out_, go_global_long_slice in_, l
     for (long t33 = 0; t33 < window_.len; t33++) {
         window_.at[t33] = 0;
     }
-    go_long_slice none_ = {0};
-    long *link_ = (long *)0;
+    go_long_slice none_ = {go_same_long(0), 0, 0};
+    long *link_ = go_same_long(0);
     if (x_ > y_) {
         link_ = &cells_.at[3];
     }
@@ -1282,7 +1286,7 @@ static inline long go_along6(long dim) { return (ulong)dim < 3 ? get_num_groups(
 
 go_inlined void go_ids(go_global_long_slice out_, long *panic) {
     go_long_array6 t1 = {0};
-    go_sink s_ = {0};
+    go_sink s_ = {{go_same_global_long(0), 0, 0}, 0};
     for (long dim_ = 0; dim_ < 3; dim_++) {
         s_.n_ = (long)((ulong)s_.n_ * go_along(dim_) + (ulong)go_along2(dim_) * go_along3(dim_) + go_along4(dim_));
     }
@@ -1440,6 +1444,8 @@ static inline void go_fail(long *panic, long check, long a, long b) { panic[0] =
 
 typedef struct { long at[4]; } go_long_array4;
 
+static inline long * go_same_long(long * x) { return x; }
+
 static inline long go_truth(uchar b_) {
     if (b_) {
         return 1;
@@ -1478,7 +1484,7 @@ go_inlined void go_fail2(go_global_long_slice out_, long way_, long n_, long *pa
     if ((ulong)i_ >= out_.len) { go_fail(panic, 1, i_, out_.len); return; }
     out_.at[i_] = 1;
     go_long_array4 small_ = {0};
-    long *link_ = (long *)0;
+    long *link_ = go_same_long(0);
     long t1 = (long)((ulong)way_ * go_truth(i_ == 3));
     if (t1 == 1) {
         if ((ulong)n_ >= out_.len) { go_fail(panic, 2, n_, out_.len); return; }
@@ -1774,6 +1780,8 @@ typedef struct { go_global_long_slice out_; long n_; } go_sink;
 
 typedef struct { go_sink s_; long x_; long y_; } go_results;
 
+static inline global long * go_same_global_long(global long * x) { return x; }
+
 // PoCL 7 can get get_global_id wrong after a loop of barriers.
 static inline long go_global_id(uint dim) { return get_global_offset(dim) + get_group_id(dim) * get_local_size(dim) + get_local_id(dim); }
 
@@ -1783,15 +1791,15 @@ static inline void go_fail(long *panic, long check, long a, long b) { panic[0] =
 static inline long go_remainder_long(long a, long b) { return b == -1 ? 0 : a % b; }
 
 go_inlined go_results go_open(go_global_long_slice out_, go_global_long_slice in_, long *panic) {
-    go_sink s_ = {0};
+    go_sink s_ = {{go_same_global_long(0), 0, 0}, 0};
     long x_ = 0;
     long y_ = 0;
     long i_ = (long)go_global_id(0);
-    if ((ulong)i_ * 48 > out_.len) { go_fail(panic, 1, (long)((ulong)i_ * 48), out_.len); return (go_results){0}; }
+    if ((ulong)i_ * 48 > out_.len) { go_fail(panic, 1, (long)((ulong)i_ * 48), out_.len); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
     go_global_long_slice t1 = {&out_.at[(long)((ulong)i_ * 48)], (long)((ulong)out_.len - (ulong)i_ * 48), (long)((ulong)out_.cap - (ulong)i_ * 48)};
-    if (48UL > t1.cap) { go_fail(panic, 2, 48, t1.cap); return (go_results){0}; }
-    if ((ulong)i_ >= in_.len) { go_fail(panic, 3, i_, in_.len); return (go_results){0}; }
-    if ((ulong)go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len) >= in_.len) { go_fail(panic, 4, go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len), in_.len); return (go_results){0}; }
+    if (48UL > t1.cap) { go_fail(panic, 2, 48, t1.cap); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
+    if ((ulong)i_ >= in_.len) { go_fail(panic, 3, i_, in_.len); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
+    if ((ulong)go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len) >= in_.len) { go_fail(panic, 4, go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len), in_.len); return (go_results){{{go_same_global_long(0), 0, 0}, 0}, 0, 0}; }
     return (go_results){{{t1.at, 48, t1.cap}, 0}, in_.at[i_], in_.at[go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len)]};
 }
 
@@ -1800,6 +1808,8 @@ typedef struct { int scale_; int shift_; } go_affine;
 typedef struct { local long *at; long len, cap; } go_local_long_slice;
 
 typedef struct { go_local_long_slice values_; long own_; } go_results2;
+
+static inline local long * go_same_local_long(local long * x) { return x; }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
 static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
@@ -1824,8 +1834,8 @@ static inline long go_Add(long a_, long b_) {
 }
 
 go_inlined go_results2 go_scanChunks(long x_, local ulong *scratch, go_Group *group, long *panic) {
-    go_results2 result_ = {0};
-    go_local_long_slice values_ = {0};
+    go_results2 result_ = {{go_same_local_long(0), 0, 0}, 0};
+    go_local_long_slice values_ = {go_same_local_long(0), 0, 0};
     long own_ = 0;
     go_local_long_slice t1 = {(local long *)scratch, go_group_items(), go_group_items()};
     values_ = t1;
@@ -1882,13 +1892,15 @@ typedef struct { local uchar *at; long len, cap; } go_local_uchar_slice;
 
 typedef struct { go_local_uchar_slice values_; long own_; } go_results3;
 
+static inline local uchar * go_same_local_uchar(local uchar * x) { return x; }
+
 static inline uchar go_Max(uchar a_, uchar b_) {
     return max((uchar)a_, (uchar)b_);
 }
 
 go_inlined go_results3 go_scanChunks2(uchar x_, local ulong *scratch, go_Group *group, long *panic) {
-    go_results3 result_ = {0};
-    go_local_uchar_slice values_ = {0};
+    go_results3 result_ = {{go_same_local_uchar(0), 0, 0}, 0};
+    go_local_uchar_slice values_ = {go_same_local_uchar(0), 0, 0};
     long own_ = 0;
     go_local_uchar_slice t1 = {(local uchar *)scratch, go_group_items(), go_group_items()};
     values_ = t1;
@@ -1961,13 +1973,15 @@ typedef struct { local go_affine *at; long len, cap; } go_local_affine_slice;
 
 typedef struct { go_local_affine_slice values_; long own_; } go_results4;
 
+static inline local go_affine * go_same_local_go_affine(local go_affine * x) { return x; }
+
 static inline go_affine go_compose(go_affine a_, go_affine b_) {
     return (go_affine){(int)((uint)a_.scale_ * b_.scale_), (int)((uint)a_.shift_ * b_.scale_ + b_.shift_)};
 }
 
 go_inlined go_results4 go_scanChunks3(go_affine x_, local ulong *scratch, go_Group *group, long *panic) {
-    go_results4 result_ = {0};
-    go_local_affine_slice values_ = {0};
+    go_results4 result_ = {{go_same_local_go_affine(0), 0, 0}, 0};
+    go_local_affine_slice values_ = {go_same_local_go_affine(0), 0, 0};
     long own_ = 0;
     go_local_affine_slice t1 = {(local go_affine *)scratch, go_group_items(), go_group_items()};
     values_ = t1;
@@ -2057,7 +2071,7 @@ go_inlined go_affine go_ExclusiveScan(go_affine x_, go_affine identity_, local u
 go_inlined void go_collectives(go_global_long_slice out_, go_global_long_slice in_, local ulong *scratch, go_Group *group, long *panic) {
     go_long_array2 t1 = {0};
     go_long_array2 t2 = {0};
-    go_results t3 = {0};
+    go_results t3 = {{{go_same_global_long(0), 0, 0}, 0}, 0, 0};
     if (!panic[0]) {
         t3 = go_open(out_, in_, panic);
         if (panic[0]) goto resume_;
@@ -2162,7 +2176,7 @@ go_inlined int go_agree(go_Group *group, long *panic, int own, long check) {
 go_inlined void go_rounds(go_global_long_slice out_, go_global_long_slice in_, local go_long_array256 *memory1, local go_affine_array3 *memory2, go_Group *group, long *panic) {
     go_long_array1 t1 = {0};
     go_long_array1 t2 = {0};
-    go_results t3 = {0};
+    go_results t3 = {{{go_same_global_long(0), 0, 0}, 0}, 0, 0};
     if (!panic[0]) {
         t3 = go_open(out_, in_, panic);
         if (panic[0]) goto resume_;

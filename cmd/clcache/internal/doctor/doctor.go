@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/clkit/clkit/cache"
@@ -67,7 +68,7 @@ func (e *examination) noteProblem(check, message, otherwise string) {
 var knownVariables = []string{
 	"CLKIT_CACHE", "CLKIT_CACHE_DIR", "CLKIT_CACHE_MAX", "CLKIT_CACHE_SHARED", "CLKIT_DEVICE", "CLKIT_LIBRARY", "CLKIT_LOG",
 	"CLKIT_LAYERS", "CLKIT_REMOTE", "CLKIT_REMOTE_METADATA", "CLKIT_REMOTE_TIMEOUT", "CLKIT_UPLOAD",
-	"CLKIT_TRUSTED_KEYS", "CLKIT_SIGNING_KEY", "CLKIT_ALLOW_UNSIGNED",
+	"CLKIT_TRUSTED_KEYS", "CLKIT_SIGNING_KEY", "CLKIT_ALLOW_UNSIGNED", "CLKIT_STRICT", "CLKIT_RECORD",
 }
 
 func (e *examination) variables() {
@@ -79,6 +80,10 @@ func (e *examination) variables() {
 			e.note("variables", Warning, name+" is not a variable of clkit", "unset it, or use one of "+strings.Join(knownVariables, ", "))
 		case name == "CLKIT_LOG" && new(slog.Level).UnmarshalText([]byte(value)) != nil:
 			e.note("variables", Problem, fmt.Sprintf("CLKIT_LOG=%q is not a level", value), "use debug, info, warn or error")
+		case name == "CLKIT_STRICT":
+			if _, err := strconv.ParseBool(value); err != nil {
+				e.note("variables", Problem, fmt.Sprintf("CLKIT_STRICT=%q is neither true nor false", value), "correct the variable, or unset it")
+			}
 		}
 	}
 }

@@ -39,7 +39,12 @@ var errOptionsSize = errors.New("the options of all variants together are over t
 
 // Read returns every variant of every program in the file. A mistake's message
 // starts with the path and the line.
-func Read(path string) ([]compute.Source, error) {
+func Read(path string) ([]compute.Source, error) { return readVariants(path, false) }
+
+// ReadFirst is Read for each program's first variant alone.
+func ReadFirst(path string) ([]compute.Source, error) { return readVariants(path, true) }
+
+func readVariants(path string, onlyFirst bool) ([]compute.Source, error) {
 	document, err := readText(path)
 	if err != nil {
 		return nil, err
@@ -50,7 +55,7 @@ func Read(path string) ([]compute.Source, error) {
 		number, line := lineAt(document, m.at)
 		return nil, fmt.Errorf("%s:%d: %w, in %+.80q", path, number, m.err, line)
 	}
-	r := reader{dir: filepath.Dir(path), names: map[[sha256.Size]byte]bool{}}
+	r := reader{dir: filepath.Dir(path), onlyFirst: onlyFirst, names: map[[sha256.Size]byte]bool{}}
 	if r.programs(top); r.mistake != nil {
 		number, _ := lineAt(document, r.mistake.at)
 		return nil, fmt.Errorf("%s:%d: %w", path, number, r.mistake.err)
@@ -79,6 +84,7 @@ func readText(path string) ([]byte, error) {
 // A reader turns values into sources, and keeps the first mistake.
 type reader struct {
 	dir         string
+	onlyFirst   bool
 	sources     []compute.Source
 	optionsSize int                        // of all sources
 	names       map[[sha256.Size]byte]bool // what Load could ask for
@@ -122,7 +128,9 @@ func (r *reader) program(v *value) {
 			return
 		}
 		s.Options = slices.Concat(options, definitions)
-		r.add(v, s)
+		if r.add(v, s); r.onlyFirst {
+			return
+		}
 	}
 }
 

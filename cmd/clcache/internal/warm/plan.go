@@ -92,10 +92,7 @@ func Recorded(ctx context.Context, c *cache.Cache, targets []*devices.Device, st
 		if err != nil {
 			continue // verify reports it
 		}
-		rebuild := func(i int) {
-			p := Program{Name: info.Name(), Version: info.Inputs.Version, Options: info.Inputs.Options, Recorded: info.Key, size: int64(len(info.Kernels)) << 10}
-			jobs = append(jobs, Job{p, targets[i]})
-		}
+		rebuild := func(i int) { jobs = append(jobs, Rebuilding(info, targets[i])) }
 		switch {
 		case stale && info.Superseded(present):
 			for i := range own {
@@ -113,6 +110,11 @@ func Recorded(ctx context.Context, c *cache.Cache, targets []*devices.Device, st
 		}
 	}
 	return jobs, foreign, nil
+}
+
+// Rebuilding is the job that builds an entry's source for a device.
+func Rebuilding(info cache.Info, d *devices.Device) Job {
+	return Job{Program{Name: info.Name(), Version: info.Inputs.Version, Options: info.Inputs.Options, Recorded: info.Key, size: int64(len(info.Kernels)) << 10}, d}
 }
 
 // replaced reports whether a stale entry has a finished successor for f. Reading

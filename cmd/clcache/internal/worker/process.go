@@ -22,6 +22,8 @@ type Config struct {
 	Args []string
 	// Defaults are variables, as NAME=VALUE, that workers get unless they are set already.
 	Defaults []string
+	// Env are variables that they get in any case.
+	Env []string
 	// Timeout bounds one request. Zero means no limit.
 	Timeout time.Duration
 	// Noise, if set, gets all that drivers print. Workers write to it concurrently.
@@ -51,8 +53,8 @@ func (p *Process[Request, Reply]) Start() error {
 		return err
 	}
 	cmd := exec.Command(self, p.Args...)
-	cmd.Env = slices.Concat(p.Defaults, os.Environ()) // the last of a name counts
-	cmd.WaitDelay = time.Second                       // a driver's own children may hold stderr open
+	cmd.Env = slices.Concat(p.Defaults, os.Environ(), p.Env) // the last of a name counts
+	cmd.WaitDelay = time.Second                              // a driver's own children may hold stderr open
 	if cmd.Stderr = &p.output; p.Noise != nil {
 		cmd.Stderr = io.MultiWriter(&p.output, p.Noise)
 	} else if p.Warn != nil {

@@ -1,0 +1,92 @@
+package compute_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/testenv"
+)
+
+// countdown is a context that ends once it has been asked so many times, which needs no clock.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestALargeTransferStopsWhenItsContextEnds(t *testing.T) {
+	c := testenv.Context(t)
+	ones := slices.Repeat([]int32{1}, 12<<20)
+	b, stoppedPartWay := must(compute.NewBuffer[int32](c, len(ones)))(t), false
+	for asks := 0; ; asks++ {
+		err := b.Write(&countdown{t.Context(), asks}, ones)
+		if err == nil {
+			break
+		}
+		refused(t, err, context.DeadlineExceeded)
+		got := must(b.Download(context.Background()))(t)
+		if stoppedPartWay = slices.Contains(got, 0) && slices.Contains(got, 1); stoppedPartWay {
+			break
+		}
+	}
+	if !stoppedPartWay {
+		t.Error("a write that had begun was never cut short")
+	}
+	check(t, b.Write(t.Context(), ones))
+	holds(t, b, ones)
+}
+
+func TestTransfersPassAnotherQueuesWork(t *testing.T) {
+	r := newRig(t)
+	slow := must(r.NewQueue())(t)
+	g, y := newGate(t, r.Context), r.zeros()
+	held := must(r.zeros().StartWrite(allOf(1), compute.On(slow), compute.After(g.Event)))(t)
+	keepBusy(t, must(r.NewQueue())(t))
+	check(t, y.Write(t.Context(), counting(items, 5)))
+	holds(t, y, counting(items, 5))
+	g.open()
+	check(t, held.Wait(t.Context()))
+}
+
+func TestShutdown(t *testing.T) {
+	r := newRig(t)
+	y := r.zeros()
+	check(t, r.Shutdown(t.Context()))
+	refused(t, y.Fill(t.Context(), 1), compute.ErrClosed)
+	check(t, errors.Join(r.Shutdown(t.Context()), r.Close(), (*compute.Context)(nil).Shutdown(t.Context())))
+}
+
+func TestShutdownDoesNotWaitForALongKernel(t *testing.T) {
+	c := testenv.Context(t, compute.WithCache(cache.Off))
+	running := keepBusy(t, c.Queue())
+	refused(t, c.Shutdown(briefly(t)), context.DeadlineExceeded)
+	refused(t, failureOf(compute.NewBuffer[int32](c, 1)), compute.ErrClosed)
+	check(t, c.Close())
+	<-running.Done()
+}
+
+func TestShutdownLeavesAnEntryThatWouldTakeTooLong(t *testing.T) {
+	onlyOnPlatform(t, testenv.PoCL)
+	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "18")}
+	c := u.open()
+	u.expect(c, must(c.Build(t.Context(), src))(t), compute.Compiled, 18)
+	soon, cancel := context.WithTimeout(t.Context(), 150*time.Millisecond) // less than one kernel's export
+	defer cancel()
+	if err := c.Shutdown(soon); !errors.Is(err, context.DeadlineExceeded) {
+		check(t, err)
+	}
+	if u.stats().Pending != 1 {
+		t.Errorf("got %+v, want a pending entry", u.stats())
+	}
+}
