@@ -54,7 +54,7 @@ func TestMapMixesTypes(t *testing.T) {
 func TestArgsAreNumbers(t *testing.T) {
 	x := upload(t, sharedContext(t), []float32{1})
 	for _, value := range []any{"1", nil, []float32{1}, uint(1)} {
-		isInvalid(t, Map(t.Context(), x, "a", Args{"a": value}), "neither a number nor")
+		isInvalid(t, Map(t.Context(), x, "a", Args{"a": value}), "neither a number")
 	}
 }
 

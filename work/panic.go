@@ -41,7 +41,8 @@ func (s *itemState) newPanic(value any) *PanicError {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
 	first, more := frames.Next()
 	own, _, _ := strings.Cut(first.Function, "(") // this package's path, and a dot
-	for frame := first; more && e.File == ""; {
+	for more && e.File == "" {
+		var frame runtime.Frame
 		if frame, more = frames.Next(); !hasAnyPrefix(frame.Function, own, "runtime.", "internal/", "sync/atomic.") {
 			e.File, e.Line = path.Base(frame.File), frame.Line
 		}

@@ -34,7 +34,7 @@ func Forces(it work.Item, forces, bodies []Body) {
 	i := it.Global(0)
 	own := bodies[i]
 	var f Body
-	for j := 0; j < len(bodies); j++ {
+	for j := range bodies {
 		dx, dy, dz := bodies[j].X-own.X, bodies[j].Y-own.Y, bodies[j].Z-own.Z
 		r := work.Rsqrt(dx*dx + dy*dy + dz*dz + 0.01)
 		pull := bodies[j].Mass * r * r * r

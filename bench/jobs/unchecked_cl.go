@@ -281,3 +281,11 @@ kernel void histogram_go(global void *counts_, long counts_offset, long counts_l
 		},
 	}
 }
+
+// These run on the device, though nothing may call them here.
+var (
+	_ = mandelbrot
+	_ = forces
+	_ = multiply
+	_ = histogram
+)

@@ -27,3 +27,19 @@ func TestSignalsEndACommandThatIsStuck(t *testing.T) {
 		})
 	}
 }
+
+func TestRecordPassesOnASignal(t *testing.T) {
+	w := newWorkspace(t)
+	bundle, started := w.write("app.bundle", "old"), filepath.Join(t.TempDir(), "started")
+	cmd, _, stderr := w.command("record", "-o", bundle, "--", "sh", "-c", `touch "$0" && exec sleep 600`, started)
+	w.check(cmd.Start())
+	w.await("the command", func() bool {
+		_, err := os.Stat(started)
+		return err == nil
+	})
+	w.check(cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait() // the status is checked below
+	if kept, _ := os.ReadFile(bundle); cmd.ProcessState.ExitCode() != 128+int(syscall.SIGTERM) || string(kept) != "old" {
+		t.Errorf("%v with %q left %q", cmd.ProcessState, stderr, kept)
+	}
+}

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"embed"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	"github.com/clkit/clkit/bench/jobs"
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/testenv"
@@ -129,5 +131,17 @@ func TestDarktable(t *testing.T) {
 	}
 	if left := resultOf[[]summary](w, "list"); len(left) != 0 {
 		t.Errorf("after the purge: %v", left)
+	}
+}
+
+func TestAGoFileHasTheKeyOfItsBindings(t *testing.T) {
+	w := newWorkspace(t)
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip(err)
+	}
+	keys, err := w.context().Keys(jobs.UncheckedSource())
+	w.check(err)
+	if got := resultOf[[]warmResult](w, "warm", "../../bench/jobs/trusting.go"); len(got) != 1 || fmt.Sprint(got[0].ID) != keys[0].String() {
+		t.Errorf("got %+v, want the id %v", got, keys[0])
 	}
 }

@@ -144,6 +144,12 @@ kernel void normalize_go(global void *vectors_, long vectors_offset, long vector
 	}
 }
 
+// These run on the device, though nothing may call them here.
+var (
+	_ = normalize
+	_ = degrees
+)
+
 // degreesFunc is degrees as packages kernels and array take it.
 var degreesFunc = bind.Func[func(cosine float32) float32]("degrees", "clkit_go60dd7bd0aa309b1c_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize off

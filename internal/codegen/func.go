@@ -32,7 +32,7 @@ func (f *Func) CheckOperator() error {
 		return nil
 	}
 	return fmt.Errorf("%s cannot be an operator, since it has a check that may fail, as in %q; test the value first, or mark it //clkit:unchecked",
-		f.Name, f.Explain([3]int64{1}))
+		f.Name, f.Explain([3]int64{1}).Error())
 }
 
 // A FuncRef is the inside of a work.Func, which converts to and from it.

@@ -21,7 +21,8 @@ type program struct {
 	Origin   string
 	Manifest *bind.Manifest
 	Funcs    []function
-	IsEmpty  bool // it has no kernel
+	Marked   []string // the Go functions to mention
+	IsEmpty  bool     // it has no kernel
 
 	structNames map[structKey]string
 }

@@ -50,6 +50,11 @@ func (b *binder) bindGo(ctx context.Context, p *program, file string, given []st
 	for _, f := range t.Funcs {
 		p.Funcs = append(p.Funcs, function{b.global.claim(f.Name()+"Func", justName), f.Name(), s.spell(f.Signature()), f.ID, f.Code})
 	}
+	// Linters would call the marked functions unused. A file that only some builds have cannot be relied on, and its name may say so.
+	if s.own != nil && t.Constraint == "" && !strings.Contains(stem(file), "_") {
+		marked := append(mapped(t.Kernels, func(k translate.Kernel) string { return k.Name() }), mapped(p.Funcs, func(f function) string { return f.Name })...)
+		p.Marked = slices.DeleteFunc(marked, func(name string) bool { return name == "_" || token.IsExported(name) })
+	}
 	if s.hidden != "" {
 		return fmt.Errorf("%s uses the type %s, which %s cannot name; export it, or generate into its own package", file, s.hidden, output)
 	}

@@ -171,7 +171,7 @@ func TestPanicOfALaunch(t *testing.T) {
 	}
 	bad, good := launch(1), launch(0)
 	check(t, good.Wait(ctx))
-	asPanic(t, bad.Wait(ctx))
+	_ = asPanic(t, bad.Wait(ctx))
 	check(t, q.Finish(ctx)) // which does not tell it again
 	for _, wait := range []func() error{
 		func() error { return q.Finish(ctx) },

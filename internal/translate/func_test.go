@@ -53,7 +53,7 @@ func TestFuncsInKernels(t *testing.T) {
 		t.Errorf("got %v", e)
 	}
 	check(t, kernels.MapFunc2(ctx, y, sample.RatioFunc, x, upload(t, make([]uint32, n)), kernels.NoWait()))
-	asPanic(t, sharedContext(t).Queue().Finish(ctx))
+	_ = asPanic(t, sharedContext(t).Queue().Finish(ctx))
 
 	_, unsafe := kernels.Reduce(ctx, x, kernels.OpFunc(sample.RatioFunc, 1))
 	for want, err := range map[string]error{
@@ -104,7 +104,7 @@ func TestFuncsInArrays(t *testing.T) {
 	expect(t, values(t, array.ReduceFunc(sample.GCDFunc, 0, whole.Slice(1, 0, 0), 1)), make([]uint32, rows))
 
 	err := array.Eval(t.Context(), array.MapFunc(sample.PrimeFunc, array.Arange[int32](c, 0, 7, 1)))
-	if asPanic(t, err); !strings.Contains(err.Error(), "func_test.go") || !strings.Contains(err.Error(), "funcs.go:42: index out of range [6]") {
+	if _ = asPanic(t, err); !strings.Contains(err.Error(), "func_test.go") || !strings.Contains(err.Error(), "funcs.go:42: index out of range [6]") {
 		t.Errorf("got %v", err)
 	}
 	for want, bad := range map[string]array.AnyArray{

@@ -146,7 +146,7 @@ func randomKernels(seed uint64, count int) string {
 	return text
 }
 
-func (f *fuzzer) line(format string, args ...any) { fmt.Fprintf(f, format+"\n", args...) }
+func (f *fuzzer) line(format string, args ...any) { _, _ = fmt.Fprintf(f, format+"\n", args...) }
 
 func pick[T any](f *fuzzer, list ...T) T { return list[f.IntN(len(list))] }
 

@@ -104,10 +104,10 @@ func (n names) local(wanted string) string { return n.claim("", identifier(wante
 var spaces = [...]string{ir.Local: "local ", ir.Global: "global ", ir.Constant: "constant "}
 
 func scalarName(t *ir.Type) string {
-	switch {
-	case t.Kind == ir.Bool:
+	switch t.Kind {
+	case ir.Bool:
 		return "uchar"
-	case t.Kind == ir.Float:
+	case ir.Float:
 		return map[int]string{4: "float", 8: "double"}[t.Size]
 	}
 	name := map[int]string{1: "char", 2: "short", 4: "int", 8: "long"}[t.Size]
@@ -148,7 +148,8 @@ func (f *File) declare(t *ir.Type, name string) string {
 // defineStruct also wraps an array, so that it is a value.
 func (f *File) defineStruct(t *ir.Type) string {
 	bare := func(t *ir.Type) string { return strings.ReplaceAll(f.typeName(t), f.prefix, "") }
-	wanted, members := t.Name, []string(nil)
+	var members []string
+	wanted := t.Name
 	switch {
 	case t.Kind == ir.Array:
 		wanted, members = fmt.Sprintf("%s array%d", bare(t.Elem), t.Len), []string{f.declare(t.Elem, fmt.Sprintf("at[%d]", t.Len))}

@@ -23,7 +23,7 @@ func fail(it work.Item, out []int64, way, n int) {
 	case 3:
 		small[uint64(-n)]++
 	case 4:
-		out[i] = 9 / int64(n-n)
+		out[i] = 9 / int64(n-n) //nolint:staticcheck // a zero that Go's compiler lets pass
 	case 5:
 		out[i] %= small[0]
 	case 6:

@@ -1318,6 +1318,20 @@ kernel void ids_go(global void *out_, long out_offset, long out_len, global void
 	}
 }
 
+// These run on the device, though nothing may call them here.
+var (
+	_ = integers
+	_ = library
+	_ = tables
+	_ = values
+	_ = order
+	_ = control
+	_ = closures
+	_ = dot
+	_ = layout
+	_ = ids
+)
+
 // Panics holds the kernels of "panics.go". It is safe for concurrent use.
 type Panics struct {
 	program *bind.Program
@@ -1637,6 +1651,13 @@ kernel void strides_go(global void *out_, long out_offset, long out_len, long st
 		},
 	}
 }
+
+// These run on the device, though nothing may call them here.
+var (
+	_ = fail
+	_ = trusting
+	_ = strides
+)
 
 // Groups holds the kernels of "groups.go". It is safe for concurrent use.
 type Groups struct {
@@ -2452,6 +2473,14 @@ kernel void count_go(global void *tally_, long tally_offset, long tally_len, glo
 	}
 }
 
+// These run on the device, though nothing may call them here.
+var (
+	_ = collectives
+	_ = rounds
+	_ = stumble
+	_ = count
+)
+
 // Floats holds the kernels of "floats.go". It is safe for concurrent use.
 type Floats struct {
 	program *bind.Program
@@ -2700,6 +2729,12 @@ kernel void nearly_go(global void *out_, long out_offset, long out_len, global c
 		},
 	}
 }
+
+// These run on the device, though nothing may call them here.
+var (
+	_ = exactly
+	_ = nearly
+)
 
 // Doubles holds the kernels of "doubles.go". It is safe for concurrent use.
 type Doubles struct {
@@ -3122,6 +3157,11 @@ kernel void precise_go(global void *out_, long out_offset, long out_len, global 
 	}
 }
 
+// These run on the device, though nothing may call them here.
+var (
+	_ = precise
+)
+
 // Wide holds the kernels of "wide.go". It is safe for concurrent use.
 type Wide struct {
 	program *bind.Program
@@ -3268,6 +3308,11 @@ kernel void countWide_go(global void *out_, long out_offset, long out_len, globa
 		},
 	}
 }
+
+// These run on the device, though nothing may call them here.
+var (
+	_ = countWide
+)
 
 // SoftplusFunc is Softplus as packages kernels and array take it.
 var SoftplusFunc = bind.Func[func(x float32) float32]("Softplus", "clkit_goeadc97eaec79c650_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes

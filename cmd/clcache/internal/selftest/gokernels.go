@@ -5,7 +5,7 @@ import "github.com/clkit/clkit/work"
 //go:generate go run ../.. gen gokernels.go --type goKernels
 
 //clkit:func
-func scramble(x int32) int32 { return x*x ^ x>>40 ^ int32(int8(x)+100) }
+func scramble(x int32) int32 { return x*x ^ x>>(x&63) ^ int32(int8(x)+100) }
 
 //clkit:func
 func quotient(x, y int32) int32 { return x / (y | 1) }

@@ -199,19 +199,29 @@ kernel void tally_go(global void *counts_, long counts_offset, long counts_len, 
 	}
 }
 
+// These run on the device, though nothing may call them here.
+var (
+	_ = tally
+	_ = scramble
+	_ = quotient
+	_ = median
+	_ = isOdd
+	_ = exclusiveOr
+)
+
 // scrambleFunc is scramble as packages kernels and array take it.
-var scrambleFunc = bind.Func[func(x int32) int32]("scramble", "clkit_go3b444f411f1c68a2_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
+var scrambleFunc = bind.Func[func(x int32) int32]("scramble", "clkit_gob0c18bf93b29b683_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize off
 #endif
 
-static inline int clkit_go3b444f411f1c68a2_shift_right_signed_int(int a, ulong n) { return a >> (n < 32 ? n : 32 - 1); }
+static inline int clkit_gob0c18bf93b29b683_shift_right_signed_int(int a, ulong n) { return a >> (n < 32 ? n : 32 - 1); }
 
-static inline int clkit_go3b444f411f1c68a2_scramble(int x_) {
-    return ((int)((uint)x_ * x_) ^ clkit_go3b444f411f1c68a2_shift_right_signed_int(x_, 40)) ^ (int)(char)((uint)(char)x_ + 100);
+static inline int clkit_gob0c18bf93b29b683_scramble(int x_) {
+    return ((int)((uint)x_ * x_) ^ clkit_gob0c18bf93b29b683_shift_right_signed_int(x_, x_ & 63)) ^ (int)(char)((uint)(char)x_ + 100);
 }
 
-static inline int clkit_go3b444f411f1c68a2_entry(int x_, long *panic) {
-    return clkit_go3b444f411f1c68a2_scramble(x_);
+static inline int clkit_gob0c18bf93b29b683_entry(int x_, long *panic) {
+    return clkit_gob0c18bf93b29b683_scramble(x_);
 }
 
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
