@@ -3,6 +3,7 @@ package compute_test
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -17,6 +18,8 @@ type countdown struct {
 	context.Context
 	left int
 }
+
+func (*countdown) Deadline() (time.Time, bool) { return time.Now(), true }
 
 func (c *countdown) Err() error {
 	if c.left--; c.left < 0 {
@@ -43,8 +46,20 @@ func TestALargeTransferStopsWhenItsContextEnds(t *testing.T) {
 	if !stoppedPartWay {
 		t.Error("a write that had begun was never cut short")
 	}
-	check(t, b.Write(t.Context(), ones))
-	holds(t, b, ones)
+}
+
+func TestLargeTransfersByEveryRoute(t *testing.T) {
+	c := testenv.Context(t)
+	const n = 5<<20 + 3
+	b, got := must(must(compute.NewBuffer[int32](c, n+1))(t).Slice(1, n+1))(t), make([]int32, n)
+	for i, ctx := range []context.Context{context.Background(), t.Context(), &countdown{t.Context(), math.MaxInt}} {
+		want := counting(n, int32(i))
+		check(t, errors.Join(b.Write(ctx, want), must(b.StartRead(got))(t).Wait(ctx)))
+		sameElements(t, got, want)
+		slices.Reverse(want)
+		check(t, errors.Join(failureOf(b.StartWrite(want)), b.Read(ctx, got)))
+		sameElements(t, got, want)
+	}
 }
 
 func TestTransfersPassAnotherQueuesWork(t *testing.T) {

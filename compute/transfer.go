@@ -132,6 +132,11 @@ func (t *transfer) driverCall() stream.Enqueue {
 	return t.enqueue
 }
 
+// mustSplit reports whether one command would hold up the transfers of other queues.
+func (t *transfer) mustSplit() bool {
+	return t.enqueue == nil && len(t.Host) > pieceBytes && t.on.Device.SplitsCopies()
+}
+
 // start submits the transfer and does not wait.
 func (t *transfer) start() (*Event, error) {
 	if t.err != nil {
@@ -146,7 +151,9 @@ func (t *transfer) start() (*Event, error) {
 	if t.bytes == 0 {
 		return publicEvent(c.Skip(t.after))
 	}
-	c.Pin(t.Host)
+	if c.Pin(t.Host); t.mustSplit() {
+		return publicEvent(c.Submit(t.after, inSteps(t.HostCopy)))
+	}
 	return publicEvent(c.Submit(t.after, t.driverCall()))
 }
 
@@ -177,7 +184,7 @@ func (t *transfer) run(ctx context.Context) error {
 func (t *transfer) runWithHost(ctx context.Context) error {
 	q, a, plain := t.on, t.allocator(), t.enqueue == nil
 	staged := plain && a.WorthStaging(q.Device, t.HostCopy)
-	if !t.service && !staged && ctx.Done() == nil && len(t.after) == 0 && !q.MustPostpone(nil) {
+	if !t.service && !staged && !t.mustSplit() && ctx.Done() == nil && len(t.after) == 0 && !q.MustPostpone(nil) {
 		return t.block(q, t.bytes, t.driverCall())
 	}
 
@@ -205,7 +212,7 @@ func (t *transfer) runWithHost(ctx context.Context) error {
 		}
 		defer c.Discard() // it only retains the buffer; each chunk is a command of its own
 		return a.Stage(ctx, q.Device, t.HostCopy)
-	case plain && ctx.Done() != nil:
+	case plain && ctx.Done() != nil, t.mustSplit():
 		return t.runInPieces(ctx)
 	}
 	service := q.Device.Borrow()

@@ -157,16 +157,16 @@ func TestStreamsOnQueues(t *testing.T) {
 
 func TestAContextKeepsABoundedNumberOfExpressions(t *testing.T) {
 	if !testenv.Is(t, testenv.Intel) || testing.Short() {
-		t.Skip("it compiles 600 programs")
+		t.Skip("it compiles 300 programs")
 	}
 	c := testenv.Context(t)
 	x := upload(t, c, []int32{0})
-	const expressions = 600
+	const expressions = 300
 	for i := range expressions + 1 { // the last is the first again
 		check(t, Map(t.Context(), x, fmt.Sprint("x + ", i%expressions), Args{"x": x}))
 	}
 	got := c.Counters()
-	if sum := must(x.Download(t.Context()))(t)[0]; sum != expressions*(expressions-1)/2 || got.Programs > 512 || got.Compiles != expressions {
+	if sum := must(x.Download(t.Context()))(t)[0]; sum != expressions*(expressions-1)/2 || got.Programs > 260 || got.Compiles != expressions {
 		t.Errorf("got %d and %+v", sum, got)
 	}
 }

@@ -27,6 +27,13 @@ func (h HostCopy) Enqueue(cmd *cl.Command) error {
 	return cmd.Write(h.Buffer, h.Offset, h.Host)
 }
 
+// Cut takes up to size bytes off the start of the copy.
+func (h *HostCopy) Cut(size int) HostCopy {
+	piece := h.through(h.Host, 0, min(size, len(h.Host)))
+	h.Host, h.Offset = h.Host[len(piece.Host):], h.Offset+len(piece.Host)
+	return piece
+}
+
 // through returns size bytes of the copy, from start on, with pinned in the place of the host memory.
 func (h HostCopy) through(pinned []byte, start, size int) HostCopy {
 	return HostCopy{h.Direction, pinned[:size], h.Buffer, h.Offset + start}

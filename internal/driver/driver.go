@@ -32,6 +32,8 @@ type Traits struct {
 	RacySubBuffers bool
 	// OutOfOrderHangs is set where making and releasing out-of-order queues now and then stops all queues for good.
 	OutOfOrderHangs bool
+	// CopiesTakeAllCores is set where one large transfer holds up those of all other queues until it ends.
+	CopiesTakeAllCores bool
 	// Fallback is set where no device beats a GPU that has its own driver, so that the platform need not be started beside one.
 	Fallback bool
 	// BinaryNote says why a hit saves little, where the binary is far from machine code.

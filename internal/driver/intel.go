@@ -6,7 +6,7 @@ import (
 	"github.com/clkit/clkit/internal/cl"
 )
 
-var intel = Traits{platform: []string{"Intel"}, OutOfOrderHangs: true, Fallback: true, bounds: intelBounds, settings: []string{
+var intel = Traits{platform: []string{"Intel"}, OutOfOrderHangs: true, CopiesTakeAllCores: true, Fallback: true, bounds: intelBounds, settings: []string{
 	"CL_CONFIG_", "VOLCANO_", "IGC_", "NEOReadDebugKeys", "OverrideDefaultFP64Settings",
 	"InjectApiBuildOptions", "InjectInternalBuildOptions",
 }}

@@ -69,6 +69,10 @@ func (s *services) close() (err error) {
 	return err
 }
 
+// SplitsCopies reports whether a large transfer must be several commands, to let those of other
+// queues pass. It is not in a context that profiles, which would time only the last.
+func (d *Device) SplitsCopies() bool { return d.set.traits.CopiesTakeAllCores && !d.set.Profiles() }
+
 // Busy reports whether the device may be at work, which on a CPU can hold up even a small transfer.
 func (d *Device) Busy() (busy bool) {
 	if d.services.lent.Load() > 0 {
