@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/devices"
@@ -42,6 +43,7 @@ type core struct {
 	cancel  context.CancelFunc // tells builder and streams that closing has started
 	closing sync.Mutex
 	ended   bool // guarded by closing
+	drained atomic.Bool
 }
 
 // NewContext opens the best device with the default cache, unless options say otherwise.
@@ -147,9 +149,9 @@ func (c *Context) Close() error {
 	return c.core.shutDown()
 }
 
-// Shutdown is [Context.Close] for a process that has only so long. It leaves the cache entries unfinished
-// that would not be done by ctx's deadline. If ctx ends all the same, as behind a long kernel, Shutdown returns its
-// error. The context is then closed, and is freed in the background; the process may exit at any time.
+// Shutdown is [Context.Close] for a process that has only so long. It returns by the time that ctx ends, and
+// leaves unfinished the cache entries that need longer. If the queues are still at work by then, it returns
+// ctx's error. Either way the context is closed, and is freed in the background; the process may exit at any time.
 func (c *Context) Shutdown(ctx context.Context) error {
 	if c == nil || c.core == nil {
 		return nil
@@ -162,7 +164,9 @@ func (c *Context) Shutdown(ctx context.Context) error {
 		return err
 	case <-ctx.Done():
 		c.core.cancel()
-		c.core.CloseInBackground()
+		if c.core.CloseInBackground(); c.core.drained.Load() {
+			return nil
+		}
 		return ctx.Err()
 	}
 }
@@ -183,6 +187,7 @@ func (c *core) shutDownBy(ctx context.Context) error {
 	c.ended = true
 	c.cancel()
 	c.streams.Drain()
+	c.drained.Store(true)
 	err := c.builder.Close(ctx)
 	c.streams.AbandonWrapped()
 	return errors.Join(err, c.cache.Close(), c.Close())

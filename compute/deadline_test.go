@@ -96,11 +96,9 @@ func TestShutdownLeavesAnEntryThatWouldTakeTooLong(t *testing.T) {
 	u, src := newCacheUser(t), compute.Source{Code: answerCode("", "18")}
 	c := u.open()
 	u.expect(c, must(c.Build(t.Context(), src))(t), compute.Compiled, 18)
-	soon, cancel := context.WithTimeout(t.Context(), 150*time.Millisecond) // less than one kernel's export
+	soon, cancel := context.WithTimeout(t.Context(), 700*time.Millisecond) // less than it allows for one kernel
 	defer cancel()
-	if err := c.Shutdown(soon); !errors.Is(err, context.DeadlineExceeded) {
-		check(t, err)
-	}
+	check(t, c.Shutdown(soon))
 	if u.stats().Pending != 1 {
 		t.Errorf("got %+v, want a pending entry", u.stats())
 	}
