@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -188,10 +187,9 @@ func TestShapesReachEveryProgram(t *testing.T) {
 		t.Skip("it compiles too long")
 	}
 	checkEachKindOfShape[float32, float32](t, c)
-	notBuilt := errors.New("not built")
 	for _, p := range gemm.Programs(target) {
 		if strings.Contains(p.Options, "-DIN=float") && !strings.Contains(p.Options, "TF32") {
-			if _, err := compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return nil, notBuilt }); err != nil {
+			if _, err := c.Lookup(p.Source()); err != nil {
 				t.Errorf("%s %s: %v", p.File, p.Options, err)
 			}
 		}

@@ -44,7 +44,7 @@ func TestCPUPathWithoutClangBuiltins(t *testing.T) {
 	for _, p := range []algo.Program{radix.CPUProgram(e, e.Size), r.Program(scan.Template(r.Target, algo.Add(e), x), x)} {
 		changed := p
 		changed.Prelude = without + p.Prelude
-		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), changed.Source()) }))(t)
+		check(t, callWith(t, c).Substitute(p, changed))
 	}
 
 	sortCheckPairs[uint32](t, c, sortRandom[uint32](sortSize(t, 20011, 150)), r.path)

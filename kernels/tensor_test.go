@@ -47,7 +47,7 @@ func TestSimulatedTensorCores(t *testing.T) {
 		p := tensorPrograms(on, in, layout)[0]
 		simulated := p
 		simulated.Prelude = simulatedTensorCores
-		must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), simulated.Source()) }))(t)
+		check(t, callWith(t, c).Substitute(p, simulated))
 		return batchLayout{transposed, true}, batchLayout{transposed, true}
 	}
 	a, b := simulate("ushort", false, "64")
@@ -121,7 +121,7 @@ func TestTensorCoresFromTheCache(t *testing.T) {
 	for _, want := range []compute.Origin{compute.Compiled, compute.FromDisk} {
 		c := testenv.Context(t, compute.WithCache(dir))
 		p := tensorPrograms(on, "ushort", "-DWGMMA=1 -DA_BY_STEPS=1 -DB_BY_STEPS=0")[0]
-		built := must(compute.Once(t.Context(), c, p, func() (*compute.Program, error) { return c.Build(t.Context(), p.Source()) }))(t)
+		built := must(c.Build(t.Context(), p.Source()))(t)
 		if got := built.Origin(); got != want {
 			t.Errorf("the program is %v, want %v", got, want)
 		}

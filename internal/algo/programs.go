@@ -45,7 +45,11 @@ func (t *programTable) get(ctx context.Context, c *compute.Context, p Program) (
 	if found != nil && t.retain(found) {
 		return found, nil
 	}
-	built, err := c.Build(ctx, p.Source()) // which compiles once for all who ask
+	return t.build(ctx, c, p, p.Source())
+}
+
+func (t *programTable) build(ctx context.Context, c *compute.Context, p Program, src compute.Source) (*openProgram, error) {
+	built, err := c.Build(ctx, src) // which compiles once for all who ask
 	if err != nil {
 		return nil, err
 	}
@@ -146,4 +150,13 @@ func (c *Call) Builds(p Program) bool {
 		return true, err
 	})
 	return !c.Fail(err) && builds
+}
+
+// Substitute has the context run another program in p's place, so that tests can simulate instructions.
+func (c *Call) Substitute(p, other Program) error {
+	o, err := c.state.programs.build(c.ctx, c.context, p, other.Source())
+	if o != nil {
+		o.Release()
+	}
+	return err
 }
