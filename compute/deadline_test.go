@@ -29,6 +29,9 @@ func (c *countdown) Err() error {
 }
 
 func TestALargeTransferStopsWhenItsContextEnds(t *testing.T) {
+	if !testenv.Device(t).UnifiedMemory() {
+		t.Skip("the transfer would be staged, which has its own test")
+	}
 	c := testenv.Context(t)
 	ones := slices.Repeat([]int32{1}, 12<<20)
 	b, stoppedPartWay := must(compute.NewBuffer[int32](c, len(ones)))(t), false
