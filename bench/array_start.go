@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
 )
@@ -43,19 +42,17 @@ func runArrayStart(ctx context.Context, args []string) error {
 		return err
 	}
 	defer removeScratch(dir)
-	// Each machine is a process whose caches are all empty.
-	machine := func(name string, line []string, extra ...string) ([]firstResult, error) {
-		home := filepath.Join(dir, name)
-		env, err := driverEnv(device, home)
-		if err != nil {
-			return nil, err
-		}
-		env = append(env, "TORCHINDUCTOR_CACHE_DIR="+filepath.Join(home, "inductor"), "TRITON_CACHE_DIR="+filepath.Join(home, "triton"))
-		return runJSON[[]firstResult](newCommand(ctx, line, slices.Concat(env, clkitEnv(cache.On, filepath.Join(home, "clkit")), extra)...))
-	}
 	self, err := benchItself("array-machine")
 	if err != nil {
 		return err
+	}
+	e := &example{ctx: ctx, line: self, device: device, dir: dir}
+	machine := func(name string, line []string, extra ...string) ([]firstResult, error) {
+		command, err := e.on(name, line, extra...)
+		if err != nil {
+			return nil, err
+		}
+		return runJSON[[]firstResult](command)
 	}
 	compiled, err := machine("first", self)
 	clcache, toolErr := tool.find(ctx, dir)
@@ -63,7 +60,7 @@ func runArrayStart(ctx context.Context, args []string) error {
 		return err
 	}
 	bundle := filepath.Join(dir, "bundle")
-	if err := (&example{ctx: ctx, line: self, device: device, dir: dir}).record(clcache, bundle); err != nil {
+	if err := e.record(clcache, bundle); err != nil {
 		return err
 	}
 	bundled, err := machine("fresh", self, "CLKIT_LAYERS="+bundle)
@@ -86,7 +83,8 @@ func runArrayStart(ctx context.Context, args []string) error {
 		r.missing("torch.compile", errors.New("it needs a GPU, and -python with torch"))
 		return nil
 	}
-	theirs, err := machine("peer", slices.Concat([]string{peers.interpreter, filepath.Join(dir, "peers", "formulas_start.py")}, peerDevice(device), []string{fmt.Sprint(startJob.n)}))
+	theirs, err := machine("peer", slices.Concat([]string{peers.interpreter, filepath.Join(dir, "peers", "formulas_start.py")}, peerDevice(device), []string{fmt.Sprint(startJob.n)}),
+		"TORCHINDUCTOR_CACHE_DIR="+filepath.Join(dir, "inductor"), "TRITON_CACHE_DIR="+filepath.Join(dir, "triton"))
 	for i, result := range theirs {
 		err = errors.Join(err, result.compare(bundled[i].summary))
 	}
