@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/clkit/clkit/bench/jobs"
+	"github.com/clkit/clkit/bench/internal/jobs"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/gen"
 	"github.com/clkit/clkit/work"
@@ -82,7 +82,7 @@ func measureHostMandelbrot(ctx context.Context, r *report) error {
 
 // measureGenerating makes its package from numbered copies of the four jobs.
 func measureGenerating(ctx context.Context, r *report) (err error) {
-	source, err := os.ReadFile("bench/jobs/jobs.go")
+	source, err := os.ReadFile("bench/internal/jobs/jobs.go")
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/clkit/clkit/bench/jobs"
+	"github.com/clkit/clkit/bench/internal/jobs"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/work"

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/clkit/clkit/bench/jobs"
 	"github.com/clkit/clkit/cache"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/testenv"
+	"github.com/clkit/clkit/internal/translate/sample"
 )
 
 //go:embed testdata/scale.cl testdata/factor.h
@@ -139,9 +139,9 @@ func TestAGoFileHasTheKeyOfItsBindings(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip(err)
 	}
-	keys, err := w.context().Keys(jobs.UncheckedSource())
+	keys, err := w.context().Keys(sample.PanicsSource())
 	w.check(err)
-	if got := resultOf[[]warmResult](w, "warm", "../../bench/jobs/trusting.go"); len(got) != 1 || fmt.Sprint(got[0].ID) != keys[0].String() {
+	if got := resultOf[[]warmResult](w, "warm", "../../internal/translate/sample/panics.go"); len(got) != 1 || fmt.Sprint(got[0].ID) != keys[0].String() {
 		t.Errorf("got %+v, want the id %v", got, keys[0])
 	}
 }

@@ -131,8 +131,8 @@ func TestBindingsAreCurrent(t *testing.T) {
 	}
 	for _, r := range []gen.Request{
 		{Files: files, Output: "sample/sample_cl.go"},
-		{Files: []string{"../../bench/jobs/jobs.go"}, Type: "Checked"},
-		{Files: []string{"../../bench/jobs/trusting.go"}, Type: "Unchecked"},
+		{Files: []string{"../../bench/internal/jobs/jobs.go"}, Type: "Checked"},
+		{Files: []string{"../../bench/internal/jobs/trusting.go"}, Type: "Unchecked"},
 		{Files: []string{"../../cmd/clcache/internal/selftest/gokernels.go"}, Type: "goKernels"},
 		{Files: []string{"../../examples/search/unit.go"}},
 	} {

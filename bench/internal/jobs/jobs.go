@@ -3,9 +3,9 @@ package jobs
 
 import "github.com/clkit/clkit/work"
 
-//go:generate go run ../../cmd/clcache gen jobs.go --type Checked
-//go:generate go run ../../cmd/clcache gen trusting.go --type Unchecked
-//go:generate go run ../../cmd/clcache gen jobs.cl --type C
+//go:generate go run ../../../cmd/clcache gen jobs.go --type Checked
+//go:generate go run ../../../cmd/clcache gen trusting.go --type Unchecked
+//go:generate go run ../../../cmd/clcache gen jobs.cl --type C
 
 // Mandelbrot counts the steps until each point of a picture escapes.
 //
