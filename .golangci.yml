@@ -55,6 +55,7 @@ linters:
           deny: &module [{pkg: github.com/clkit/clkit}]
           allow:
             - github.com/clkit/clkit/cache
+            - github.com/clkit/clkit/internal/bridge/hook
             - github.com/clkit/clkit/internal/sharedfile
             - github.com/clkit/clkit/internal/tempfile
         driver:

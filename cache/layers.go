@@ -57,8 +57,8 @@ func contents(ctx context.Context, s source) (keys []format.Digest, names map[fo
 
 // LookupLayers returns the entry that r leads to on f itself, in the first bundle or read-only
 // directory that has one. Unlike [Cache.LookupName] it never waits for the remote. The error wraps [ErrMiss].
-func (c *Cache) LookupLayers(ctx context.Context, r Ref, f Fingerprint) (*Entry, error) {
-	s, device := search{c: c, ctx: ctx}, f.Digest()
+func (c private) LookupLayers(ctx context.Context, r Ref, f Fingerprint) (*Entry, error) {
+	s, device := search{c: c.Cache, ctx: ctx}, f.Digest()
 	for _, t := range c.layers {
 		if c.mode == Off && !t.pinned {
 			continue

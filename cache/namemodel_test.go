@@ -83,9 +83,9 @@ func (m *nameModel) lookUp(rt *rapid.T, device string, mode Mode) (version int, 
 		version, _ = strconv.Atoi(source)
 		if compiled := variant(device, source, Binary); e.Inputs.Fingerprint.Device != device {
 			ok(rt, c.Put(compiled))
-			_, known := c.RecordedSource(blurName, deviceNamed(device))
+			_, known := private{c}.RecordedSource(blurName, deviceNamed(device))
 			if _, err := c.Resolve(blurName, deviceNamed(device)); err == nil || known {
-				ok(rt, c.Restore(blurName, compiled.Inputs))
+				ok(rt, (private{c}).Restore(blurName, compiled.Inputs))
 			}
 		}
 	}, mode)
@@ -142,7 +142,7 @@ func (m *nameModel) steps() map[string]func(*rapid.T) {
 			}
 			e := m.stored[rapid.IntRange(0, len(m.stored)-1).Draw(rt, "build")]
 			m.run(rt, func(c *Cache) {
-				if err := errors.Join(c.Put(e), c.Restore(blurName, e.Inputs)); err != nil {
+				if err := errors.Join(c.Put(e), (private{c}).Restore(blurName, e.Inputs)); err != nil {
 					wantErr(rt, err, names.ErrLost)
 				}
 			})

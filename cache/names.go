@@ -42,7 +42,7 @@ func (c *Cache) Record(r Ref, in Inputs) error {
 // Restore is [Cache.Record] for a program that is not a new build of r: one that
 // is stored again, or was compiled from a recorded source. It leaves a name that
 // has moved on to another source, and fails for one whose record is damaged.
-func (c *Cache) Restore(r Ref, in Inputs) error {
+func (c private) Restore(r Ref, in Inputs) error {
 	if r.Name == "" {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (c *Cache) Resolve(r Ref, f Fingerprint) (Key, error) {
 // any device. Removing entries does not change it, so a change means a later
 // build or import. The digest is zero if the record is damaged, and ok is false
 // if the directory has none or the mode is Off.
-func (c *Cache) RecordedSource(r Ref, f Fingerprint) (source Digest, ok bool) {
+func (c private) RecordedSource(r Ref, f Fingerprint) (source Digest, ok bool) {
 	if c.mode == Off {
 		return Digest{}, false
 	}

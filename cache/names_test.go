@@ -91,7 +91,7 @@ func TestRetiredNames(t *testing.T) {
 	equal(t, "records", len(filesUnder(t, c.Dir(), disk.Records.Name)), 0)
 	for _, e := range []*Entry{v1, v2} {
 		ok(t, c.Put(e))
-		ok(t, c.Restore(blurName, e.Inputs))
+		ok(t, private{c}.Restore(blurName, e.Inputs))
 		info, err := c.Find(t.Context(), e.Inputs.Key().String())
 		ok(t, err)
 		equal(t, "has its name again", len(info.Names) == 1, e == v2)

@@ -1,4 +1,4 @@
-// Package bridge gives the packages above compute what that has but does not export.
+// Package bridge gives clkit's other packages what compute and cache have but do not export.
 // compute sets the variables as it starts. Their parameters are of type any because
 // compute imports this package, which therefore cannot name its types.
 package bridge

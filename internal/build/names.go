@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/internal/source"
 )
@@ -58,7 +59,7 @@ func (b *Builder) obtainRecorded(ctx context.Context, d *device, names []cache.R
 	for _, name := range names {
 		// A name from a bundle or a layer stays theirs, so that it follows their updates.
 		if _, err := b.Cache.Resolve(name, d.fingerprints[0]); err == nil || b.recordOf(name, d).exists {
-			_ = b.Cache.Restore(name, r.asked.inputsFor(d)) // the cache warns
+			_ = bridge.CacheOf(b.Cache).Restore(name, r.asked.inputsFor(d)) // the cache warns
 		}
 	}
 	return r, nil
@@ -80,7 +81,7 @@ type nameRecord struct {
 }
 
 func (b *Builder) recordOf(ref cache.Ref, d *device) nameRecord {
-	digest, exists := b.Cache.RecordedSource(ref, d.fingerprints[0])
+	digest, exists := bridge.CacheOf(b.Cache).RecordedSource(ref, d.fingerprints[0])
 	return nameRecord{digest, exists}
 }
 

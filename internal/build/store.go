@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/clkit/clkit/cache"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/driver"
 	"github.com/clkit/clkit/internal/errs"
 )
@@ -74,7 +75,7 @@ func (r Result) Store() error {
 	if err := r.improve(context.Background(), true); err != nil {
 		return err
 	}
-	return r.builder.Cache.Restore(r.asked.ref, r.asked.inputsFor(r.device))
+	return bridge.CacheOf(r.builder.Cache).Restore(r.asked.ref, r.asked.inputsFor(r.device))
 }
 
 // improve takes the entry as far as the driver allows, and writes it. It gives up

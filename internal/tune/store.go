@@ -108,7 +108,7 @@ func (s Slot) recorded() Choice {
 		entry = s.entryFor(former)
 	}
 	if entry == nil && s.Ref.Name != "" {
-		entry, _ = s.context.Cache().LookupLayers(context.Background(), s.Ref, fingerprint.Of(device))
+		entry, _ = bridge.CacheOf(s.context.Cache()).LookupLayers(context.Background(), s.Ref, fingerprint.Of(device))
 	}
 	if s.noteUse(entry); entry == nil {
 		return nil
