@@ -154,7 +154,7 @@ func TestOrderStatistics(t *testing.T) {
 
 func TestSignals(t *testing.T) {
 	c := sharedContext(t)
-	rounded := func(x *Array[float32]) *Array[int32] { return Convert[int32](Round(x)) }
+	rounded := func(x *Array[float32]) *Array[int32] { return Convert[int32](RoundToEven(x)) }
 	x := of(t, c, []float32{1, 2, 3, 4, 0, 1, 0, -1}, 2, 4)
 	columns := FFT(Convert[complex64](x), 0)
 	holds(t, rounded(Real[float32](columns)), "[2 4] [1 3 3 3 1 1 3 5]")

@@ -22,7 +22,7 @@ func Example() {
 		log.Panic(err)
 	}
 	z := x.Sub(array.Mean(x, 0)).Div(array.Std(x, 0))
-	fmt.Println(array.Round(z))
+	fmt.Println(array.RoundToEven(z))
 	// Output:
 	// [[-1 -1]
 	//  [ 1  1]]

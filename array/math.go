@@ -84,8 +84,8 @@ func Ceil[T Float](x *Array[T]) *Array[T] { return function(at("Ceil"), "ceil", 
 // Trunc returns x rounded towards zero.
 func Trunc[T Float](x *Array[T]) *Array[T] { return function(at("Trunc"), "trunc", x) }
 
-// Round returns the nearest integer, and of two the even one, as NumPy does.
-func Round[T Float](x *Array[T]) *Array[T] { return function(at("Round"), "rint", x) }
+// RoundToEven returns the nearest integer, and of two the even one, as NumPy's round does.
+func RoundToEven[T Float](x *Array[T]) *Array[T] { return function(at("RoundToEven"), "rint", x) }
 
 // Pow returns x to the power y.
 func Pow[T Float](x, y *Array[T]) *Array[T] { return plain(at("Pow"), "pow", x, y) }

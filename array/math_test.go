@@ -65,7 +65,7 @@ func TestFunctionsAgainstGo(t *testing.T) {
 		one("Acos", Acos, math.Acos, 4), one("Atan", Atan, math.Atan, 5), one("Tanh", Tanh, math.Tanh, 5), one("Erf", Erf, math.Erf, 16),
 		one("Sinh", Sinh, math.Sinh, 4), one("Cosh", Cosh, math.Cosh, 4), one("Asinh", Asinh, math.Asinh, 4), one("Acosh", Acosh, math.Acosh, 4),
 		one("Atanh", Atanh, math.Atanh, 5), one("Floor", Floor, math.Floor, 0), one("Ceil", Ceil, math.Ceil, 0), one("Trunc", Trunc, math.Trunc, 0),
-		one("Round", Round, math.RoundToEven, 0),
+		one("RoundToEven", RoundToEven, math.RoundToEven, 0),
 		{"Pow", Pow(x, y), math.Pow, 16}, {"Atan2", Atan2(x, y), math.Atan2, 6}, {"Hypot", Hypot(x, y), math.Hypot, 4},
 		{"Copysign", Copysign(x, y), math.Copysign, 0}, {"Rem", Rem(x, y), math.Mod, 0},
 	}

@@ -311,7 +311,7 @@ func floatOps[T Float](s step, args []AnyArray) AnyArray {
 	type A = *Array[T]
 	x := args[0].(A)
 	return firstOf(
-		ofOne(s, x, map[string]func(A) A{"Exp": Exp[T], "Log": Log[T], "Sqrt": Sqrt[T], "Sin": Sin[T], "Tanh": Tanh[T], "Floor": Floor[T], "Round": Round[T]}),
+		ofOne(s, x, map[string]func(A) A{"Exp": Exp[T], "Log": Log[T], "Sqrt": Sqrt[T], "Sin": Sin[T], "Tanh": Tanh[T], "Floor": Floor[T], "RoundToEven": RoundToEven[T]}),
 		ofOne(s, x, map[string]func(A) *Array[bool]{"IsNaN": IsNaN[T]}),
 		ofInts(s, x, map[string]func(A, ...int) A{"Mean": Mean[T], "Var": Var[T]}))
 }

@@ -22,7 +22,7 @@ var (
 	ErrOutOfMemory = errs.ErrOutOfMemory
 	// ErrUncacheable reports a program that cannot be kept in the cache.
 	ErrUncacheable = errs.ErrUncacheable
-	// ErrWouldCompile reports a compile in a context that is made [WithoutCompiling].
+	// ErrWouldCompile reports a compile that [WithStrictMode] forbids.
 	ErrWouldCompile = errs.ErrWouldCompile
 )
 

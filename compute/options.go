@@ -66,12 +66,12 @@ func WithPoolLimit(bytes int64) Option {
 	return func(c *config) { c.poolLimit = max(bytes, 0) }
 }
 
-// WithoutCompiling makes the context strict, as CLKIT_STRICT=true does: whatever would compile fails instead,
+// WithStrictMode does what CLKIT_STRICT=true does: whatever would compile fails instead,
 // with an error that wraps [ErrWouldCompile] and says why the cache missed. A test can so prove a bundle complete.
 //
 // That covers the driver's own compiles. NVIDIA's are refused likewise. PoCL compiles a kernel as it
 // first runs with a new size of work-group, which only [Context.Close] can report.
-func WithoutCompiling() Option {
+func WithStrictMode() Option {
 	return func(c *config) { c.strict = true }
 }
 

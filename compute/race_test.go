@@ -288,7 +288,7 @@ var users = map[string]func(*scene) error{
 // plainValues are the exported calls that touch nothing that can be closed.
 const plainValues = `Access.String ArgumentError.Error ArgumentError.Unwrap BuildError.Error BuildError.Format BuildError.Unwrap
 	Origin.String Verdict.Hit Timing.Duration NewHalf Half.Float32 Half.String Grid Range.After Range.Local Range.Offset
-	Range.On Range.RoundUp Range.With Rect.Place WithoutCompiling
+	Range.On Range.RoundUp Range.With Rect.Place WithStrictMode
 	After On ForDevice OutOfOrder IntegerChannels Pooled SharedVirtual Uninitialized
 	WithCache WithDevices WithLogger WithPoolLimit WithProfiling WithProperty WithResourceLog`
 

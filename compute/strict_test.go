@@ -27,7 +27,7 @@ func TestStrictContextSaysWhyItWouldCompile(t *testing.T) {
 	variant := func(options ...string) compute.Source {
 		return compute.Source{Code: answerCode("", "A * 10 + B"), Options: options}
 	}
-	c := testenv.Context(t, bundleOf(t, variant("-DA=1", "-DB=2")), compute.WithoutCompiling())
+	c := testenv.Context(t, bundleOf(t, variant("-DA=1", "-DB=2")), compute.WithStrictMode())
 	for _, src := range []compute.Source{variant("-DA=1", "-DB=2"), variant("-DA=7", "-DB=2", "-DA=1")} {
 		if origin := must(c.Build(t.Context(), src))(t).Origin(); origin == compute.Compiled {
 			t.Errorf("%v was compiled", src.Options)

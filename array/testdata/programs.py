@@ -111,7 +111,7 @@ OPERATIONS = {
     "Convert": Operation(convert, ALL, "conversion", smooth=False),
     "Exp": Operation(np.exp, "f", "one", 4), "Log": Operation(np.log, "f", "one", 4), "Sqrt": Operation(np.sqrt, "f", "one", 3),
     "Sin": Operation(np.sin, "f", "one", 4, False), "Tanh": Operation(np.tanh, "f", "one", 5),
-    "Floor": Operation(np.floor, "f", "one", smooth=False), "Round": Operation(np.rint, "f", "one", smooth=False),
+    "Floor": Operation(np.floor, "f", "one", smooth=False), "RoundToEven": Operation(np.rint, "f", "one", smooth=False),
     "IsNaN": Operation(np.isnan, "f", "one", smooth=False), "Conj": Operation(np.conj, "c", "one"),
     "Real": Operation(np.real, "c", "one"), "Imag": Operation(np.imag, "c", "one"),
     "Sum": Operation(over(np.sum), NUMBERS, "axes", 4, sums=True), "Prod": Operation(over(np.prod), "iu", "axes"),

@@ -37,7 +37,7 @@ func step(u floats, side int) floats {
 func glow(c *compute.Context, u floats) *array.Array[uint8] {
 	level := u.Div(u.Max()).Mul(u.Const(3)).ExpandDims(2)
 	channels := level.Sub(array.Arange[float32](c, 0, 3, 1)).Clip(0, 1)
-	return array.Convert[uint8](array.Round(channels.Mul(u.Const(255))))
+	return array.Convert[uint8](array.RoundToEven(channels.Mul(u.Const(255))))
 }
 
 func main() {
