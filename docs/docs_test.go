@@ -2,24 +2,32 @@
 package docs
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/clkit/clkit/internal/gen"
 	"github.com/clkit/clkit/internal/testenv"
 )
 
 const module = "github.com/clkit/clkit"
 
 var (
-	goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
-	code    = regexp.MustCompile("(?s)```.*?```|`[^`]*`")
-	link    = regexp.MustCompile(`\]\(([^)#:]*)(#[^)]*)?\)`)
-	embeds  = regexp.MustCompile(`(?m)^//go:embed (.*)$`)
+	// A console block right after a program has what its runs print.
+	goBlock     = regexp.MustCompile("(?ms)^```go\n(.*?)^```$(?:\n\n```console\n(.*?)^```$)?")
+	run         = regexp.MustCompile(`(?m)go run \.\n((?:[^$].*\n)*)`)
+	generate    = regexp.MustCompile(`(?m)^//go:generate go tool clcache gen (\S+\.go)(?: --type (\w+))?$`)
+	code        = regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	link        = regexp.MustCompile(`\]\(([^)#:]*)(#[^)]*)?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
+	embeds      = regexp.MustCompile(`(?m)^//go:embed (.*)$`)
 )
 
 func must[T any](value T, err error) T {
@@ -43,11 +51,16 @@ func save(t *testing.T, path, text string) {
 	}
 }
 
-func goTool(t *testing.T, dir string, args ...string) string {
+func needGo(t *testing.T) {
 	t.Helper()
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip(err)
 	}
+}
+
+func goTool(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	needGo(t)
 	cmd := exec.Command("go", args...)
 	cmd.Dir = dir
 	out, err := cmd.CombinedOutput()
@@ -67,52 +80,82 @@ func userModule(t *testing.T) string {
 	return dir
 }
 
-func TestGoBlocksCompile(t *testing.T) {
-	dir, blocks := userModule(t), 0
-	for _, page := range pages() {
-		for i, block := range goBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
-			folder := filepath.Join(dir, fmt.Sprint(filepath.Base(page), i))
-			save(t, filepath.Join(folder, "block.go"), block[1])
-			for _, directive := range embeds.FindAllStringSubmatch(block[1], -1) {
-				for pattern := range strings.FieldsSeq(directive[1]) {
-					save(t, filepath.Join(folder, strings.ReplaceAll(pattern, "*", "any")), "")
-				}
-			}
-			blocks++
+// saveBlock writes a Go block and the files that it embeds or generates.
+func saveBlock(t *testing.T, folder, text string) {
+	t.Helper()
+	for _, directive := range embeds.FindAllStringSubmatch(text, -1) {
+		for pattern := range strings.FieldsSeq(directive[1]) {
+			save(t, filepath.Join(folder, strings.ReplaceAll(pattern, "*", "any")), "")
 		}
 	}
-	if blocks == 0 {
-		t.Fatal("found no Go block")
+	directive := generate.FindStringSubmatch(text)
+	if directive == nil {
+		save(t, filepath.Join(folder, "block.go"), text)
+		return
 	}
-	goTool(t, dir, "vet", "./...")
+	path := filepath.Join(folder, directive[1])
+	save(t, path, text)
+	if err := must(gen.Generate(t.Context(), nil, gen.Request{Files: []string{path}, Type: directive[2]})).Write(); err != nil {
+		t.Fatal(err)
+	}
 }
 
-func TestREADMEProgram(t *testing.T) {
-	dir := userModule(t)
-	save(t, filepath.Join(dir, "main.go"), goBlock.FindStringSubmatch(string(must(os.ReadFile("../README.md"))))[1])
-	goTool(t, dir, "build", "-o", "saxpy.exe")
-	run := func(env ...string) string {
-		cmd := exec.Command(filepath.Join(dir, "saxpy.exe"))
-		cmd.Env = append(append(os.Environ(), "CLKIT_CACHE_DIR="+filepath.Join(dir, "cache")), env...)
-		out, _ := cmd.CombinedOutput()
-		return string(out)
-	}
-	if out := run("CLKIT_LIBRARY=" + filepath.Join(dir, "absent")); !strings.Contains(out, "no OpenCL driver") {
-		t.Errorf("with no driver: %s", out)
-	}
-	device := "CLKIT_DEVICE=" + testenv.Device(t).Index()
-	for _, want := range []string{"[2 4 6] compiled\n", "[2 4 6] disk\n"} {
-		if out := run(device); out != want {
-			t.Errorf("got %q, want %q", out, want)
+func TestGoBlocks(t *testing.T) {
+	needGo(t)
+	dir, consoles := userModule(t), map[string]string{}
+	for _, page := range pages() {
+		for i, block := range goBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			name := fmt.Sprint(filepath.Base(page), i)
+			if saveBlock(t, filepath.Join(dir, name), block[1]); block[2] != "" {
+				consoles[name] = block[2]
+			}
 		}
 	}
+	if len(consoles) == 0 {
+		t.Fatal("found no program with its output")
+	}
+	goTool(t, dir, "vet", "./...")
+
+	for name, console := range consoles {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if testenv.Is(t, testenv.Oclgrind) && name != "guide.md0" {
+				t.Skip("it takes too long")
+			}
+			program := filepath.Join(dir, name, "program.exe")
+			goTool(t, dir, "build", "-ldflags=-s", "-o", program, "./"+name)
+			printed := func(variable string) string {
+				cmd := exec.Command(program)
+				cmd.Env = append(os.Environ(), "CLKIT_CACHE_DIR="+filepath.Join(dir, name, "cache"), variable)
+				out, _ := cmd.CombinedOutput()
+				return string(out)
+			}
+			if out := printed("CLKIT_LIBRARY=" + filepath.Join(dir, "absent")); !strings.Contains(out, "no OpenCL driver") {
+				t.Errorf("with no driver: %s", out)
+			}
+			for _, want := range run.FindAllStringSubmatch(console, -1) {
+				if out := printed("CLKIT_DEVICE=" + testenv.Device(t).Index()); out != want[1] {
+					t.Errorf("got\n%swant\n%s", out, want[1])
+				}
+			}
+		})
+	}
+}
+
+func hasHeading(page, anchor string) bool {
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1), func(found []string) bool {
+		return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-") == anchor
+	})
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages() {
 		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(string(must(os.ReadFile(page))), ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), target[1])); err != nil {
+			path := filepath.Join(filepath.Dir(page), cmp.Or(target[1], filepath.Base(page)))
+			if _, err := os.Stat(path); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if target[2] != "" && !hasHeading(path, target[2][1:]) {
+				t.Errorf("%s: %s has no heading %s", page, path, target[2])
 			}
 		}
 	}
