@@ -48,6 +48,7 @@ func TestMistakesAreCarriedToTheWait(t *testing.T) {
 		{Concat(0, x, x.T()), []string{"do not join"}},
 		{Stack[int](0), []string{"no arrays"}},
 		{MatMul(x, x), []string{"do not multiply"}},
+		{x.Sub(x.Max(1)), []string{"do not broadcast", "ExpandDims"}},
 		{Quantile(x, math.NaN()), []string{"quantile NaN"}},
 		{Arange(c, 0, 5, 0), []string{"range"}},
 		{Arange(c, 0, float32(math.Inf(1)), 1), []string{"range"}},

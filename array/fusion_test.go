@@ -38,12 +38,13 @@ func TestPlans(t *testing.T) {
 		"softmax":      {[]AnyArray{softmax(x, 1)}, []string{"reads 1, writes 1: max sub exp sum div"}},
 		"standardised": {[]AnyArray{x.Sub(Mean(x, 1).ExpandDims(1)).Div(Std(x, 1).ExpandDims(1))}, []string{"reads 1, writes 1: sum div sub mul sum div sqrt div"}},
 		"columns":      {[]AnyArray{x.Sub(Mean(x, 0))}, []string{"reduces axis 0, reads 1, writes 1: sum div", "reads 2, writes 1: sub"}},
+		"long rows":    {[]AnyArray{Mean(x, 0), Std(x, 0)}, []string{"reads 1, writes 2: sum div deviations div sqrt"}},
 		"one read":     {[]AnyArray{x.Sum(1), x.Max(1), x.Neg()}, []string{"reads 1, writes 3: sum max neg"}},
 		"repeated":     {[]AnyArray{Exp(x).Add(Exp(x))}, []string{"writes 1: exp add"}},
 		"shared":       {[]AnyArray{e.Sum(), e}, []string{"reads 1, writes 2: exp sum"}},
 		"two steps":    {[]AnyArray{smooth(smooth(x))}, []string{"reads 1, writes 1: within add mul where", "reads 1, writes 1: within add mul where"}},
 		"distances":    {[]AnyArray{x.ExpandDims(1).Sub(x).Abs().Sum(2)}, []string{"reads 1, writes 1: sub abs sum"}},
-		"transposes":   {[]AnyArray{MatMul(x.T(), x).Slice(0, 2, 10)}, []string{"call for (1, 1024, 1024)"}},
+		"transposes":   {[]AnyArray{MatMul(x.T(), x).Slice(0, 2, 10)}, []string{"MatMul: an algorithm of package kernels, writes 4194304 bytes"}},
 	} {
 		plan := must(Explain(test.arrays...))(t)
 		if !slices.EqualFunc(slices.Collect(strings.Lines(plan)), test.want, func(line, want string) bool { return strings.HasSuffix(line, want+"\n") }) {
@@ -113,9 +114,9 @@ func TestNoKernelTakesTooManyArguments(t *testing.T) {
 
 // Each shape leads to another way of sharing out the rows.
 func TestReductionsOfEveryShape(t *testing.T) {
-	shapes := [][2]int{{1, 300_007}, {3, 40_001}, {7, 5000}, {300, 1000}, {3000, 40}, {100_001, 3}, {9001, 70}}
+	shapes := [][2]int{{1, 300_007}, {3, 40_001}, {7, 5000}, {300, 1000}, {3000, 40}, {100_001, 3}, {9001, 70}, {2, 70_000}, {50_000, 16}}
 	if testenv.Is(t, testenv.Oclgrind) {
-		shapes = [][2]int{{1, 19_001}, {2, 1100}, {600, 9}}
+		shapes = [][2]int{{1, 19_001}, {2, 1100}, {600, 9}, {300, 8}}
 	}
 	eachPath(t, func(t *testing.T, c *compute.Context) {
 		for _, shape := range shapes {
@@ -141,6 +142,60 @@ func TestReductionsOfEveryShape(t *testing.T) {
 					}
 					if gotSums[row] != sum || gotPlaces[row] != int64(place) || !right {
 						t.Fatalf("%v, axis %d, row %d: got %v, %v, %v; want %v, %v", shape, axis, row, gotSums[row], gotPlaces[row], right, sum, place)
+					}
+				}
+			}
+		}
+	})
+}
+
+// Long rows take one pass, which must not lose the spread of numbers that are far from 0.
+func TestVarianceOfLongRows(t *testing.T) {
+	long := 70_001
+	if testenv.Is(t, testenv.Oclgrind) {
+		long = 4100
+	}
+	eachPath(t, func(t *testing.T, c *compute.Context) {
+		data := make([]float32, 4*long)
+		for i := range data {
+			data[i] = []float32{1e4 + float32(i*7919%1009)/300, 0.1, float32(i), 1}[i%4]
+		}
+		data[len(data)/2|3] = float32(math.Inf(1))
+		columns := of(t, c, data, long, 4)
+		rows := columns.T().Copy()
+		check(t, Eval(t.Context(), rows))
+		for axis, x := range []floats{columns, rows} {
+			for column, got := range must(Var(x, axis).Download(t.Context()))(t) {
+				var mean, want float64
+				for i := range long {
+					mean += float64(data[4*i+column])
+				}
+				for i := range long {
+					want += math.Pow(float64(data[4*i+column])-mean/float64(long), 2) / float64(long)
+				}
+				if math.IsNaN(want) != math.IsNaN(float64(got)) || math.Abs(float64(got)-want) > 1e-3*want+1e-12 {
+					t.Errorf("axis %d, column %d: got %v, want %v", axis, column, got, want)
+				}
+			}
+		}
+	})
+}
+
+// A GPU moves four elements at once where their start and their number allow it, and has few long rows take turns.
+func TestEveryAlignment(t *testing.T) {
+	eachPath(t, func(t *testing.T, c *compute.Context) {
+		const rows = 3
+		data := make([]int16, rows*2400+4)
+		for i := range data {
+			data[i] = int16(i)
+		}
+		whole := of(t, c, data)
+		for start := range 4 {
+			for _, cols := range []int{8, 2397, 2400} {
+				x := whole.Slice(0, start, start+rows*2400).Reshape(rows, 2400).Slice(1, 0, cols)
+				for i, got := range must(x.Neg().Download(t.Context()))(t) {
+					if want := -data[start+i/cols*2400+i%cols]; got != want {
+						t.Fatalf("from %d, rows of %d: element %d is %d, want %d", start, cols, i, got, want)
 					}
 				}
 			}

@@ -22,7 +22,7 @@ func MatMul[T Number](x, y *Array[T]) *Array[T] {
 		}
 		l, r := len(left.Shape)-2, len(right.Shape)-2
 		if l < 0 || r < 0 || left.Shape[l+1] != right.Shape[r] || !graph.Broadcasts(left.Shape[:l], right.Shape[:r]) {
-			b.Refuse("the shapes %s and %s do not multiply", graph.Describe(x.Shape), graph.Describe(y.Shape))
+			b.Refuse("the shapes %s and %s do not multiply; (..., m, k) goes with (..., k, n)", graph.Describe(x.Shape), graph.Describe(y.Shape))
 		}
 		shape := slices.Clone(b.CommonShape(left.Shape[:l], right.Shape[:r]))
 		// A factor that serves all products stays one matrix.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/clkit/clkit/array/internal/graph"
+	"github.com/clkit/clkit/array/internal/schedule"
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/kernels"
 )
@@ -87,18 +88,27 @@ func Std[T Float](x *Array[T], axes ...int) *Array[T] {
 	return derive[T](at("Std"), x, func(b builder, x node) node { return b.convert(b.apply("sqrt", b.variance(x, axes)), x.Type) })
 }
 
-func (b builder) mean(x node, axes graph.AxisSet) node {
+func (b builder) mean(x node, axes graph.AxisSet) node { return b.average(graph.Sum, x, axes) }
+
+// average divides a reduction by the number of its elements.
+func (b builder) average(op graph.Op, x node, axes graph.AxisSet) node {
 	count := 1
 	for axis, length := range x.Shape {
 		if axes.Has(axis) {
 			count *= length
 		}
 	}
-	return b.eachPart(b.Reduce(graph.Sum, x, axes), func(sum node) node { return b.div(sum, b.Number(sum.Type, float64(count))) })
+	return b.eachPart(b.Reduce(op, x, axes), func(sum node) node { return b.div(sum, b.Number(sum.Type, float64(count))) })
 }
 
+// variance finds the mean first where that costs no second read, since the one pass takes more arithmetic.
 func (b builder) variance(x node, axes []int) node {
-	x, set, kept := b.convert(x, x.Type.Computed()), b.Axes(x, axes), slices.Clone(x.Shape)
+	set := b.Axes(x, axes)
+	fits := schedule.RowsFit(x.Shape, b.LikelyLayout(x), set, b.engine.Device.LongRow())
+	x, kept := b.convert(x, x.Type.Computed()), slices.Clone(x.Shape)
+	if !fits {
+		return b.average(graph.Deviations, x, set)
+	}
 	for axis := range kept {
 		if set.Has(axis) {
 			kept[axis] = 1

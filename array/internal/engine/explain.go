@@ -15,7 +15,7 @@ func (e *Engine) Explain(nodes ...*graph.Node) (string, error) {
 	for _, step := range e.planFor(t).Steps {
 		entry, k := t.Entries[step.Entry], step.Kernel
 		if k == nil {
-			fmt.Fprintf(&text, "%v: call for %s\n", entry.Site, graph.Describe(entry.Shape))
+			fmt.Fprintf(&text, "%v: an algorithm of package kernels, writes %d bytes\n", entry.Site, entry.Size())
 			continue
 		}
 		fmt.Fprintf(&text, "%v: kernel over %s", entry.Site, graph.Describe(k.Shape))

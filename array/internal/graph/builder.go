@@ -137,7 +137,11 @@ func (b *Builder) Map(op Op, t Type, operands ...*Node) *Node {
 // CommonShape returns the shape to which NumPy broadcasts both.
 func (b *Builder) CommonShape(x, y []int) []int {
 	if !Broadcasts(x, y) {
-		b.Refuse("the shapes %s and %s do not broadcast", Describe(x), Describe(y))
+		advice := ""
+		if n := min(len(x), len(y)); Broadcasts(x[:n], y[:n]) {
+			advice = ", since shapes are matched from the right; add the missing axes with ExpandDims"
+		}
+		b.Refuse("the shapes %s and %s do not broadcast%s", Describe(x), Describe(y), advice)
 	}
 	common, short := x, y
 	if len(y) > len(x) {

@@ -56,9 +56,11 @@ const (
 	ArgMin Op = "argmin"
 	ArgMax Op = "argmax"
 	Fold   Op = "reduce_func" // by a Go function
+	// Deviations adds up the squared distances from the mean, in one pass.
+	Deviations Op = "deviations"
 )
 
 // Reduces reports whether op is a reduction.
 func (op Op) Reduces() bool {
-	return op == Sum || op == Prod || op == Min || op == Max || op == ArgMin || op == ArgMax || op == Fold
+	return op == Sum || op == Prod || op == Min || op == Max || op == ArgMin || op == ArgMax || op == Fold || op == Deviations
 }

@@ -36,6 +36,14 @@ func (b *Builder) view(x *Node, picks []Pick, shape []int) *Node {
 	return b.add(&Node{Op: View, Type: x.Type, Shape: shape, Picks: picks}, x)
 }
 
+// LikelyLayout returns a stored node's layout. A pending one is taken to be row-major.
+func (b *Builder) LikelyLayout(x *Node) Layout {
+	if x.memory != nil {
+		return x.layout
+	}
+	return RowMajor(x.Shape)
+}
+
 // Pick returns count positions along one axis, which the caller has checked.
 func (b *Builder) Pick(x *Node, along Pick, count int) *Node {
 	picks, shape := make([]Pick, len(x.Shape)), slices.Clone(x.Shape)

@@ -126,30 +126,60 @@ func (w *writer) live(v *schedule.Value) string {
 	return "alive"
 }
 
-func (w *writer) load(v *schedule.Value) string {
-	p, element := w.pointer(v.Index, v.Type, "const ")
+// source returns the names that a load needs: of its pointer, element and buffer's length, and its address and stride.
+func (w *writer) source(v *schedule.Value) (p, element, size, at, stride string) {
+	p, element = w.pointer(v.Index, v.Type, "const ")
 	unit := v.Type.Size()
-	size := w.argument(numberKey{schedule.Definition{Type: v.Type, Index: v.Index}, sizeRole}, 0, Patch{Source: BufferLength, Index: v.Index, Unit: unit})
-	at, stride := w.address(v.Definition, Patch{Source: BufferBase, Index: v.Index, Unit: unit})
-	var code string
+	size = w.argument(numberKey{schedule.Definition{Type: v.Type, Index: v.Index}, sizeRole}, 0, Patch{Source: BufferLength, Index: v.Index, Unit: unit})
+	at, stride = w.address(v.Definition, Patch{Source: BufferBase, Index: v.Index, Unit: unit})
+	return p, element, size, at, stride
+}
+
+func (w *writer) load(v *schedule.Value) string {
+	p, element, size, at, stride := w.source(v)
 	if index := v.Args[0]; index != nil {
 		step := w.argument(numberKey{v.Definition, lengthRole}, v.Length)
 		if w.varies[index].alongLanes {
-			code = fmt.Sprintf("gather_%s(%s, %s, %s, %s, %s * %s)", element, p, size, at, stride, w.names[index], step)
-		} else {
-			at += fmt.Sprintf(" + FIRST(%s) * %s", w.names[index], step)
+			return w.decode(v.Type, fmt.Sprintf("gather_%s(%s, %s, %s, %s, %s * %s)", element, p, size, at, stride, w.names[index], step))
 		}
+		at += fmt.Sprintf(" + FIRST(%s) * %s", w.names[index], step)
 	}
-	if code == "" {
-		code = loadCode(element, p, size, at, stride)
+	return w.decode(v.Type, loadCode(element, p, size, at, stride))
+}
+
+// loadSteps gives a load without an argument its value in every step.
+func (w *writer) loadSteps(v *schedule.Value) {
+	p, element, size, at, stride := w.source(v)
+	if stride != "1" {
+		w.line("EACH_STEP %s = %s;", w.names[v], w.load(v))
+		return
 	}
+	w.block("", func() {
+		w.line("%s loaded[STEPS];", element)
+		w.line("load_steps(%s, %s, %s, %s, loaded)", element, p, size, at)
+		w.line("EACH_STEP %s = %s;", w.names[v], w.decode(v.Type, "loaded[s]"))
+	})
+}
+
+// decode converts an element from memory, and encode for it.
+func (w *writer) decode(t graph.Type, element string) string {
+	switch t {
+	case graph.Bool:
+		return fmt.Sprintf("convert_%s(%s) != 0", w.typeName(t), element)
+	case graph.Half:
+		return "from_half(" + element + ")"
+	}
+	return element
+}
+
+func (w *writer) encode(v *schedule.Value) string {
 	switch v.Type {
 	case graph.Bool:
-		return fmt.Sprintf("convert_%s(%s) != 0", w.typeName(v.Type), code)
+		return w.operation(graph.Convert, graph.Uint8, graph.Bool, w.names[v])
 	case graph.Half:
-		return "from_half(" + code + ")"
+		return "to_half(" + w.names[v] + ")"
 	}
-	return code
+	return w.names[v]
 }
 
 func loadCode(element, pointer, size, at, stride string) string {
@@ -162,17 +192,15 @@ func loadCode(element, pointer, size, at, stride string) string {
 	return fmt.Sprintf("load_%s(%s, %s, %s, %s, LIVE)", element, pointer, size, at, stride)
 }
 
+func (w *writer) destination(s schedule.Store) (p, element, at, stride string) {
+	p, element = w.pointer(s.Buffer, s.Value.Type, "")
+	at, stride = w.address(schedule.Definition{Layout: s.Layout, Index: s.Buffer})
+	return p, element, at, stride
+}
+
 func (w *writer) store(s schedule.Store) {
-	p, element := w.pointer(s.Buffer, s.Value.Type, "")
-	at, stride := w.address(schedule.Definition{Layout: s.Layout, Index: s.Buffer})
-	value := w.names[s.Value]
-	switch s.Value.Type {
-	case graph.Bool:
-		value = w.operation(graph.Convert, graph.Uint8, graph.Bool, value)
-	case graph.Half:
-		value = "to_half(" + value + ")"
-	}
-	w.storeCode(element, p, at, stride, value)
+	p, element, at, stride := w.destination(s)
+	w.storeCode(element, p, at, stride, w.encode(s.Value))
 }
 
 func (w *writer) storeCode(element, pointer, at, stride, value string) {

@@ -2,7 +2,9 @@ package lower
 
 import (
 	"math/bits"
+	"slices"
 
+	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/array/internal/schedule"
 	"github.com/clkit/clkit/internal/algo"
 )
@@ -21,7 +23,8 @@ type geometry struct {
 type cut struct {
 	length, lines, chunk, turns, splits, slice int
 	width, team, blocks, phase                 int
-	groups                                     int
+	groups, interleaved                        int
+	quads                                      bool
 }
 
 // The phases, as in loops.h.
@@ -37,6 +40,8 @@ const (
 	busyItems = 2048
 	// leastCPUWork is the elements that are worth another work-item.
 	leastCPUWork = 1 << 14
+	// fewRows may be so long that a stencil finds none of the last in a GPU's cache, unless they take turns.
+	fewRows = 256
 	// longestSum is the most terms that are added one after another, which bounds a sum's error.
 	longestSum = 1024
 )
@@ -67,35 +72,43 @@ func newGeometry(d Device, s *space) *geometry {
 				loads++
 			}
 		}
-		if g.group, g.steps = d.GroupUpTo(256), 4; loads <= 2 && !again && (s.lane.reduced || s.Reduced == 0) && len(s.Values) < 40 {
+		// Steps that a short row leaves idle still cost instructions for each load.
+		light := loads <= 2 && (s.lane.reduced || s.Reduced == 0) || loads <= 5 && s.Reduced == 0 && s.lane.length >= 64
+		if g.group, g.steps = d.GroupUpTo(256), 4; again || light && len(s.Values) < 40 {
 			g.steps = 8
+		}
+		// With one load and much arithmetic, more loads must be under way to keep the memory busy.
+		deviates := slices.ContainsFunc(s.Values, func(v *schedule.Value) bool { return v.Op == graph.Deviations })
+		if d.Path == algo.WarpPath && loads == 1 && len(s.Values) < 24 && (s.Reduced == 0 && s.rows == 1 || s.lane.reduced && deviates) {
+			g.steps = mostGPUSteps
 		}
 	}
 	g.onePiece = again && s.lane.length <= g.group*g.steps*s.lanes
 
-	first := g.cut(d, s, s.lane.length, s.lines, s.canSplit())
+	first := g.cut(d, s, cut{length: s.lane.length, lines: s.lines, quads: !d.onCPU && s.suitsQuads()}, s.canSplit())
 	if g.cuts = []cut{first}; first.splits > 1 {
 		length, lines := s.lane.length, first.splits
 		if s.lane.reduced {
 			length, lines = first.splits, 1
 		}
-		g.cuts, g.partials = append(g.cuts, g.cut(d, s, length, lines, false)), s.rows*length*lines
+		g.cuts, g.partials = append(g.cuts, g.cut(d, s, cut{length: length, lines: lines}, false)), s.rows*length*lines
 		g.cuts[0].phase, g.cuts[1].phase = partial, finish
 	}
 	return g
 }
 
-func (g *geometry) cut(d Device, s *space, length, lines int, maySplit bool) cut {
-	c := cut{length: length, lines: lines, turns: 1, splits: 1, width: 1, team: 1}
+// cut completes one that has its length, lines and quads.
+func (g *geometry) cut(d Device, s *space, c cut, maySplit bool) cut {
+	c.turns, c.splits, c.width, c.team = 1, 1, 1, 1
 	if d.onCPU {
 		c.shareAmongCores(d, s, g)
 	} else {
 		c.shareAmongItems(d, s, g)
 	}
-	c.blocks = algo.CeilDiv(length, c.chunk)
-	pieces, tiles := lines, c.blocks
+	c.blocks = algo.CeilDiv(c.length, c.chunk)
+	pieces, tiles := c.lines, c.blocks
 	if s.lane.reduced {
-		pieces, tiles = lines*c.blocks, 1
+		pieces, tiles = c.lines*c.blocks, 1
 	}
 	if c.splits = max(c.splits, algo.CeilDiv(pieces, c.team*longestSum)); !maySplit {
 		c.splits = 1
@@ -134,16 +147,29 @@ func (c *cut) shareAmongCores(d Device, s *space, g *geometry) {
 
 func (c *cut) shareAmongItems(d Device, s *space, g *geometry) {
 	const sector, warp = 8, 32 // the floats that memory gives at once, and the work-items that run together
-	c.width = min(max(powerOfTwo(algo.CeilDiv(c.length, g.steps)), min(powerOfTwo(c.length), sector)), g.group)
+	narrowest := min(powerOfTwo(c.length), sector)
+	if c.quads {
+		narrowest /= 4
+	} else if s.Reduced == 0 { // a work-item's next step finds the other half in the cache
+		narrowest = min(narrowest, sector/2)
+	}
+	c.width = min(max(powerOfTwo(algo.CeilDiv(c.length, g.steps)), narrowest), g.group)
 	wanted := busyItems * d.Limits.ComputeUnits
 	// A split has to save more time than the second launch takes.
 	switch {
 	case s.transposes:
 		c.width = min(c.width, sector)
 	case s.lane.reduced:
+		const enough = 128 // elements for a work-item
+		// Where rows are many, fewer work-items take each, so that combining their totals is a small part of the work.
+		for s.canSplit() && c.width > sector && s.rows*c.width >= 2*wanted && c.lines*c.length < c.width*enough {
+			c.width /= 2
+		}
 		if pieces := c.lines * algo.CeilDiv(c.length, c.width*g.steps); pieces > 8 && s.rows*c.width < 2*wanted {
 			c.splits = min(4*wanted/(s.rows*c.width), pieces/2)
 		}
+	case s.Reduced == 0 && s.rows > 1 && s.rows <= fewRows && c.width == g.group:
+		c.interleaved = s.rows
 	case s.Reduced != 0:
 		short := algo.CeilDiv(wanted, s.rows*algo.CeilDiv(c.length, g.steps))
 		c.team = min(powerOfTwo(short), powerOfTwo(algo.CeilDiv(c.lines, 4)), max(g.group/min(c.width, warp), 1))

@@ -19,6 +19,32 @@
 #define load_uniform(type, p, size, at) load_##type(p, size, at, 0, 1)
 #define load_dense(type, p, size, at, live) load_##type(p, size, at, 1, live)
 #define store_dense(type, p, at, live, v) store_##type(p, at, 1, live, v)
+
+// These move all steps of a dense layout between memory and an array. A quad is one access if it is whole and aligned.
+// Each step adds only a small number to the first's address, since a GPU takes several instructions for 64 bits.
+#define OPEN_STEPS(type, p, at) \
+    const int s = 0;            \
+    const long first = at;      \
+    type *const from_first = (p) + first
+#define IF_IN_QUADS(type) \
+    if (!GUARDED && quads && left % 4 == 0 && (size_t)from_first % sizeof(type##4) == 0) _Pragma("unroll") for (int s = 0; s < STEPS; s += 4)
+#define OF_STEP (from_first + (uint)STEP_START)
+#define load_steps(type, p, size, at, to)                                                                     \
+    {                                                                                                         \
+        OPEN_STEPS(global const type, p, at);                                                                 \
+        IF_IN_QUADS(type) {                                                                                   \
+            const type##4 quad = LIVE > 0 ? *(global const type##4 *)OF_STEP : (type##4)(0);                  \
+            to[s] = quad.x, to[s + 1] = quad.y, to[s + 2] = quad.z, to[s + 3] = quad.w;                       \
+        } else EACH_STEP to[s] = LIVE > 0 && (!GUARDED || (ulong)(first + STEP_START) < size) ? *OF_STEP : 0; \
+    }
+#define store_steps(type, p, at, from)                                                                        \
+    {                                                                                                         \
+        OPEN_STEPS(global type, p, at);                                                                       \
+        IF_IN_QUADS(type) {                                                                                   \
+            if (LIVE > 0) *(global type##4 *)OF_STEP = (type##4)(from[s], from[s + 1], from[s + 2], from[s + 3]); \
+        } else EACH_LIVE_STEP *OF_STEP = from[s];                                                             \
+    }
+
 #define within(at, stride, length) ((ulong)(at) < (length))
 #define within_dense(at, length) within(at, 1, length)
 #define from_half clkit_from_half

@@ -99,7 +99,7 @@ func New(d Device, k *schedule.Kernel) *Kernel {
 		out.Launches = append(out.Launches, Launch{
 			Grid:    compute.Grid(c.groups * g.group).Local(g.group),
 			Lengths: encode([]int64{int64(c.length), int64(s.rows), int64(c.lines), int64(c.chunk), int64(c.turns), int64(c.splits), int64(c.slice), int64(g.partials)}),
-			Cut:     encode([]int32{log2(c.width), log2(c.team), int32(c.blocks), int32(c.phase)}),
+			Cut:     encode([]int32{log2(c.width), log2(c.team), int32(c.blocks), int32(c.phase), int32(flag(c.quads)), int32(c.interleaved), 0, 0}),
 		})
 	}
 	return out

@@ -5,6 +5,7 @@ import (
 
 	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/array/internal/schedule"
+	"github.com/clkit/clkit/internal/algo"
 )
 
 // A total is a reduction's result so far, or a term to add to that. It has the code for a value of each argument's type.
@@ -30,8 +31,8 @@ func (w *writer) identity(t total, i int, typ graph.Type) string {
 		return w.expression(&schedule.Value{Definition: schedule.Definition{Op: graph.Const, Type: typ, Index: t.of.Index}})
 	}
 	least, most := limits(typ)
-	value := map[graph.Op][2]string{
-		graph.Sum: {"0"}, graph.Prod: {"1", "0"}, graph.Min: {most}, graph.Max: {least}, graph.ArgMin: {most, most}, graph.ArgMax: {least, most},
+	value := map[graph.Op][3]string{
+		graph.Sum: {"0"}, graph.Deviations: {"0", "0", "0"}, graph.Prod: {"1", "0"}, graph.Min: {most}, graph.Max: {least}, graph.ArgMin: {most, most}, graph.ArgMax: {least, most},
 	}[t.of.Op][i]
 	return fmt.Sprintf("(%s)((%s)(%s))", w.typeName(typ), register(typ).Name, value)
 }
@@ -49,7 +50,12 @@ func (w *writer) termsOf(reductions []*schedule.Value) (terms []total) {
 	for _, v := range reductions {
 		terms = append(terms, total{of: v})
 	}
-	return each(terms, func(t total, i int, _ graph.Type) string { return w.names[t.of.Args[i]] })
+	return each(terms, func(t total, i int, typ graph.Type) string {
+		if t.of.Op == graph.Deviations && i != 1 { // one element has no deviation, is its own mean, and counts once
+			return fmt.Sprintf("(%s)(%d)", w.typeName(typ), i/2)
+		}
+		return w.names[t.of.Args[i]]
+	})
 }
 
 // declareTotals starts the reductions, and names their results. Where each lane has a row, each step has totals of its own.
@@ -84,6 +90,8 @@ func (w *writer) add(totals, terms []total) {
 			w.block("", func() { w.chooseBetter(t, terms[n]) })
 		case op == graph.Fold:
 			w.line("%s = %s;", a[0], w.goCall(t.of, "LANES", a[0], b[0]))
+		case op == graph.Deviations:
+			w.block("", func() { w.poolDeviations(t, terms[n]) })
 		case len(a) == 2:
 			w.line("{ const %s re = %s * %s - %s * %s; %[4]s = %[2]s * %[5]s + %[4]s * %[3]s, %[2]s = re; }", w.typeName(typ), a[0], b[0], a[1], b[1])
 		default:
@@ -91,6 +99,17 @@ func (w *writer) add(totals, terms []total) {
 			w.line("%s = %s;", a[0], w.operation(op, typ, typ, a[0], b[0]))
 		}
 	}
+}
+
+// poolDeviations joins two samples by Chan's formula. The parts of each are its squared deviations, its mean and its count.
+func (w *writer) poolDeviations(into, other total) {
+	a, b, t := into.parts, other.parts, w.typeName(into.of.Type)
+	share := fmt.Sprintf("%s / max(count, (%s)(1))", b[2], t)
+	if w.device.Path == algo.WarpPath && into.of.Type == graph.Float32 { // which is within a unit in the last place there
+		share = b[2] + " * native_recip(max(count, 1.0f))"
+	}
+	w.line("const %s count = %s + %s, apart = %s - %s, shift = apart * (%s);", t, a[2], b[2], b[1], a[1], share)
+	w.line("%s += %s + apart * %s * shift, %s += shift, %[3]s = count;", a[0], b[0], a[2], a[1])
 }
 
 // chooseBetter keeps the first of the least or the greatest, and before those the first NaN.
@@ -160,16 +179,29 @@ func (w *writer) combineAcross(totals []total) {
 	if w.group == 1 {
 		return
 	}
-	head := "for (uint bit = width; bit < width * team; bit *= 2) EACH_STEP"
-	if w.lane.reduced {
-		head = "for (uint bit = 1; bit < width; bit *= 2)"
-	}
-	w.block(head, func() {
-		w.add(totals, w.declare("other", each(totals, func(t total, i int, typ graph.Type) string {
+	others := func(function, arguments string) []total {
+		return each(totals, func(t total, i int, typ graph.Type) string {
 			w.prelude = appendOnce(w.prelude, "DEFINE_EXCHANGE("+register(typ).Name+")")
-			return fmt.Sprintf("exchange_%s(room, %s, bit)", register(typ).Name, t.parts[i])
-		})))
-	})
+			return fmt.Sprintf("%s_%s(room, %s, %s)", function, register(typ).Name, t.parts[i], arguments)
+		})
+	}
+	switch {
+	case !w.lane.reduced:
+		w.block("for (uint bit = width; bit < width * team; bit *= 2) EACH_STEP", func() { w.add(totals, w.declare("other", others("exchange", "bit"))) })
+	case w.device.Path != algo.WarpPath:
+		w.block("for (uint bit = 1; bit < width; bit *= 2)", func() { w.add(totals, w.declare("other", others("exchange", "bit"))) })
+	default: // only one round waits for other warps
+		w.block(`_Pragma("unroll") for (uint bit = 1; bit < GROUP; bit *= 2) if (bit < width)`, func() {
+			w.block("if (bit == 32)", func() {
+				for n, spread := range others("spread", "width / 32") {
+					for i, part := range spread.parts {
+						w.line("%s = %s;", totals[n].parts[i], part)
+					}
+				}
+			})
+			w.add(totals, w.declare("other", others("exchange", "bit < 32 ? bit : bit / 32")))
+		})
+	}
 }
 
 // partialsOf returns where the results of the splits lie, for each part of each total.

@@ -167,6 +167,21 @@ func (s *space) findTransposes(layouts []graph.Layout) {
 	}
 }
 
+// suitsQuads reports whether every access that differs from lane to lane can be of four aligned neighbours.
+func (s *space) suitsQuads() bool {
+	suits := func(l graph.Layout) bool {
+		starts := l.Offset
+		for _, dim := range slices.Concat(s.outer, s.inner) {
+			starts |= dim.stride(l)
+		}
+		return s.lane.stride(l) == 0 || s.lane.stride(l) == 1 && starts%4 == 0
+	}
+	return !slices.ContainsFunc(s.Stores, func(store schedule.Store) bool { return !suits(store.Layout) }) &&
+		!slices.ContainsFunc(s.Values, func(v *schedule.Value) bool {
+			return v.Op == schedule.Within || v.Op == schedule.Load && s.varies[v].alongLanes && (v.Args[0] != nil || !suits(v.Layout))
+		})
+}
+
 func (s *space) variationOf(v *schedule.Value) (of variation) {
 	if v.Op.Reduces() {
 		return variation{alongLanes: !s.lane.reduced}

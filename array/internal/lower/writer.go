@@ -28,6 +28,7 @@ type writer struct {
 
 	body    strings.Builder
 	depth   int
+	arrays  int      // how many collect stores
 	prelude []string // definitions that the body needs
 	opening []string // its first declarations
 
@@ -74,7 +75,7 @@ func (w *writer) kernel() *Kernel {
 	w.findLasting()
 	w.block("EACH_ROW", w.row)
 
-	parameters := []string{"long8 lengths", "int4 cut"}
+	parameters := []string{"long8 lengths", "int8 cut"}
 	for i := range algo.CeilDiv(len(w.out.Numbers), VectorLength) {
 		parameters = append(parameters, fmt.Sprint("long8 n", i))
 	}
@@ -110,7 +111,7 @@ func (w *writer) row() {
 	w.line("OPEN_ROW;")
 	w.locate("o", "row", w.outer)
 	if !w.lane.reduced {
-		w.line("OPEN_BLOCK(tile - band * blocks);")
+		w.line("OPEN_BLOCK(own_block);")
 	} else if w.onePiece {
 		w.line("OPEN_BLOCK(0);")
 	}
@@ -161,11 +162,7 @@ func (w *writer) rowStage(pass int) {
 		}
 		return
 	}
-	w.eachStep(values, len(stores) > 0, func() {
-		for _, store := range stores {
-			w.block("if (member == 0)", func() { w.store(store) })
-		}
-	})
+	w.eachStep(values, stores, "if (member == 0)", nil)
 }
 
 // elementWork returns a pass's reductions and stores, and the values within a row that they need, apart from those that have names.
@@ -203,12 +200,7 @@ func (w *writer) elementStage(pass int) []total {
 	own := func() {
 		w.eachPiece(totals, func(add func([]total)) {
 			w.locate("i", "line", w.inner)
-			w.eachStep(values, true, func() {
-				for _, store := range stores {
-					w.store(store)
-				}
-				add(w.termsOf(reductions))
-			})
+			w.eachStep(values, stores, "", func() { add(w.termsOf(reductions)) })
 		})
 	}
 	if w.out.Partials {
@@ -224,8 +216,8 @@ func (w *writer) elementStage(pass int) []total {
 	return totals
 }
 
-// eachStep computes values and then does the rest, if there is any, for each of a work-item's steps.
-func (w *writer) eachStep(values []*schedule.Value, hasRest bool, rest func()) {
+// eachStep computes values, stores some if a condition holds, and does the rest if there is any, for each of a work-item's steps.
+func (w *writer) eachStep(values []*schedule.Value, stores []schedule.Store, condition string, rest func()) {
 	var varying, early []*schedule.Value
 	for _, v := range values {
 		switch {
@@ -242,15 +234,39 @@ func (w *writer) eachStep(values []*schedule.Value, hasRest bool, rest func()) {
 			w.line("%s v%d[STEPS];", w.typeName(v.Type), w.ids[v])
 		}
 		w.names[v] = fmt.Sprintf("v%d[s]", w.ids[v])
-		w.line("EACH_STEP %s = %s;", w.names[v], w.expression(v))
+		w.loadSteps(v)
 	}
-	if len(varying) > 0 || hasRest {
+	// A GPU collects what it stores side by side.
+	collected := map[schedule.Store]string{}
+	for _, store := range stores {
+		if w.group > 1 && w.lane.stride(store.Layout) == 1 {
+			w.arrays++
+			collected[store] = fmt.Sprint("out", w.arrays)
+			w.line("%s %s[STEPS];", store.Value.Type.Scalar().Stored().Name, collected[store])
+		}
+	}
+	if len(varying)+len(stores) > 0 || rest != nil {
 		w.block("EACH_LIVE_STEP", func() {
 			for _, v := range varying {
 				w.define(v)
 			}
-			rest()
+			for _, store := range stores {
+				if out := collected[store]; out != "" {
+					w.line("%s[s] = %s;", out, w.encode(store.Value))
+				} else {
+					w.block(condition, func() { w.store(store) })
+				}
+			}
+			if rest != nil {
+				rest()
+			}
 		})
+	}
+	for _, store := range stores {
+		if out := collected[store]; out != "" {
+			p, element, at, _ := w.destination(store)
+			w.block(condition, func() { w.line("store_steps(%s, %s, %s, %s)", element, p, at, out) })
+		}
 	}
 	for _, v := range varying {
 		w.nameIfLasting(v)

@@ -121,6 +121,8 @@ func (s *scheduler) reduce(i int) []*Value {
 		parts = []*Value{s.apply(graph.Convert, graph.Int64, found)}
 	case e.Op == graph.Fold:
 		parts = []*Value{s.goFunc(i, body)}
+	case e.Op == graph.Deviations: // its totals have three parts
+		parts = []*Value{s.apply(e.Op, t, body[0], body[0], body[0])}
 	case e.Op == graph.Prod && e.Type.IsComplex():
 		product := s.apply(e.Op, t, body...)
 		parts = []*Value{product, s.apply(Second, t, product)}

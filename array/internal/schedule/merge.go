@@ -180,11 +180,16 @@ func (m *merger) embedStores(step int, j *job, axes []int) (stores []Store, ok b
 
 // rowsFit reports whether a kernel's rows stay on the chip from one pass to the next.
 func (m *merger) rowsFit(k *Kernel) bool {
-	length, order := 1, AxisOrder(MainLayout(k.Values, k.Shape), k.Shape)
-	for axis := range k.Shape {
-		if k.Reduced.Has(axis) {
-			length *= k.Shape[axis]
+	return RowsFit(k.Shape, MainLayout(k.Values, k.Shape), k.Reduced, m.limits.Row)
+}
+
+// RowsFit reports whether a layout's rows stay on a chip that holds so many neighbouring elements.
+func RowsFit(shape []int, l graph.Layout, reduced graph.AxisSet, most int) bool {
+	length, order := 1, AxisOrder(l, shape)
+	for axis := range shape {
+		if reduced.Has(axis) {
+			length *= shape[axis]
 		}
 	}
-	return length <= shortRow || length <= m.limits.Row && k.Reduced.Has(order[len(order)-1])
+	return length <= shortRow || len(order) == 0 || length <= most && reduced.Has(order[len(order)-1])
 }

@@ -18,6 +18,8 @@ type outline struct {
 	rows, cols, group int
 	// speed is that of a busy compute unit, where 1 is its peak for the type without tensor cores. The figures are an H200's.
 	speed float64
+	// paired is set if a compute unit holds just two groups, and is as slow with one.
+	paired bool
 }
 
 // A tile is a variant of matmul_gpu.cl.
@@ -28,7 +30,7 @@ type tile struct {
 }
 
 func (t tile) outline() outline {
-	return outline{t.rows, t.cols, t.rows / t.itemRows * t.cols / t.itemCols * t.parts, t.speed}
+	return outline{t.rows, t.cols, t.rows / t.itemRows * t.cols / t.itemCols * t.parts, t.speed, t.itemRows*t.itemCols > 64}
 }
 
 func (t tile) localBytes(e elements) int64 {
@@ -64,13 +66,14 @@ func (e elements) tiles(t algo.Target) []tile {
 	for small.depth > 2*small.parts && small.localBytes(e) > t.Limits.LocalMemory {
 		small.depth /= 2
 	}
-	list := append(make([]tile, 0, 7), small)
+	list := append(make([]tile, 0, 8), small)
 	add := func(candidate tile, suits bool) {
 		if suits && candidate.outline().group <= most && candidate.localBytes(e) <= t.Limits.LocalMemory {
 			list = append(list, candidate)
 		}
 	}
 	add(large, async || e.sum.Size == 4) // wider sums would not fit every GPU's registers
+	add(tile{"huge matrix product", 128, 128, 16, 8, 16, 1, 0.76}, roomy && e.in.Float)
 	add(tiny, e.in.Float && e.in.Size == 4)
 	add(tall, e.in.Float)
 	add(wide, e.in.Float)
@@ -128,6 +131,9 @@ func cheapest[T interface{ outline() outline }](t algo.Target, j *Job, tiles []T
 		for perUnit := range 5 {
 			slices := max(1, min(perUnit*units/groups, j.depth()/leastDepth))
 			turns := algo.CeilDiv(groups*slices, units)
+			if o.paired {
+				turns = algo.RoundUp(turns, 2)
+			}
 			busy := min(1, float64(turns*o.group+busyItems)/(2*busyItems))
 			cost := float64(turns) * float64(o.rows*o.cols) * (float64(j.depth()/slices)/(o.speed*busy) + groupSteps)
 			if slices > 1 {

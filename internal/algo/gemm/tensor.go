@@ -18,7 +18,7 @@ type tensorTile struct {
 }
 
 func (t tensorTile) outline() outline {
-	return outline{t.rows, t.cols, 32 * (t.rows / t.warpRows) * (t.cols / t.warpCols), t.speed}
+	return outline{t.rows, t.cols, 32 * (t.rows / t.warpRows) * (t.cols / t.warpCols), t.speed, false}
 }
 
 // usesWGMMA tells by the shape in which wgmma leaves its sums.
