@@ -2,6 +2,7 @@ package compute
 
 import (
 	"context"
+	"log/slog"
 	"math"
 	"weak"
 
@@ -36,6 +37,7 @@ func init() {
 		return memoryOption(func(c *memoryConfig) { c.pooled, c.uninitialized, c.queue = true, true, queue.(*Queue).queue })
 	}
 	bridge.Recording = func(c any) *cache.Cache { return c.(*Context).core.builder.Recording }
+	bridge.LoggerOf = func(c any) *slog.Logger { return c.(*Context).core.builder.Logger }
 	bridge.GridOf = func(grid any, most int) (bridge.Grid, error) { return grid.(Range).describe(most) }
 	bridge.QueueFor = func(grid, program any) (any, error) {
 		r, p := grid.(Range), program.(*Program)
@@ -67,11 +69,12 @@ func (r Range) describe(most int) (bridge.Grid, error) {
 	if err != nil || items == 0 {
 		return bridge.Grid{}, err
 	}
-	if r.local.dims == 0 {
+	given := r.local.dims != 0
+	if !given {
 		const deepest = 64 // that every GPU allows
 		r.chooseGroup(most, [3]int{most, most, deepest})
 	}
-	g := bridge.Grid{Dims: r.global.dims, Size: r.global.sizes, Group: r.local.sizes, Offset: r.offset.sizes}
+	g := bridge.Grid{Dims: r.global.dims, Size: r.global.sizes, Group: r.local.sizes, Offset: r.offset.sizes, GroupGiven: given}
 	for i := g.Dims; i < 3; i++ {
 		g.Size[i], g.Group[i] = 1, 1
 	}

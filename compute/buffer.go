@@ -203,7 +203,7 @@ func (v *view) asArgument(c *stream.Command, p *signature.Param) (*life.Resource
 		return nil, 0, errs.Invalid("the kernel only reads it, but the buffer is write-only")
 	}
 	if v.frozen && p.Pointer && !p.Const {
-		return nil, 0, fmt.Errorf("%w, or declare the parameter const", errs.ErrFrozen)
+		return nil, 0, fmt.Errorf("the parameter is not const, but %w", errs.ErrFrozen)
 	}
 	if p.Space == signature.Constant && int64(v.size) > d.Limits.ConstantMemory {
 		return nil, 0, errs.Invalid("%d bytes are more than the device's %d of constant memory", v.size, d.Limits.ConstantMemory)

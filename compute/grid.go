@@ -121,7 +121,9 @@ func (r *Range) count(largest int) (items int, err error) {
 	if r.misfit != nil {
 		return 0, r.misfit
 	}
-	if dims < 1 || dims > 3 {
+	if dims < 1 {
+		return 0, errs.Invalid("the grid has no dimensions; make it with Grid(n)")
+	} else if dims > 3 {
 		return 0, errs.Invalid("a grid has 1 to 3 dimensions, not %d; fold the rest into the third", dims)
 	}
 	if r.offset.dims != 0 && r.offset.dims != dims || r.local.dims != 0 && r.local.dims != dims {

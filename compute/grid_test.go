@@ -50,7 +50,7 @@ func TestBadGrids(t *testing.T) {
 		grid compute.Range
 		says string
 	}{
-		{compute.Range{}, "1 to 3 dimensions"},
+		{compute.Range{}, "no dimensions"},
 		{compute.Grid(1, 1, 1, 1), "not 4"},
 		{compute.Grid(-1), "negative"},
 		{compute.Grid(1).Offset(-1), "negative"},

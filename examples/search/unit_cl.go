@@ -46,12 +46,12 @@ func (prog *Unit) Close() error {
 //
 // Normalize runs the kernel normalize and waits for it.
 func (prog *Unit) Normalize(ctx context.Context, grid compute.Range, vectors *compute.Buffer[float32], width int) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "normalize_go", Params: []string{"vectors", "width"}, Panics: true}, grid, vectors, width)
+	return prog.program.Run(ctx, bind.Kernel{Name: "normalize", ID: "normalize_go", Params: []string{"vectors", "width"}, Panics: true}, grid, vectors, width)
 }
 
 // LaunchNormalize is [Unit.Normalize] on any queue, and does not wait.
 func (prog *Unit) LaunchNormalize(queue *compute.Queue, grid compute.Range, vectors *compute.Buffer[float32], width int) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "normalize_go", Params: []string{"vectors", "width"}, Panics: true}, grid, vectors, width)
+	return prog.program.Launch(queue, bind.Kernel{Name: "normalize", ID: "normalize_go", Params: []string{"vectors", "width"}, Panics: true}, grid, vectors, width)
 }
 
 func (Unit) manifest() bind.Manifest {
@@ -60,6 +60,9 @@ func (Unit) manifest() bind.Manifest {
 			{File: "unit.go", Line: 12, Format: "integer divide by zero"},
 			{File: "unit.go", Line: 15, Format: "slice bounds out of range [%[1]d:%[2]d]"},
 			{File: "unit.go", Line: 15, Format: "slice bounds out of range [:%[1]d] with capacity %[2]d"},
+		},
+		Decls: []bind.Decl{
+			{File: "unit.go", First: "func normalize(it work.Item, vectors []float32, width int) {", Lines: 15, Sum: 0x987fd509},
 		},
 	}
 }
@@ -81,6 +84,11 @@ func UnitSource(options ...string) compute.Source {
 #endif
 
 typedef struct { global float *at; long len, cap; } go_global_float_slice;
+
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -117,7 +125,11 @@ go_inlined void go_normalize(go_global_float_slice vectors_, long width_, long *
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -129,8 +141,10 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void normalize_go(global void *vectors_, long vectors_offset, long vectors_len, long width_, global void *record) {
+kernel void normalize_go(global void *vectors_, long vectors_offset, long vectors_len, long width_, long width, long height, long depth, global void *record) {
     const go_global_float_slice vectors_slice = {(global float *)((global char *)vectors_ + vectors_offset), vectors_len, vectors_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_normalize(vectors_slice, width_, panic);
     go_report(record, panic);
@@ -170,4 +184,8 @@ static inline float clkit_go60dd7bd0aa309b1c_entry(float cosine_, long *panic) {
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "unit.go", First: "func degrees(cosine float32) float32 { return work.Acos(max(-1, min(cosine, 1))) * 180 / 3.14159265 }", Lines: 1, Sum: 0x47e6e79a},
+	},
+})

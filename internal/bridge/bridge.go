@@ -5,6 +5,7 @@ package bridge
 
 import (
 	"context"
+	"log/slog"
 	"reflect"
 	"sync/atomic"
 
@@ -48,6 +49,9 @@ var QueueOf func(queue any) Queue
 // Recording returns the cache into which clcache record has a *compute.Context copy its programs, or nil.
 var Recording func(context any) *cache.Cache
 
+// LoggerOf takes a *compute.Context.
+var LoggerOf func(context any) *slog.Logger
+
 // PooledOn returns the compute.MemoryOption for an uninitialised pooled buffer whose first command is on a *compute.Queue.
 var PooledOn func(queue any) any
 
@@ -65,6 +69,7 @@ type Placement struct {
 type Grid struct {
 	Dims                int
 	Size, Group, Offset [3]int
+	GroupGiven          bool // by the caller
 }
 
 // GroupItems returns the number of work-items in a group.

@@ -18,7 +18,7 @@ var (
 )
 
 // ErrFrozen refuses a write to the buffer that an array hands out.
-var ErrFrozen = Invalid("the buffer is an array's and read-only; write to a copy of it")
+var ErrFrozen = Invalid("the buffer is an array's and read-only; for one to write to, use compute.NewBuffer and CopyFrom")
 
 type classified struct{ class, cause error }
 

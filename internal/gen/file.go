@@ -33,7 +33,9 @@ type File struct {
 // Check reports [ErrStale] unless the file on disk holds f's code.
 func (f *File) Check() error {
 	old, err := os.ReadFile(f.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s %w: there is no such file; generate it, or check with the flags that generated it", f.Path, ErrStale)
+	} else if err != nil {
 		return err
 	}
 	if string(clc.Normalise(old)) != string(f.Code) { // a checkout may have CRLF line ends

@@ -130,6 +130,9 @@ func (b *binder) manifest(m bind.Manifest) string {
 	list("Need", mapped(m.Needs, func(n bind.Need) string {
 		return fmt.Sprintf("{File: %q, Line: %d, What: %q, Extension: %q},\n", n.File, n.Line, n.What, n.Extension)
 	}))
+	list("Decl", mapped(m.Decls, func(d bind.Decl) string {
+		return fmt.Sprintf("{File: %q, First: %q, Lines: %d, Sum: %#08x},\n", d.File, d.First, d.Lines, d.Sum)
+	}))
 	if text.Len() > 0 {
 		text.WriteByte('\n')
 	}
@@ -137,9 +140,12 @@ func (b *binder) manifest(m bind.Manifest) string {
 }
 
 func (b *binder) kernelLiteral(k *bind.Kernel) string {
-	text := fmt.Sprintf("%s.Kernel{Name: %q", b.pkg("bind"), k.Name)
+	text := fmt.Sprintf("%s.Kernel{Name: %q, ID: %q", b.pkg("bind"), k.Name, k.ID)
 	if len(k.Params) > 0 {
 		text += fmt.Sprintf(", Params: %#v", k.Params)
+	}
+	if k.Layouts != nil {
+		text += fmt.Sprintf(", Layouts: %#v", k.Layouts)
 	}
 	if k.Groups {
 		text += ", Groups: true"

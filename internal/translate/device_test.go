@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -95,6 +96,24 @@ func TestGridsAreAlike(t *testing.T) {
 	}
 }
 
+func TestEveryWorkItemRunsOnce(t *testing.T) {
+	p := build(t, sample.BuildLanguage)
+	for _, c := range []struct {
+		grid  compute.Range
+		n     int
+		first [3]int
+	}{
+		{compute.Grid(10007), 10007, [3]int{}}, {compute.Grid(37, 101).Offset(5, 7), 37 * 101, [3]int{5, 7}},
+		{compute.Grid(3, 5, 7).Offset(0, 0, 2), 105, [3]int{2: 2}}, {compute.Grid(5).Local(4).RoundUp(), 8, [3]int{}},
+	} {
+		visits := upload(t, make([]int32, c.n))
+		check(t, p.Cover(t.Context(), c.grid, visits, c.first))
+		if got := download(t, visits); slices.Min(got) != 1 || slices.Max(got) != 1 {
+			t.Errorf("of %d work-items, each ran %d to %d times", c.n, slices.Min(got), slices.Max(got))
+		}
+	}
+}
+
 func floats() []float32 {
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	list := []float32{0, float32(math.Copysign(0, -1)), 1, -1, 0.5, 2.5, -2.5, nan, inf, -inf, 1e30, 16777216}
@@ -113,6 +132,9 @@ func TestFloats(t *testing.T) {
 	p, in := build(t, sample.BuildFloats), floats()
 	got, want := runBoth(t, compute.Grid(len(in)), p.Exactly, sample.Exactly, in)
 	expectSame(t, got, want, func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) || a != a && b != b })
+	if code, err := fs.ReadFile(sample.FloatsSource().FS, "floats.cl"); err != nil || strings.Contains(string(code), "double") {
+		t.Errorf("the code needs float64, or %v", err)
+	}
 	in = in[12:]
 	got, want = runBoth(t, compute.Grid(len(in)), p.Nearly, sample.Nearly, in)
 	expectSame(t, got, want, within[float32](17.0/(1<<23)))

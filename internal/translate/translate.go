@@ -69,7 +69,10 @@ func File(ctx context.Context, file, output string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &translator{Program: program, result: &Result{Package: program.Root.Types, Constraint: constraintOf(program.File)}}
+	t := &translator{Program: program, result: &Result{Package: program.Root.Types, Constraint: constraintOf(program.File)}, lines: map[string][]string{}}
+	if t.outputDir, err = filepath.Abs(filepath.Dir(output)); err != nil {
+		return nil, err
+	}
 	for _, problem := range problems {
 		t.refusals = append(t.refusals, lower.Refusal{Problem: problem})
 	}
@@ -102,6 +105,8 @@ type translator struct {
 	*load.Program
 	result             *Result
 	refusals, warnings []lower.Refusal
+	outputDir          string
+	lines              map[string][]string // of Go files
 }
 
 func (t *translator) translate(ctx context.Context) error {
@@ -122,6 +127,7 @@ func (t *translator) translate(ctx context.Context) error {
 	}
 	t.result.Code = t.finish(kernels, file)
 	t.result.Text = header + t.result.Text
+	t.result.Manifest.Decls = t.decls(slices.DeleteFunc(slices.Clone(t.Marks), func(m load.Mark) bool { return !m.Kernel })...)
 	return nil
 }
 
@@ -135,12 +141,15 @@ const header = `// Translated from Go by clcache gen.
 
 func describeKernel(object *types.Func, mark load.Mark, k ir.Kernel, name string) Kernel {
 	d := Kernel{Func: object, Doc: strings.TrimSpace(mark.Decl.Doc.Text()), Omitted: map[*types.Var]bool{}}
-	d.Device = bind.Kernel{Name: name, Groups: k.Groups, Scratch: k.Scratch, Panics: k.Panics()}
+	d.Device = bind.Kernel{Name: object.Name(), ID: name, Groups: k.Groups, Scratch: k.Scratch, Panics: k.Panics()}
+	var passed []types.Type
 	for i, param := range k.Params {
-		if d.Omitted[object.Signature().Params().At(i)] = param.Type.Size == 0; param.Type.Size > 0 {
-			d.Device.Params = append(d.Device.Params, param.Name)
+		v := object.Signature().Params().At(i)
+		if d.Omitted[v] = param.Type.Size == 0; param.Type.Size > 0 {
+			d.Device.Params, passed = append(d.Device.Params, param.Name), append(passed, v.Type())
 		}
 	}
+	d.Device.Layouts = layouts(passed)
 	return d
 }
 
@@ -154,7 +163,9 @@ func (t *translator) function(object *types.Func, mark load.Mark, unit *lower.Un
 	file.Entry(fn)
 	file = emit.NewFile(fmt.Sprintf("clkit_go%.8x_", sha256.Sum256([]byte(file.Text()))))
 	id := file.Entry(fn)
-	t.result.Funcs = append(t.result.Funcs, Func{object, id, t.finish(unit, file)})
+	code := t.finish(unit, file)
+	code.Manifest.Decls = t.decls(mark)
+	t.result.Funcs = append(t.result.Funcs, Func{object, id, code})
 }
 
 func (t *translator) finish(unit *lower.Unit, file *emit.File) (code Code) {

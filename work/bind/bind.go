@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/devices"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/work"
 )
@@ -18,6 +19,7 @@ type Manifest struct {
 	// Checks are numbered from 1 in the code.
 	Checks []Check
 	Needs  []Need
+	Decls  []Decl
 }
 
 // A Check is a place that may panic. Format takes the two values of the panic as
@@ -64,7 +66,11 @@ func (m Manifest) Build(ctx context.Context, c *compute.Context, src compute.Sou
 			}
 		}
 	}
-	return c.Build(ctx, src)
+	built, err := c.Build(ctx, src)
+	if err == nil {
+		m.warnIfEdited(bridge.LoggerOf(c), generatedFile())
+	}
+	return built, err
 }
 
 // Bind takes over a program that was built from the code.

@@ -1,8 +1,11 @@
 package bind
 
 import (
+	"log/slog"
 	"reflect"
+	"sync"
 
+	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/codegen"
 	"github.com/clkit/clkit/work"
 )
@@ -10,7 +13,12 @@ import (
 // Func makes the value for a marked function, whose code defines id.
 func Func[F any](name, id, code string, m Manifest) work.Func[F] {
 	t := reflect.TypeFor[F]()
-	f := &codegen.Func{Name: name, ID: id, Code: code, Result: scalarOf(t.Out(0)), Supported: m.supported}
+	generated := generatedFile()
+	firstUse := sync.OnceFunc(func() { m.warnIfEdited(slog.Default(), generated) })
+	f := &codegen.Func{Name: name, ID: id, Code: code, Result: scalarOf(t.Out(0)), Supported: func(d *devices.Device) error {
+		firstUse()
+		return m.supported(d)
+	}}
 	for param := range t.Ins() {
 		f.Params = append(f.Params, scalarOf(param))
 	}

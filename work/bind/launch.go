@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"reflect"
 
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/devices"
 	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/cl"
 	"github.com/clkit/clkit/internal/errs"
@@ -18,12 +20,16 @@ import (
 //
 // On the device a buffer is three parameters (its allocation, its offset in bytes and its length),
 // local memory is two (itself and its length), and any other value is its bytes. Then come the
-// scratch memory and the record of a panic, if the kernel has them.
+// scratch memory if it has any, the grid's three sizes unless it has Groups, and the record of a panic if it Panics.
+// Users' generated files hold such kernels, so this contract never changes.
 type Kernel struct {
-	Name string
+	// Name is the Go function's, and ID the kernel's in the code.
+	Name, ID string
 	// Params has the Go name of each argument.
 	Params []string
-	// Groups is set if it uses its work-group. The default group is then that of work.Run.
+	// Layouts has for each argument, or its elements, the layout that the code expects. It is nil if none can change.
+	Layouts []string
+	// Groups is set if it uses its work-group. The default group is then that of work.Run, and else one that may overhang the grid.
 	Groups bool
 	// Scratch is the bytes of local memory that it needs for each work-item.
 	Scratch int
@@ -31,16 +37,19 @@ type Kernel struct {
 }
 
 // Local is the argument for a parameter of type work.Local.
-func Local[T any](n compute.Local[T]) any { return local{int(n), cl.SizeOf[T]()} }
+func Local[T any](n compute.Local[T]) any { return local{int(n), reflect.TypeFor[T]()} }
 
-type local struct{ n, size int }
+type local struct {
+	n       int
+	element reflect.Type
+}
 
 // words is a length that no device has if the bytes would overflow.
 func (l local) words() compute.Local[uint64] {
 	if l.n < 0 || l.n > math.MaxInt32 {
 		return compute.Local[uint64](l.n)
 	}
-	return compute.Local[uint64]((l.n*l.size + 7) / 8)
+	return compute.Local[uint64]((l.n*int(l.element.Size()) + 7) / 8)
 }
 
 // Run launches a kernel and waits for it.
@@ -97,51 +106,90 @@ func (p *Program) Launch(q *compute.Queue, k Kernel, grid compute.Range, args ..
 
 // A launch is in the terms of the device's kernel.
 type launch struct {
+	Kernel
 	kernel *compute.Kernel
 	grid   compute.Range
 	args   []any
-	given  []any    // Go's arguments
-	names  []string // and theirs
+	given  []any // Go's arguments
 }
 
 func (p *Program) prepare(q *compute.Queue, k Kernel, grid compute.Range, args []any) (l launch, err error) {
-	l = launch{grid: grid, args: make([]any, 0, 3*len(args)+2), given: args, names: k.Params}
-	if l.kernel, err = p.kernel(k.Name); err != nil {
+	l = launch{grid: grid, args: make([]any, 0, 3*len(args)+4), given: args, Kernel: k}
+	if l.kernel, err = p.kernel(k.ID); err != nil {
 		return l, err
 	}
 	for i, arg := range args {
+		t := reflect.TypeOf(arg)
 		switch arg := arg.(type) {
 		case compute.AnyBuffer:
 			if arg.Context() == nil {
 				return l, fmt.Errorf("kernel %s, argument %s: the buffer is nil or %w", k.Name, k.Params[i], compute.ErrClosed)
 			}
 			memory, offset := bridge.Place(arg, q)
-			l.args = append(l.args, memory, offset, arg.Len())
+			l.args, t = append(l.args, memory, offset, arg.Len()), bridge.SpanOf(arg).Element
 		case local:
-			l.args = append(l.args, arg.words(), arg.n)
+			l.args, t = append(l.args, arg.words(), arg.n), arg.element
 		default:
-			l.args = append(l.args, cl.BytesIn(arg, int(reflect.TypeOf(arg).Size())))
+			l.args = append(l.args, cl.BytesIn(arg, int(t.Size())))
+		}
+		if k.Layouts != nil && k.Layouts[i] != layoutOf(t) {
+			return l, errs.Invalid("kernel %s, argument %s: %v has changed since the kernel was translated; run go generate", k.Name, k.Params[i], t)
 		}
 	}
-	if !k.Groups {
-		return l, nil
-	}
-	limits, err := l.kernel.Limits(q.Device())
+	err = l.chooseGroup(q.Device())
+	return l, err
+}
+
+// chooseGroup completes the grid, and the arguments that depend on it.
+func (l *launch) chooseGroup(d *devices.Device) error {
+	limits, err := l.kernel.Limits(d)
 	if err != nil {
-		return l, err
+		return err
 	}
 	most := min(bridge.UsualGroup, limits.MaxWorkGroup)
-	if k.Scratch > 0 {
-		most = max(min(most, int(q.Device().Limits().LocalMemory-limits.LocalMemory)/k.Scratch), 1)
+	if l.Scratch > 0 {
+		most = max(min(most, int(d.Limits().LocalMemory-limits.LocalMemory)/l.Scratch), 1)
 	}
-	g, err := bridge.GridOf(grid, most)
-	if g.Dims > 0 {
-		l.grid = grid.Local(g.Group[:g.Dims]...)
+	g, err := bridge.GridOf(l.grid, most)
+	switch {
+	case g.Dims == 0 || g.GroupGiven:
+	case l.Groups:
+		l.grid = l.grid.Local(g.Group[:g.Dims]...)
+	default:
+		group := overhanging(g, most, d)
+		l.grid = l.grid.Local(group[:g.Dims]...).RoundUp()
 	}
-	if k.Scratch > 0 {
-		l.args = append(l.args, local{g.GroupItems(), k.Scratch}.words())
+	if l.Scratch > 0 {
+		l.args = append(l.args, local{g.GroupItems() * l.Scratch, reflect.TypeFor[byte]()}.words())
 	}
-	return l, err
+	if !l.Groups {
+		l.args = append(l.args, g.Size[0], g.Size[1], g.Size[2])
+	}
+	return err
+}
+
+// overhanging returns a work-group that need not divide the grid. One that had to would be
+// of a single work-item for a prime size, and PoCL would compile for every new size.
+func overhanging(g bridge.Grid, most int, d *devices.Device) [3]int {
+	const groupsPerUnit, warp = 4, 32
+	limits, items, least := d.Limits(), 1<<(bits.Len(uint(most))-1), 1
+	if d.Type() != devices.CPU {
+		least = warp
+	}
+	for items > least && g.Size[0]*g.Size[1]*g.Size[2]/items < groupsPerUnit*limits.ComputeUnits {
+		items = max(items/8, least)
+	}
+	group := [3]int{1, 1, 1}
+	grow := func(dim, upTo int) {
+		for ; items > 1 && group[dim] < g.Size[dim] && 2*group[dim] <= min(upTo, limits.MaxWorkItems[dim]); items /= 2 {
+			group[dim] *= 2
+		}
+	}
+	grow(0, warp) // a long row would mostly overhang a narrow grid
+	grow(1, most)
+	grow(2, most)
+	grow(0, most)
+	return group
 }
 
 // explain puts an error about an argument in the terms of the Go function.
@@ -161,8 +209,11 @@ func (l launch) explain(err error) error {
 			end++
 		}
 		if e.Position < end {
-			return &compute.ArgumentError{Kernel: e.Kernel, Position: i, Name: l.names[i], Want: e.Want, Got: e.Got, Err: e.Err}
+			if errors.Is(err, errs.ErrFrozen) {
+				return fmt.Errorf("kernel %s may write to %s: %w", l.Name, l.Params[i], errs.ErrFrozen)
+			}
+			return &compute.ArgumentError{Kernel: l.Name, Position: i, Name: l.Params[i], Want: e.Want, Got: e.Got, Err: e.Err}
 		}
 	}
-	return fmt.Errorf("kernel %s: for Reduce or a scan in so large a work-group: %w", e.Kernel, e.Err)
+	return fmt.Errorf("kernel %s: for Reduce or a scan in so large a work-group: %w", l.Name, e.Err)
 }

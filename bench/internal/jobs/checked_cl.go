@@ -46,48 +46,48 @@ func (prog *Checked) Close() error {
 //
 // Mandelbrot runs the kernel Mandelbrot and waits for it.
 func (prog *Checked) Mandelbrot(ctx context.Context, grid compute.Range, counts *compute.Buffer[int32], scale float32, limit int32) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "Mandelbrot_go", Params: []string{"counts", "scale", "limit"}, Panics: true}, grid, counts, scale, limit)
+	return prog.program.Run(ctx, bind.Kernel{Name: "Mandelbrot", ID: "Mandelbrot_go", Params: []string{"counts", "scale", "limit"}, Panics: true}, grid, counts, scale, limit)
 }
 
 // LaunchMandelbrot is [Checked.Mandelbrot] on any queue, and does not wait.
 func (prog *Checked) LaunchMandelbrot(queue *compute.Queue, grid compute.Range, counts *compute.Buffer[int32], scale float32, limit int32) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "Mandelbrot_go", Params: []string{"counts", "scale", "limit"}, Panics: true}, grid, counts, scale, limit)
+	return prog.program.Launch(queue, bind.Kernel{Name: "Mandelbrot", ID: "Mandelbrot_go", Params: []string{"counts", "scale", "limit"}, Panics: true}, grid, counts, scale, limit)
 }
 
 // Forces sums the pull of all bodies on each.
 //
 // Forces runs the kernel Forces and waits for it.
 func (prog *Checked) Forces(ctx context.Context, grid compute.Range, forces *compute.Buffer[Body], bodies *compute.Buffer[Body]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "Forces_go", Params: []string{"forces", "bodies"}, Panics: true}, grid, forces, bodies)
+	return prog.program.Run(ctx, bind.Kernel{Name: "Forces", ID: "Forces_go", Params: []string{"forces", "bodies"}, Layouts: []string{"{X float32; Y float32; Z float32; Mass float32}", "{X float32; Y float32; Z float32; Mass float32}"}, Panics: true}, grid, forces, bodies)
 }
 
 // LaunchForces is [Checked.Forces] on any queue, and does not wait.
 func (prog *Checked) LaunchForces(queue *compute.Queue, grid compute.Range, forces *compute.Buffer[Body], bodies *compute.Buffer[Body]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "Forces_go", Params: []string{"forces", "bodies"}, Panics: true}, grid, forces, bodies)
+	return prog.program.Launch(queue, bind.Kernel{Name: "Forces", ID: "Forces_go", Params: []string{"forces", "bodies"}, Layouts: []string{"{X float32; Y float32; Z float32; Mass float32}", "{X float32; Y float32; Z float32; Mass float32}"}, Panics: true}, grid, forces, bodies)
 }
 
 // Multiply sets c to the product of square matrices, whose side is a multiple of Tile.
 //
 // Multiply runs the kernel Multiply and waits for it.
 func (prog *Checked) Multiply(ctx context.Context, grid compute.Range, c *compute.Buffer[float32], a *compute.Buffer[float32], b *compute.Buffer[float32], n int) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "Multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true, Panics: true}, grid, c, a, b, n)
+	return prog.program.Run(ctx, bind.Kernel{Name: "Multiply", ID: "Multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true, Panics: true}, grid, c, a, b, n)
 }
 
 // LaunchMultiply is [Checked.Multiply] on any queue, and does not wait.
 func (prog *Checked) LaunchMultiply(queue *compute.Queue, grid compute.Range, c *compute.Buffer[float32], a *compute.Buffer[float32], b *compute.Buffer[float32], n int) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "Multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true, Panics: true}, grid, c, a, b, n)
+	return prog.program.Launch(queue, bind.Kernel{Name: "Multiply", ID: "Multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true, Panics: true}, grid, c, a, b, n)
 }
 
 // Histogram adds the number of each byte to counts.
 //
 // Histogram runs the kernel Histogram and waits for it.
 func (prog *Checked) Histogram(ctx context.Context, grid compute.Range, counts *compute.Buffer[uint32], data *compute.Buffer[uint8]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "Histogram_go", Params: []string{"counts", "data"}, Groups: true, Panics: true}, grid, counts, data)
+	return prog.program.Run(ctx, bind.Kernel{Name: "Histogram", ID: "Histogram_go", Params: []string{"counts", "data"}, Groups: true, Panics: true}, grid, counts, data)
 }
 
 // LaunchHistogram is [Checked.Histogram] on any queue, and does not wait.
 func (prog *Checked) LaunchHistogram(queue *compute.Queue, grid compute.Range, counts *compute.Buffer[uint32], data *compute.Buffer[uint8]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "Histogram_go", Params: []string{"counts", "data"}, Groups: true, Panics: true}, grid, counts, data)
+	return prog.program.Launch(queue, bind.Kernel{Name: "Histogram", ID: "Histogram_go", Params: []string{"counts", "data"}, Groups: true, Panics: true}, grid, counts, data)
 }
 
 func (Checked) manifest() bind.Manifest {
@@ -104,6 +104,15 @@ func (Checked) manifest() bind.Manifest {
 			{File: "jobs.go", Line: 64, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "jobs.go", Line: 73, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "jobs.go", Line: 77, Format: "index out of range [%[1]d] with length %[2]d"},
+		},
+		Decls: []bind.Decl{
+			{File: "jobs.go", First: "func Mandelbrot(it work.Item, counts []int32, scale float32, limit int32) {", Lines: 4, Sum: 0xf7219295},
+			{File: "jobs.go", First: "func Escape(cx, cy float32, limit int32) (n int32) {", Lines: 7, Sum: 0xe2694ea9},
+			{File: "jobs.go", First: "type Body struct{ X, Y, Z, Mass float32 }", Lines: 1, Sum: 0x27437ef5},
+			{File: "jobs.go", First: "func Forces(it work.Item, forces, bodies []Body) {", Lines: 12, Sum: 0x28b3f811},
+			{File: "jobs.go", First: "const Tile = 16", Lines: 1, Sum: 0xfea178c8},
+			{File: "jobs.go", First: "func Multiply(it work.Item, c, a, b []float32, n int) {", Lines: 14, Sum: 0xec735718},
+			{File: "jobs.go", First: "func Histogram(it work.Item, counts []uint32, data []uint8) {", Lines: 10, Sum: 0x9bb662b4},
 		},
 	}
 }
@@ -126,12 +135,19 @@ func CheckedSource(options ...string) compute.Source {
 
 typedef struct { global int *at; long len, cap; } go_global_int_slice;
 
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
+
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
 #else
 #define go_inlined static inline __attribute__((always_inline))
 #endif
+
+static inline long go_grid_size(long3 grid, long dim) { return dim == 0 ? grid.x : dim == 1 ? grid.y : dim == 2 ? grid.z : 1; }
 
 // Notes a panic: the number of its check, and two values for the message.
 static inline void go_fail(long *panic, long check, long a, long b) { panic[0] = check, panic[1] = a, panic[2] = b; }
@@ -149,15 +165,19 @@ static inline int go_Escape(float cx_, float cy_, int limit_) {
     return n_;
 }
 
-go_inlined void go_Mandelbrot(go_global_int_slice counts_, float scale_, int limit_, long *panic) {
+go_inlined void go_Mandelbrot(go_global_int_slice counts_, float scale_, int limit_, long3 grid, long *panic) {
     long x_ = (long)get_global_id(0);
     long y_ = (long)get_global_id(1);
-    if ((ulong)y_ * (long)get_global_size(0) + x_ >= counts_.len) { go_fail(panic, 1, (long)((ulong)y_ * (long)get_global_size(0) + x_), counts_.len); return; }
-    counts_.at[(long)((ulong)y_ * (long)get_global_size(0) + x_)] = go_Escape((float)(int)x_ * scale_ - 2.0f, (float)(int)y_ * scale_ - 1.25f, limit_);
+    if ((ulong)y_ * go_grid_size(grid, 0L) + x_ >= counts_.len) { go_fail(panic, 1, (long)((ulong)y_ * go_grid_size(grid, 0L) + x_), counts_.len); return; }
+    counts_.at[(long)((ulong)y_ * go_grid_size(grid, 0L) + x_)] = go_Escape((float)(int)x_ * scale_ - 2.0f, (float)(int)y_ * scale_ - 1.25f, limit_);
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -169,10 +189,12 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void Mandelbrot_go(global void *counts_, long counts_offset, long counts_len, float scale_, int limit_, global void *record) {
+kernel void Mandelbrot_go(global void *counts_, long counts_offset, long counts_len, float scale_, int limit_, long width, long height, long depth, global void *record) {
     const go_global_int_slice counts_slice = {(global int *)((global char *)counts_ + counts_offset), counts_len, counts_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
-    go_Mandelbrot(counts_slice, scale_, limit_, panic);
+    go_Mandelbrot(counts_slice, scale_, limit_, grid, panic);
     go_report(record, panic);
 }
 
@@ -202,9 +224,11 @@ go_inlined void go_Forces(go_global_Body_slice forces_, go_global_Body_slice bod
     forces_.at[i_] = f_;
 }
 
-kernel void Forces_go(global void *forces_, long forces_offset, long forces_len, global const void *bodies_, long bodies_offset, long bodies_len, global void *record) {
+kernel void Forces_go(global void *forces_, long forces_offset, long forces_len, global const void *bodies_, long bodies_offset, long bodies_len, long width, long height, long depth, global void *record) {
     const go_global_Body_slice forces_slice = {(global go_Body *)((global char *)forces_ + forces_offset), forces_len, forces_len};
     const go_global_Body_slice bodies_slice = {(global go_Body *)((global char *)bodies_ + bodies_offset), bodies_len, bodies_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_Forces(forces_slice, bodies_slice, panic);
     go_report(record, panic);

@@ -44,46 +44,60 @@ func (prog *Unchecked) Close() error {
 
 // Mandelbrot runs the kernel mandelbrot and waits for it.
 func (prog *Unchecked) Mandelbrot(ctx context.Context, grid compute.Range, counts *compute.Buffer[int32], scale float32, limit int32) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "mandelbrot_go", Params: []string{"counts", "scale", "limit"}}, grid, counts, scale, limit)
+	return prog.program.Run(ctx, bind.Kernel{Name: "mandelbrot", ID: "mandelbrot_go", Params: []string{"counts", "scale", "limit"}}, grid, counts, scale, limit)
 }
 
 // LaunchMandelbrot is [Unchecked.Mandelbrot] on any queue, and does not wait.
 func (prog *Unchecked) LaunchMandelbrot(queue *compute.Queue, grid compute.Range, counts *compute.Buffer[int32], scale float32, limit int32) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "mandelbrot_go", Params: []string{"counts", "scale", "limit"}}, grid, counts, scale, limit)
+	return prog.program.Launch(queue, bind.Kernel{Name: "mandelbrot", ID: "mandelbrot_go", Params: []string{"counts", "scale", "limit"}}, grid, counts, scale, limit)
 }
 
 // Forces runs the kernel forces and waits for it.
 func (prog *Unchecked) Forces(ctx context.Context, grid compute.Range, forces *compute.Buffer[Body], bodies *compute.Buffer[Body]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "forces_go", Params: []string{"forces", "bodies"}}, grid, forces, bodies)
+	return prog.program.Run(ctx, bind.Kernel{Name: "forces", ID: "forces_go", Params: []string{"forces", "bodies"}, Layouts: []string{"{X float32; Y float32; Z float32; Mass float32}", "{X float32; Y float32; Z float32; Mass float32}"}}, grid, forces, bodies)
 }
 
 // LaunchForces is [Unchecked.Forces] on any queue, and does not wait.
 func (prog *Unchecked) LaunchForces(queue *compute.Queue, grid compute.Range, forces *compute.Buffer[Body], bodies *compute.Buffer[Body]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "forces_go", Params: []string{"forces", "bodies"}}, grid, forces, bodies)
+	return prog.program.Launch(queue, bind.Kernel{Name: "forces", ID: "forces_go", Params: []string{"forces", "bodies"}, Layouts: []string{"{X float32; Y float32; Z float32; Mass float32}", "{X float32; Y float32; Z float32; Mass float32}"}}, grid, forces, bodies)
 }
 
 // Multiply runs the kernel multiply and waits for it.
 func (prog *Unchecked) Multiply(ctx context.Context, grid compute.Range, c *compute.Buffer[float32], a *compute.Buffer[float32], b *compute.Buffer[float32], n int) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true}, grid, c, a, b, n)
+	return prog.program.Run(ctx, bind.Kernel{Name: "multiply", ID: "multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true}, grid, c, a, b, n)
 }
 
 // LaunchMultiply is [Unchecked.Multiply] on any queue, and does not wait.
 func (prog *Unchecked) LaunchMultiply(queue *compute.Queue, grid compute.Range, c *compute.Buffer[float32], a *compute.Buffer[float32], b *compute.Buffer[float32], n int) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true}, grid, c, a, b, n)
+	return prog.program.Launch(queue, bind.Kernel{Name: "multiply", ID: "multiply_go", Params: []string{"c", "a", "b", "n"}, Groups: true}, grid, c, a, b, n)
 }
 
 // Histogram runs the kernel histogram and waits for it.
 func (prog *Unchecked) Histogram(ctx context.Context, grid compute.Range, counts *compute.Buffer[uint32], data *compute.Buffer[uint8]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "histogram_go", Params: []string{"counts", "data"}, Groups: true}, grid, counts, data)
+	return prog.program.Run(ctx, bind.Kernel{Name: "histogram", ID: "histogram_go", Params: []string{"counts", "data"}, Groups: true}, grid, counts, data)
 }
 
 // LaunchHistogram is [Unchecked.Histogram] on any queue, and does not wait.
 func (prog *Unchecked) LaunchHistogram(queue *compute.Queue, grid compute.Range, counts *compute.Buffer[uint32], data *compute.Buffer[uint8]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "histogram_go", Params: []string{"counts", "data"}, Groups: true}, grid, counts, data)
+	return prog.program.Launch(queue, bind.Kernel{Name: "histogram", ID: "histogram_go", Params: []string{"counts", "data"}, Groups: true}, grid, counts, data)
 }
 
 func (Unchecked) manifest() bind.Manifest {
-	return bind.Manifest{}
+	return bind.Manifest{
+		Decls: []bind.Decl{
+			{File: "jobs.go", First: "func Mandelbrot(it work.Item, counts []int32, scale float32, limit int32) {", Lines: 4, Sum: 0xf7219295},
+			{File: "jobs.go", First: "func Escape(cx, cy float32, limit int32) (n int32) {", Lines: 7, Sum: 0xe2694ea9},
+			{File: "jobs.go", First: "type Body struct{ X, Y, Z, Mass float32 }", Lines: 1, Sum: 0x27437ef5},
+			{File: "jobs.go", First: "func Forces(it work.Item, forces, bodies []Body) {", Lines: 12, Sum: 0x28b3f811},
+			{File: "jobs.go", First: "const Tile = 16", Lines: 1, Sum: 0xfea178c8},
+			{File: "jobs.go", First: "func Multiply(it work.Item, c, a, b []float32, n int) {", Lines: 14, Sum: 0xec735718},
+			{File: "jobs.go", First: "func Histogram(it work.Item, counts []uint32, data []uint8) {", Lines: 10, Sum: 0x9bb662b4},
+			{File: "trusting.go", First: "func mandelbrot(it work.Item, counts []int32, scale float32, limit int32) {", Lines: 3, Sum: 0x4764d5f5},
+			{File: "trusting.go", First: "func forces(it work.Item, forces, bodies []Body) { Forces(it, forces, bodies) }", Lines: 1, Sum: 0x878d0d47},
+			{File: "trusting.go", First: "func multiply(it work.Item, c, a, b []float32, n int) { Multiply(it, c, a, b, n) }", Lines: 1, Sum: 0x44eeccf0},
+			{File: "trusting.go", First: "func histogram(it work.Item, counts []uint32, data []uint8) { Histogram(it, counts, data) }", Lines: 1, Sum: 0xa818983c},
+		},
+	}
 }
 
 // UncheckedSource returns the program's source with its headers. The options follow
@@ -104,12 +118,19 @@ func UncheckedSource(options ...string) compute.Source {
 
 typedef struct { global int *at; long len, cap; } go_global_int_slice;
 
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
+
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
 #else
 #define go_inlined static inline __attribute__((always_inline))
 #endif
+
+static inline long go_grid_size(long3 grid, long dim) { return dim == 0 ? grid.x : dim == 1 ? grid.y : dim == 2 ? grid.z : 1; }
 
 static inline int go_Escape(float cx_, float cy_, int limit_) {
     int n_ = 0;
@@ -124,19 +145,21 @@ static inline int go_Escape(float cx_, float cy_, int limit_) {
     return n_;
 }
 
-go_inlined void go_Mandelbrot(go_global_int_slice counts_, float scale_, int limit_) {
+go_inlined void go_Mandelbrot(go_global_int_slice counts_, float scale_, int limit_, long3 grid) {
     long x_ = (long)get_global_id(0);
     long y_ = (long)get_global_id(1);
-    counts_.at[(long)((ulong)y_ * (long)get_global_size(0) + x_)] = go_Escape((float)(int)x_ * scale_ - 2.0f, (float)(int)y_ * scale_ - 1.25f, limit_);
+    counts_.at[(long)((ulong)y_ * go_grid_size(grid, 0L) + x_)] = go_Escape((float)(int)x_ * scale_ - 2.0f, (float)(int)y_ * scale_ - 1.25f, limit_);
 }
 
-go_inlined void go_mandelbrot(go_global_int_slice counts_, float scale_, int limit_) {
-    go_Mandelbrot(counts_, scale_, limit_);
+go_inlined void go_mandelbrot(go_global_int_slice counts_, float scale_, int limit_, long3 grid) {
+    go_Mandelbrot(counts_, scale_, limit_, grid);
 }
 
-kernel void mandelbrot_go(global void *counts_, long counts_offset, long counts_len, float scale_, int limit_) {
+kernel void mandelbrot_go(global void *counts_, long counts_offset, long counts_len, float scale_, int limit_, long width, long height, long depth) {
     const go_global_int_slice counts_slice = {(global int *)((global char *)counts_ + counts_offset), counts_len, counts_len};
-    go_mandelbrot(counts_slice, scale_, limit_);
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
+    go_mandelbrot(counts_slice, scale_, limit_, grid);
 }
 
 typedef struct { float X_; float Y_; float Z_; float Mass_; } go_Body;
@@ -167,9 +190,11 @@ go_inlined void go_forces(go_global_Body_slice forces_, go_global_Body_slice bod
     go_Forces(forces_, bodies_);
 }
 
-kernel void forces_go(global void *forces_, long forces_offset, long forces_len, global const void *bodies_, long bodies_offset, long bodies_len) {
+kernel void forces_go(global void *forces_, long forces_offset, long forces_len, global const void *bodies_, long bodies_offset, long bodies_len, long width, long height, long depth) {
     const go_global_Body_slice forces_slice = {(global go_Body *)((global char *)forces_ + forces_offset), forces_len, forces_len};
     const go_global_Body_slice bodies_slice = {(global go_Body *)((global char *)bodies_ + bodies_offset), bodies_len, bodies_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     go_forces(forces_slice, bodies_slice);
 }
 

@@ -71,6 +71,8 @@ func (w *writer) exact(e *ir.Expr) string {
 func (w *writer) builtin(e *ir.Expr) code {
 	name, t, args := e.Name, e.Type, e.Args
 	switch {
+	case name == "get_global_size" && !w.syncs: // the launch may be larger
+		return called(w.use("grid_size", nil), "grid", w.value(args[0]).text)
 	case strings.HasPrefix(name, "get_"):
 		beyond := map[bool]string{true: "0", false: "1"}[strings.HasSuffix(name, "_id")]
 		if name == "get_global_id" && w.syncs {

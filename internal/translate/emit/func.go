@@ -20,6 +20,9 @@ func (w *writer) hidden(fn *ir.Func) (params, args []string) {
 	if fn.Scratch > 0 {
 		add("local ulong *scratch", "scratch")
 	}
+	if fn.Sized && !w.syncs {
+		add("long3 grid", "grid")
+	}
 	if fn.Guarded {
 		add(w.use("Group", nil)+" *group", "group")
 	}
@@ -75,6 +78,11 @@ func (f *File) Kernel(k ir.Kernel) string {
 	}
 	if k.Scratch > 0 {
 		params = append(params, "local ulong *scratch")
+	}
+	if !k.Groups {
+		params = append(params, "long width, long height, long depth")
+		w.line("const long3 grid = (long3)(width, height, depth);")
+		w.line("if (%s(grid)) return;", f.use("past_grid", nil))
 	}
 	if k.Panics() {
 		params = append(params, "global void *record")

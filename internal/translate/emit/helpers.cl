@@ -16,6 +16,15 @@ static inline $T $name($T x) { return x; }
 //// along
 static inline long $name(long dim) { return (ulong)dim < 3 ? $get(dim) : $beyond; }
 
+//// past_grid
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool $name(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
+
+//// grid_size
+static inline long $name(long3 grid, long dim) { return dim == 0 ? grid.x : dim == 1 ? grid.y : dim == 2 ? grid.z : 1; }
+
 //// group_items
 static inline long $name(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
 
@@ -32,7 +41,11 @@ static inline long $name(uint dim) { return get_global_offset(dim) + get_group_i
 
 //// record
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void $name(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void $name(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }

@@ -74,6 +74,8 @@ type Func struct {
 	Scratch int
 	// Syncs is set if it may reach a barrier, and Groups if it depends on its work-group in any way.
 	Syncs, Groups bool
+	// Sized is set if it asks for the size of the grid.
+	Sized bool
 	// Guarded is set if its barriers tell the group of a panic.
 	Guarded bool
 	// Pure is set if a call changes nothing and cannot panic, so that it can be part of an expression.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -17,12 +18,7 @@ var libraryImports = []string{"cmp", "internal/byteorder", "math", "math/bits"}
 func (p *Program) resolve() []Problem {
 	for {
 		p.check()
-		r := reach{Program: p, seen: map[ast.Node]*Package{}, selected: map[string]bool{}}
-		for _, mark := range p.Marks {
-			r.visit(p.Root, mark.Decl)
-		}
-		for r.visitMethods() {
-		}
+		r := p.reach(p.Marks)
 		if len(r.wanted) == 0 {
 			p.reached = r.seen
 			return r.problems()
@@ -31,6 +27,29 @@ func (p *Program) resolve() []Problem {
 			p.parse(listed)
 		}
 	}
+}
+
+func (p *Program) reach(marks []Mark) *reach {
+	r := &reach{Program: p, seen: map[ast.Node]*Package{}, selected: map[string]bool{}}
+	for _, mark := range marks {
+		r.visit(p.Root, mark.Decl)
+	}
+	for r.visitMethods() {
+	}
+	return r
+}
+
+// Editable lists the declarations that some marks use in the file's own module, in the order of their files and lines.
+func (p *Program) Editable(marks []Mark) (decls []ast.Node) {
+	for decl, pkg := range p.reach(marks).seen {
+		if own, module := p.Root.listed.Module, pkg.listed.Module; pkg == p.Root || !pkg.Library && own != nil && module != nil && module.Path == own.Path {
+			decls = append(decls, decl)
+		}
+	}
+	slices.SortFunc(decls, func(a, b ast.Node) int {
+		return cmp.Or(cmp.Compare(p.Fset.File(a.Pos()).Name(), p.Fset.File(b.Pos()).Name()), cmp.Compare(a.Pos(), b.Pos()))
+	})
+	return decls
 }
 
 // MayRunOnDevice reports whether a declaration is one that the marked functions use, or is marked in another file.

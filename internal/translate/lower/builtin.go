@@ -141,7 +141,7 @@ func (f *frame) intrinsic(c *closure, args []*ir.Expr, e *ast.CallExpr) *ir.Expr
 func (f *frame) workIntrinsic(name string, args []*ir.Expr, result func() *ir.Type) *ir.Expr {
 	switch {
 	case itemMethods[name] != "":
-		f.fn.Groups = f.fn.Groups || !strings.HasPrefix(name, "Global")
+		f.fn.Groups, f.fn.Sized = f.fn.Groups || !strings.HasPrefix(name, "Global"), f.fn.Sized || name == "GlobalSize"
 		return ir.Named(itemMethods[name], ir.IntType, args[1])
 	case name == "Barrier":
 		f.fn.Syncs, f.fn.Groups = true, true

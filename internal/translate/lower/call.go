@@ -96,7 +96,7 @@ func (f *frame) function(e ast.Expr) *ir.Expr {
 		}
 	case *ast.SelectorExpr:
 		if s := f.pkg.Info.Selections[e]; s != nil && s.Kind() != types.FieldVal {
-			f.refuse(e.Pos(), "a device has no method values; call the method in a function literal")
+			f.refuse(e.Pos(), "a device cannot take a method as a value; call the method in a function literal")
 		}
 	}
 	f.refuse(e.Pos(), noFuncValues)
@@ -286,7 +286,7 @@ func (f *frame) invoke(callee *frame, target *closure, signature *types.Signatur
 		panic(abort{})
 	}
 	f.fn.Syncs, f.fn.Groups, f.fn.Scratch = f.fn.Syncs || fn.Syncs, f.fn.Groups || fn.Groups, max(f.fn.Scratch, fn.Scratch)
-	f.fn.Shared = append(f.fn.Shared, fn.Shared...)
+	f.fn.Shared, f.fn.Sized = append(f.fn.Shared, fn.Shared...), f.fn.Sized || fn.Sized
 	f.hold(fn.Result)
 	result := &ir.Expr{Op: ir.Call, Type: fn.Result, Func: fn, Args: args}
 	if fn.Result.Size == 0 {

@@ -100,6 +100,9 @@ func (f *frame) note(pos token.Pos, format string, args ...any) {
 	for ; f.pkg.Library && f.caller != nil; f = f.caller {
 		if pos = f.calledAt; !f.caller.pkg.Library && f.pkg.Types.Path() != load.WorkPath {
 			text = fmt.Sprintf("%s.%s cannot run on a device; call it on the host, and pass the result", f.pkg.Types.Name(), f.fn.Name)
+			if f.pkg.Types.Name() == "rand" {
+				text += ", or give each work-item a variable of math/rand/v2's type PCG"
+			}
 		}
 	}
 	if !f.refused[pos] {

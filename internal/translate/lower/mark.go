@@ -11,7 +11,7 @@ import (
 )
 
 // maxArgumentBytes leaves room, within the 1,024 bytes that every device takes, for a kernel's hidden parameters.
-const maxArgumentBytes = 1000
+const maxArgumentBytes = 976
 
 // Kernel lowers a function that is marked as a kernel. The result means nothing if there are refusals.
 func (u *Unit) Kernel(mark load.Mark) ir.Kernel {
@@ -34,6 +34,8 @@ func (u *Unit) Kernel(mark load.Mark) ir.Kernel {
 			}
 		}
 		switch {
+		case t.Kind == ir.Pointer:
+			f.refuse(param.Pos(), "a pointer cannot pass from the host to a device; pass the value, or a slice to write to")
 		case inside.Refers:
 			f.refuse(param.Pos(), "a pointer, or a slice within something else, cannot pass from the host to a device; make each slice a parameter of its own")
 		case bytes > maxArgumentBytes:
@@ -67,8 +69,8 @@ func (u *Unit) Func(mark load.Mark) *ir.Func {
 			f.refuse(param.Pos(), numbers)
 		}
 	}))
-	if f.fn.Groups {
-		f.note(mark.Decl.Name.Pos(), "a marked func has no work-group")
+	if f.fn.Groups || f.fn.Sized {
+		f.note(mark.Decl.Name.Pos(), "a marked func has no work-group and no grid")
 	}
 	return f.fn
 }

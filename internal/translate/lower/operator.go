@@ -168,6 +168,9 @@ func (f *frame) conversion(e *ast.CallExpr) *ir.Expr {
 		return f.expr(e.Args[0])
 	}
 	to := f.typeOf(goType)
+	if special := f.narrowSpecial(e, to); special != nil {
+		return special
+	}
 	if builtin, operands := f.narrowCall(e); builtin != "" {
 		result := ir.Named(builtin, to)
 		for _, operand := range operands {
@@ -199,6 +202,26 @@ func (f *frame) holdsExactly(t *ir.Type, value constant.Value) bool {
 	}
 	value = constant.ToInt(value)
 	return value.Kind() == constant.Int && constant.Sign(value) >= 0 && constant.BitLen(value) < 8*t.Size
+}
+
+// narrowSpecial recognises float32(math.Inf(1)) and float32(math.NaN()), which need no float64.
+func (f *frame) narrowSpecial(conversion *ast.CallExpr, to *ir.Type) *ir.Expr {
+	call, ok := ast.Unparen(conversion.Args[0]).(*ast.CallExpr)
+	if !ok || to.Kind != ir.Float || to.Size != 4 || f.staticCallee(call.Fun) == nil {
+		return nil
+	}
+	var bits int64
+	switch name := f.staticCallee(call.Fun).FullName(); {
+	case name == "math.NaN":
+		bits = 0x7fc00000
+	case name != "math.Inf" || f.constantOf(call.Args[0]) == nil:
+		return nil
+	case constant.Sign(f.constantOf(call.Args[0])) >= 0:
+		bits = 0x7f800000
+	default:
+		bits = 0xff800000
+	}
+	return ir.Named("bits", to, ir.Whole(ir.IntOf(4, false), bits))
 }
 
 // narrowCall recognises float32(math.Sqrt(float64(x))) of a float32, and its like, which need no float64 to give the same result.

@@ -19,6 +19,7 @@ func exactly(it work.Item, out []float32, in []float32) {
 		x * third, x + 16777217, float32(x*y) + z, z - float32(x*0.1), min(x, y), max(x, y, -0.5), -x, real(-c), imag(c + c),
 		work.Floor(x), work.Round(x), work.Abs(x), float32(math.Trunc(float64(x))), float32(math.Max(float64(x), float64(y))),
 		math.Float32frombits(math.Float32bits(x) ^ 1<<31), float32(truth(x == y) + 2*truth(!(x < y))), float32(i << 30), compute.Half(i * 991).Float32(),
+		float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN()),
 	})
 }
 

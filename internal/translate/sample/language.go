@@ -311,3 +311,14 @@ func ids(it work.Item, out []int64) {
 		s.put(int64(it.Global(dim)), int64(it.GlobalSize(dim)), int64(it.Local(dim)), int64(it.LocalSize(dim)), int64(it.Group(dim)), int64(it.Groups(dim)))
 	}
 }
+
+// Cover counts its visits. It has no use for its work-group, which may therefore overhang the grid.
+//
+//clkit:kernel
+func Cover(it work.Item, visits []int32, first [3]int) {
+	at := 0
+	for dim := range 4 {
+		at = at*it.GlobalSize(dim) + it.Global(dim) - [4]int{first[0], first[1], first[2]}[dim]
+	}
+	work.AtomicAdd(&visits[at], 1)
+}

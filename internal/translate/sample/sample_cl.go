@@ -44,102 +44,114 @@ func (prog *Language) Close() error {
 
 // Integers runs the kernel integers and waits for it.
 func (prog *Language) Integers(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "integers_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "integers", ID: "integers_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchIntegers is [Language.Integers] on any queue, and does not wait.
 func (prog *Language) LaunchIntegers(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "integers_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "integers", ID: "integers_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Library runs the kernel library and waits for it.
 func (prog *Language) Library(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "library_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "library", ID: "library_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchLibrary is [Language.Library] on any queue, and does not wait.
 func (prog *Language) LaunchLibrary(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "library_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "library", ID: "library_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Tables runs the kernel tables and waits for it.
 func (prog *Language) Tables(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "tables_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "tables", ID: "tables_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchTables is [Language.Tables] on any queue, and does not wait.
 func (prog *Language) LaunchTables(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "tables_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "tables", ID: "tables_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Values runs the kernel values and waits for it.
 func (prog *Language) Values(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "values_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "values", ID: "values_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchValues is [Language.Values] on any queue, and does not wait.
 func (prog *Language) LaunchValues(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "values_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "values", ID: "values_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Order runs the kernel order and waits for it.
 func (prog *Language) Order(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "order_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "order", ID: "order_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchOrder is [Language.Order] on any queue, and does not wait.
 func (prog *Language) LaunchOrder(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "order_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "order", ID: "order_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Control runs the kernel control and waits for it.
 func (prog *Language) Control(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "control_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "control", ID: "control_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchControl is [Language.Control] on any queue, and does not wait.
 func (prog *Language) LaunchControl(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "control_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "control", ID: "control_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Closures runs the kernel closures and waits for it.
 func (prog *Language) Closures(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "closures_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "closures", ID: "closures_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchClosures is [Language.Closures] on any queue, and does not wait.
 func (prog *Language) LaunchClosures(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "closures_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "closures", ID: "closures_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // Dot runs the kernel dot and waits for it.
 func (prog *Language) Dot(ctx context.Context, grid compute.Range, panicArg *compute.Buffer[int64], record *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "dot_go", Params: []string{"panic", "record"}, Panics: true}, grid, panicArg, record)
+	return prog.program.Run(ctx, bind.Kernel{Name: "dot", ID: "dot_go", Params: []string{"panic", "record"}, Panics: true}, grid, panicArg, record)
 }
 
 // LaunchDot is [Language.Dot] on any queue, and does not wait.
 func (prog *Language) LaunchDot(queue *compute.Queue, grid compute.Range, panicArg *compute.Buffer[int64], record *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "dot_go", Params: []string{"panic", "record"}, Panics: true}, grid, panicArg, record)
+	return prog.program.Launch(queue, bind.Kernel{Name: "dot", ID: "dot_go", Params: []string{"panic", "record"}, Panics: true}, grid, panicArg, record)
 }
 
 // Layout runs the kernel layout and waits for it.
 func (prog *Language) Layout(ctx context.Context, grid compute.Range, all *compute.Buffer[Mixed], add Mixed, on bool, step celsius, arg struct{}, skip [2]uint8) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "layout_go", Params: []string{"all", "add", "on", "step", "skip"}, Panics: true}, grid, all, add, on, step, skip)
+	return prog.program.Run(ctx, bind.Kernel{Name: "layout", ID: "layout_go", Params: []string{"all", "add", "on", "step", "skip"}, Layouts: []string{"{Flag bool; Wave complex64; Small [3]int8; Count int; Box {W int16; H int16}; End {}}", "{Flag bool; Wave complex64; Small [3]int8; Count int; Box {W int16; H int16}; End {}}", "bool", "int16", "[2]uint8"}, Panics: true}, grid, all, add, on, step, skip)
 }
 
 // LaunchLayout is [Language.Layout] on any queue, and does not wait.
 func (prog *Language) LaunchLayout(queue *compute.Queue, grid compute.Range, all *compute.Buffer[Mixed], add Mixed, on bool, step celsius, arg struct{}, skip [2]uint8) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "layout_go", Params: []string{"all", "add", "on", "step", "skip"}, Panics: true}, grid, all, add, on, step, skip)
+	return prog.program.Launch(queue, bind.Kernel{Name: "layout", ID: "layout_go", Params: []string{"all", "add", "on", "step", "skip"}, Layouts: []string{"{Flag bool; Wave complex64; Small [3]int8; Count int; Box {W int16; H int16}; End {}}", "{Flag bool; Wave complex64; Small [3]int8; Count int; Box {W int16; H int16}; End {}}", "bool", "int16", "[2]uint8"}, Panics: true}, grid, all, add, on, step, skip)
 }
 
 // Ids runs the kernel ids and waits for it.
 func (prog *Language) Ids(ctx context.Context, grid compute.Range, out *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "ids_go", Params: []string{"out"}, Groups: true, Panics: true}, grid, out)
+	return prog.program.Run(ctx, bind.Kernel{Name: "ids", ID: "ids_go", Params: []string{"out"}, Groups: true, Panics: true}, grid, out)
 }
 
 // LaunchIds is [Language.Ids] on any queue, and does not wait.
 func (prog *Language) LaunchIds(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "ids_go", Params: []string{"out"}, Groups: true, Panics: true}, grid, out)
+	return prog.program.Launch(queue, bind.Kernel{Name: "ids", ID: "ids_go", Params: []string{"out"}, Groups: true, Panics: true}, grid, out)
+}
+
+// Cover counts its visits. It has no use for its work-group, which may therefore overhang the grid.
+//
+// Cover runs the kernel Cover and waits for it.
+func (prog *Language) Cover(ctx context.Context, grid compute.Range, visits *compute.Buffer[int32], first [3]int) error {
+	return prog.program.Run(ctx, bind.Kernel{Name: "Cover", ID: "Cover_go", Params: []string{"visits", "first"}, Layouts: []string{"int32", "[3]int"}, Panics: true}, grid, visits, first)
+}
+
+// LaunchCover is [Language.Cover] on any queue, and does not wait.
+func (prog *Language) LaunchCover(queue *compute.Queue, grid compute.Range, visits *compute.Buffer[int32], first [3]int) (*compute.Event, error) {
+	return prog.program.Launch(queue, bind.Kernel{Name: "Cover", ID: "Cover_go", Params: []string{"visits", "first"}, Layouts: []string{"int32", "[3]int"}, Panics: true}, grid, visits, first)
 }
 
 func (Language) manifest() bind.Manifest {
@@ -167,6 +179,52 @@ func (Language) manifest() bind.Manifest {
 			{File: "language.go", Line: 297, Format: "index out of range [%[3]d] with length %[2]d"},
 			{File: "language.go", Line: 309, Format: "slice bounds out of range [%[1]d:%[2]d]"},
 			{File: "language.go", Line: 309, Format: "slice bounds out of range [:%[1]d] with capacity %[2]d"},
+			{File: "language.go", Line: 323, Format: "index out of range [%[1]d] with length %[2]d"},
+		},
+		Decls: []bind.Decl{
+			{File: "language.go", First: "const Width = 48", Lines: 1, Sum: 0x60e07490},
+			{File: "language.go", First: "type sink struct {", Lines: 4, Sum: 0xe13596ed},
+			{File: "language.go", First: "func open(it work.Item, out, in []int64) (s sink, x, y int64) {", Lines: 4, Sum: 0x7ecd32cd},
+			{File: "language.go", First: "func (s *sink) put(values ...int64) { s.n += copy(s.out[s.n:], values) }", Lines: 1, Sum: 0xe8a723db},
+			{File: "language.go", First: "func truth(b bool) int64 {", Lines: 6, Sum: 0x86bacbc2},
+			{File: "language.go", First: "type integer interface {", Lines: 3, Sum: 0xb0ef03be},
+			{File: "language.go", First: "func arithmetic[T integer](a, b T) int64 {", Lines: 7, Sum: 0xc72daf21},
+			{File: "language.go", First: "type celsius int16", Lines: 1, Sum: 0x5c82c1c8},
+			{File: "language.go", First: "func integers(it work.Item, out, in []int64) {", Lines: 8, Sum: 0xa397a3fb},
+			{File: "language.go", First: "func library(it work.Item, out, in []int64) {", Lines: 13, Sum: 0x23d35003},
+			{File: "language.go", First: "primes = [...]int32{2, 3, 5, 7, 11, 13}", Lines: 1, Sum: 0x345eabc7},
+			{File: "language.go", First: "offsets = []struct{ dx, dy int8 }{{-1, 0}, {1, 0}, 3: {dy: 1}}", Lines: 1, Sum: 0x7ca44ced},
+			{File: "language.go", First: "matrix = [2][3]uint16{{1, 2, 3}, {4, 5}}", Lines: 1, Sum: 0xaf43256c},
+			{File: "language.go", First: "bias = int64(-17)", Lines: 1, Sum: 0xc947d59c},
+			{File: "language.go", First: "func total[T integer](list []T) (sum int64) {", Lines: 6, Sum: 0xc75eeabb},
+			{File: "language.go", First: "func tables(it work.Item, out, in []int64) {", Lines: 9, Sum: 0x2ef70932},
+			{File: "language.go", First: "type particle struct {", Lines: 7, Sum: 0xf526f0e2},
+			{File: "language.go", First: "func bump(a [3]int32) [3]int32 {", Lines: 4, Sum: 0xd610a4f7},
+			{File: "language.go", First: "type measured interface{ Area() int16 }", Lines: 1, Sum: 0x25cd2d36},
+			{File: "language.go", First: "func twice[T measured](x T) int16 { return 2 * x.Area() }", Lines: 1, Sum: 0x2e468286},
+			{File: "language.go", First: "func values(it work.Item, out, in []int64) {", Lines: 33, Sum: 0x38d167aa},
+			{File: "language.go", First: "func next(counter *int64) int64 {", Lines: 4, Sum: 0xfed8be66},
+			{File: "language.go", First: "func pair(a, b int64) (int64, int64) { return b, a - b }", Lines: 1, Sum: 0xbf4b6a5c},
+			{File: "language.go", First: "func both(a, b int64) (sum, difference int64) {", Lines: 6, Sum: 0x2aae2059},
+			{File: "language.go", First: "func order(it work.Item, out, in []int64) {", Lines: 16, Sum: 0xafcae543},
+			{File: "language.go", First: "func control(it work.Item, out, in []int64) {", Lines: 54, Sum: 0x893e5392},
+			{File: "language.go", First: "func each[T any](list []T, visit func(T)) {", Lines: 5, Sum: 0xf8ce0b4f},
+			{File: "language.go", First: "func fold(a, b int64, op func(a, b int64) int64) int64 { return op(op(a, b), b) }", Lines: 1, Sum: 0x6fa2c79f},
+			{File: "language.go", First: "func closures(it work.Item, out, in []int64) {", Lines: 9, Sum: 0xfc4eb69a},
+			{File: "language.go", First: "float4 struct{ global, __local, M_PI, größe, _x, x int32 }", Lines: 1, Sum: 0xca12f5e3},
+			{File: "language.go", First: "half = uint8", Lines: 1, Sum: 0x41191f33},
+			{File: "language.go", First: "func barrier(kernel half, NULL, linux int64) (get_global_id int64) {", Lines: 4, Sum: 0xb8b3650b},
+			{File: "language.go", First: "func dot(it work.Item, panic, record []int64) {", Lines: 9, Sum: 0xf725f320},
+			{File: "language.go", First: "type Mixed struct {", Lines: 8, Sum: 0x35231c83},
+			{File: "language.go", First: "func layout(it work.Item, all []Mixed, add Mixed, on bool, step celsius, _ struct{}, skip [2]uint8) {", Lines: 9, Sum: 0x01637d52},
+			{File: "language.go", First: "func ids(it work.Item, out []int64) {", Lines: 10, Sum: 0xb1db172e},
+			{File: "language.go", First: "func Cover(it work.Item, visits []int32, first [3]int) {", Lines: 7, Sum: 0x74cab590},
+			{File: "shapes/shapes.go", First: "type Grid[T any] struct {", Lines: 4, Sum: 0x0ca16b79},
+			{File: "shapes/shapes.go", First: "func (g Grid[T]) At(x, y int) *T { return &g.Cells[y*g.Width+x] }", Lines: 1, Sum: 0x15b6303b},
+			{File: "shapes/shapes.go", First: "type Box struct{ W, H int16 }", Lines: 1, Sum: 0xc8f99568},
+			{File: "shapes/shapes.go", First: "func (b Box) Area() int16 { return b.W * b.H }", Lines: 1, Sum: 0xe2333626},
+			{File: "shapes/shapes.go", First: "func (b *Box) Grow(by int16) { b.W, b.H = b.W+by, b.H+by*scale[by&3] }", Lines: 1, Sum: 0xbcb1fb66},
+			{File: "shapes/shapes.go", First: "var scale = [4]int16{1, 2, 3, 5}", Lines: 1, Sum: 0x9b3894ff},
 		},
 	}
 }
@@ -188,6 +246,11 @@ func LanguageSource(options ...string) compute.Source {
 #endif
 
 typedef struct { global long *at; long len, cap; } go_global_long_slice;
+
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -385,7 +448,11 @@ go_inlined void go_integers(go_global_long_slice out_, go_global_long_slice in_,
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -397,9 +464,11 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void integers_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void integers_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_integers(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -606,9 +675,11 @@ go_inlined void go_library(go_global_long_slice out_, go_global_long_slice in_, 
     if (panic[0]) return;
 }
 
-kernel void library_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void library_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_library(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -714,9 +785,11 @@ go_inlined void go_tables(go_global_long_slice out_, go_global_long_slice in_, l
     }
 }
 
-kernel void tables_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void tables_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_tables(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -885,9 +958,11 @@ go_inlined void go_values(go_global_long_slice out_, go_global_long_slice in_, l
     if (panic[0]) return;
 }
 
-kernel void values_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void values_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_values(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -981,9 +1056,11 @@ go_inlined void go_order(go_global_long_slice out_, go_global_long_slice in_, lo
     if (panic[0]) return;
 }
 
-kernel void order_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void order_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_order(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1096,9 +1173,11 @@ go_inlined void go_control(go_global_long_slice out_, go_global_long_slice in_, 
     if (panic[0]) return;
 }
 
-kernel void control_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void control_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_control(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1191,9 +1270,11 @@ go_inlined void go_closures(go_global_long_slice out_, go_global_long_slice in_,
     if (panic[0]) return;
 }
 
-kernel void closures_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void closures_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_closures(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1223,9 +1304,11 @@ go_inlined void go_dot(go_global_long_slice panic_, go_global_long_slice record_
     if (panic[0]) return;
 }
 
-kernel void dot_go(global void *panic_, long panic_offset, long panic_len, global const void *record_, long record_offset, long record_len, global void *record) {
+kernel void dot_go(global void *panic_, long panic_offset, long panic_len, global const void *record_, long record_offset, long record_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice panic_slice = {(global long *)((global char *)panic_ + panic_offset), panic_len, panic_len};
     const go_global_long_slice record_slice = {(global long *)((global char *)record_ + record_offset), record_len, record_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_dot(panic_slice, record_slice, panic);
     go_report(record, panic);
@@ -1265,8 +1348,10 @@ go_inlined void go_layout(go_global_Mixed_slice all_, go_Mixed add_, uchar on_, 
     }
 }
 
-kernel void layout_go(global void *all_, long all_offset, long all_len, go_Mixed add_, uchar on_, short step_, go_uchar_array2 skip_, global void *record) {
+kernel void layout_go(global void *all_, long all_offset, long all_len, go_Mixed add_, uchar on_, short step_, go_uchar_array2 skip_, long width, long height, long depth, global void *record) {
     const go_global_Mixed_slice all_slice = {(global go_Mixed *)((global char *)all_ + all_offset), all_len, all_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_layout(all_slice, add_, on_, step_, skip_, panic);
     go_report(record, panic);
@@ -1307,6 +1392,36 @@ kernel void ids_go(global void *out_, long out_offset, long out_len, global void
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     long panic[3] = {0};
     go_ids(out_slice, panic);
+    go_report(record, panic);
+}
+
+typedef struct { global int *at; long len, cap; } go_global_int_slice;
+
+static inline long go_grid_size(long3 grid, long dim) { return dim == 0 ? grid.x : dim == 1 ? grid.y : dim == 2 ? grid.z : 1; }
+
+static inline long go_along7(long dim) { return (ulong)dim < 3 ? get_global_id(dim) : 0; }
+
+go_inlined int go_atomic_int(global int *p, int x) {
+    const int old = atomic_add(p, x);
+    return (int)((uint)old + x);
+}
+
+go_inlined void go_Cover(go_global_int_slice visits_, go_long_array3 first_, long3 grid, long *panic) {
+    long at_ = 0;
+    for (long dim_ = 0; dim_ < 4; dim_++) {
+        go_long_array4 t1 = {{first_.at[0], first_.at[1], first_.at[2]}};
+        at_ = (long)((ulong)at_ * go_grid_size(grid, dim_) + go_along7(dim_) - t1.at[dim_]);
+    }
+    if ((ulong)at_ >= visits_.len) { go_fail(panic, 23, at_, visits_.len); return; }
+    go_atomic_int(&visits_.at[at_], 1);
+}
+
+kernel void Cover_go(global void *visits_, long visits_offset, long visits_len, go_long_array3 first_, long width, long height, long depth, global void *record) {
+    const go_global_int_slice visits_slice = {(global int *)((global char *)visits_ + visits_offset), visits_len, visits_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
+    long panic[3] = {0};
+    go_Cover(visits_slice, first_, grid, panic);
     go_report(record, panic);
 }
 
@@ -1368,34 +1483,34 @@ func (prog *Panics) Close() error {
 //
 // Fail runs the kernel fail and waits for it.
 func (prog *Panics) Fail(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], way int, n int) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "fail_go", Params: []string{"out", "way", "n"}, Panics: true}, grid, out, way, n)
+	return prog.program.Run(ctx, bind.Kernel{Name: "fail", ID: "fail_go", Params: []string{"out", "way", "n"}, Panics: true}, grid, out, way, n)
 }
 
 // LaunchFail is [Panics.Fail] on any queue, and does not wait.
 func (prog *Panics) LaunchFail(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], way int, n int) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "fail_go", Params: []string{"out", "way", "n"}, Panics: true}, grid, out, way, n)
+	return prog.program.Launch(queue, bind.Kernel{Name: "fail", ID: "fail_go", Params: []string{"out", "way", "n"}, Panics: true}, grid, out, way, n)
 }
 
 // Trusting runs the kernel trusting and waits for it.
 func (prog *Panics) Trusting(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], by int64) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "trusting_go", Params: []string{"out", "by"}}, grid, out, by)
+	return prog.program.Run(ctx, bind.Kernel{Name: "trusting", ID: "trusting_go", Params: []string{"out", "by"}}, grid, out, by)
 }
 
 // LaunchTrusting is [Panics.Trusting] on any queue, and does not wait.
 func (prog *Panics) LaunchTrusting(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], by int64) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "trusting_go", Params: []string{"out", "by"}}, grid, out, by)
+	return prog.program.Launch(queue, bind.Kernel{Name: "trusting", ID: "trusting_go", Params: []string{"out", "by"}}, grid, out, by)
 }
 
 // strides has loops whose checks move, with counters and indexes that may wrap.
 //
 // Strides runs the kernel strides and waits for it.
 func (prog *Panics) Strides(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], start int, limit int, step int, scale int) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "strides_go", Params: []string{"out", "start", "limit", "step", "scale"}, Panics: true}, grid, out, start, limit, step, scale)
+	return prog.program.Run(ctx, bind.Kernel{Name: "strides", ID: "strides_go", Params: []string{"out", "start", "limit", "step", "scale"}, Panics: true}, grid, out, start, limit, step, scale)
 }
 
 // LaunchStrides is [Panics.Strides] on any queue, and does not wait.
 func (prog *Panics) LaunchStrides(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], start int, limit int, step int, scale int) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "strides_go", Params: []string{"out", "start", "limit", "step", "scale"}, Panics: true}, grid, out, start, limit, step, scale)
+	return prog.program.Launch(queue, bind.Kernel{Name: "strides", ID: "strides_go", Params: []string{"out", "start", "limit", "step", "scale"}, Panics: true}, grid, out, start, limit, step, scale)
 }
 
 func (Panics) manifest() bind.Manifest {
@@ -1425,6 +1540,14 @@ func (Panics) manifest() bind.Manifest {
 			{File: "panics.go", Line: 70, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "panics.go", Line: 73, Format: "index out of range [%[1]d] with length %[2]d"},
 		},
+		Decls: []bind.Decl{
+			{File: "language.go", First: "func truth(b bool) int64 {", Lines: 6, Sum: 0x86bacbc2},
+			{File: "language.go", First: "primes = [...]int32{2, 3, 5, 7, 11, 13}", Lines: 1, Sum: 0x345eabc7},
+			{File: "panics.go", First: "func pick(list []int64, k int) int64 { return list[k] }", Lines: 1, Sum: 0x01d7051f},
+			{File: "panics.go", First: "func fail(it work.Item, out []int64, way, n int) {", Lines: 45, Sum: 0x1ac1e8ce},
+			{File: "panics.go", First: "func trusting(it work.Item, out []int64, by int64) {", Lines: 3, Sum: 0xbff42e77},
+			{File: "panics.go", First: "func strides(it work.Item, out []int64, start, limit, step, scale int) {", Lines: 8, Sum: 0x87df9211},
+		},
 	}
 }
 
@@ -1445,6 +1568,11 @@ func PanicsSource(options ...string) compute.Source {
 #endif
 
 typedef struct { global long *at; long len, cap; } go_global_long_slice;
+
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -1582,7 +1710,11 @@ go_inlined void go_fail2(go_global_long_slice out_, long way_, long n_, long *pa
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -1594,8 +1726,10 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void fail_go(global void *out_, long out_offset, long out_len, long way_, long n_, global void *record) {
+kernel void fail_go(global void *out_, long out_offset, long out_len, long way_, long n_, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_fail2(out_slice, way_, n_, panic);
     go_report(record, panic);
@@ -1605,8 +1739,10 @@ go_inlined void go_trusting(go_global_long_slice out_, long by_) {
     out_.at[(long)get_global_id(0)] = go_quotient_long(out_.at[(long)get_global_id(0)], by_);
 }
 
-kernel void trusting_go(global void *out_, long out_offset, long out_len, long by_) {
+kernel void trusting_go(global void *out_, long out_offset, long out_len, long by_, long width, long height, long depth) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     go_trusting(out_slice, by_);
 }
 
@@ -1637,8 +1773,10 @@ go_inlined void go_strides(go_global_long_slice out_, long start_, long limit_, 
     }
 }
 
-kernel void strides_go(global void *out_, long out_offset, long out_len, long start_, long limit_, long step_, long scale_, global void *record) {
+kernel void strides_go(global void *out_, long out_offset, long out_len, long start_, long limit_, long step_, long scale_, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_strides(out_slice, start_, limit_, step_, scale_, panic);
     go_report(record, panic);
@@ -1693,46 +1831,46 @@ func (prog *Groups) Close() error {
 
 // Collectives runs the kernel collectives and waits for it.
 func (prog *Groups) Collectives(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "collectives_go", Params: []string{"out", "in"}, Groups: true, Scratch: 8, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "collectives", ID: "collectives_go", Params: []string{"out", "in"}, Groups: true, Scratch: 8, Panics: true}, grid, out, in)
 }
 
 // LaunchCollectives is [Groups.Collectives] on any queue, and does not wait.
 func (prog *Groups) LaunchCollectives(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "collectives_go", Params: []string{"out", "in"}, Groups: true, Scratch: 8, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "collectives", ID: "collectives_go", Params: []string{"out", "in"}, Groups: true, Scratch: 8, Panics: true}, grid, out, in)
 }
 
 // rounds has a loop of barriers whose length is in memory.
 //
 // Rounds runs the kernel rounds and waits for it.
 func (prog *Groups) Rounds(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "rounds_go", Params: []string{"out", "in"}, Groups: true, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "rounds", ID: "rounds_go", Params: []string{"out", "in"}, Groups: true, Panics: true}, grid, out, in)
 }
 
 // LaunchRounds is [Groups.Rounds] on any queue, and does not wait.
 func (prog *Groups) LaunchRounds(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "rounds_go", Params: []string{"out", "in"}, Groups: true, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "rounds", ID: "rounds_go", Params: []string{"out", "in"}, Groups: true, Panics: true}, grid, out, in)
 }
 
 // stumble has one work-item panic in some round, or leave before a barrier.
 //
 // Stumble runs the kernel stumble and waits for it.
 func (prog *Groups) Stumble(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], room compute.Local[int64], who int, round int, leaves bool) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "stumble_go", Params: []string{"out", "room", "who", "round", "leaves"}, Groups: true, Panics: true}, grid, out, bind.Local(room), who, round, leaves)
+	return prog.program.Run(ctx, bind.Kernel{Name: "stumble", ID: "stumble_go", Params: []string{"out", "room", "who", "round", "leaves"}, Groups: true, Panics: true}, grid, out, bind.Local(room), who, round, leaves)
 }
 
 // LaunchStumble is [Groups.Stumble] on any queue, and does not wait.
 func (prog *Groups) LaunchStumble(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], room compute.Local[int64], who int, round int, leaves bool) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "stumble_go", Params: []string{"out", "room", "who", "round", "leaves"}, Groups: true, Panics: true}, grid, out, bind.Local(room), who, round, leaves)
+	return prog.program.Launch(queue, bind.Kernel{Name: "stumble", ID: "stumble_go", Params: []string{"out", "room", "who", "round", "leaves"}, Groups: true, Panics: true}, grid, out, bind.Local(room), who, round, leaves)
 }
 
 // Count runs the kernel count and waits for it.
 func (prog *Groups) Count(ctx context.Context, grid compute.Range, tally *compute.Buffer[Tally], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "count_go", Params: []string{"tally", "in"}, Groups: true, Panics: true}, grid, tally, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "count", ID: "count_go", Params: []string{"tally", "in"}, Layouts: []string{"{Sum int32; Least int32; Most int32; Swapped int32; Any uint32; All uint32; Turns uint32; Weight float32; Peak float32; Typed {_ {}; v int32}}", "int64"}, Groups: true, Panics: true}, grid, tally, in)
 }
 
 // LaunchCount is [Groups.Count] on any queue, and does not wait.
 func (prog *Groups) LaunchCount(queue *compute.Queue, grid compute.Range, tally *compute.Buffer[Tally], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "count_go", Params: []string{"tally", "in"}, Groups: true, Panics: true}, grid, tally, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "count", ID: "count_go", Params: []string{"tally", "in"}, Layouts: []string{"{Sum int32; Least int32; Most int32; Swapped int32; Any uint32; All uint32; Turns uint32; Weight float32; Peak float32; Typed {_ {}; v int32}}", "int64"}, Groups: true, Panics: true}, grid, tally, in)
 }
 
 func (Groups) manifest() bind.Manifest {
@@ -1755,6 +1893,20 @@ func (Groups) manifest() bind.Manifest {
 			{File: "groups.go", Line: 65, Format: "only some work-items of the group go on from here to a barrier; let none return or branch off before it"},
 			{File: "groups.go", Line: 83, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "groups.go", Line: 83, Format: "index out of range [%[1]d] with length %[2]d"},
+		},
+		Decls: []bind.Decl{
+			{File: "groups.go", First: "type affine struct{ scale, shift int32 }", Lines: 1, Sum: 0xe353822f},
+			{File: "groups.go", First: "func compose(a, b affine) affine { return affine{a.scale * b.scale, a.shift*b.scale + b.shift} }", Lines: 1, Sum: 0xaa0c58ab},
+			{File: "groups.go", First: "func collectives(it work.Item, out, in []int64) {", Lines: 6, Sum: 0x04f033ed},
+			{File: "groups.go", First: "func treeSum(it work.Item, room []int64, x int64) int64 {", Lines: 13, Sum: 0x26319003},
+			{File: "groups.go", First: "func rounds(it work.Item, out, in []int64) {", Lines: 13, Sum: 0xc469fc00},
+			{File: "groups.go", First: "func stumble(it work.Item, out []int64, room work.Local[int64], who, round int, leaves bool) {", Lines: 16, Sum: 0xfcef92a4},
+			{File: "groups.go", First: "type Tally struct {", Lines: 6, Sum: 0xd0071ea6},
+			{File: "groups.go", First: "func count(it work.Item, tally []Tally, in []int64) {", Lines: 21, Sum: 0x3c6ff15b},
+			{File: "language.go", First: "const Width = 48", Lines: 1, Sum: 0x60e07490},
+			{File: "language.go", First: "type sink struct {", Lines: 4, Sum: 0xe13596ed},
+			{File: "language.go", First: "func open(it work.Item, out, in []int64) (s sink, x, y int64) {", Lines: 4, Sum: 0x7ecd32cd},
+			{File: "language.go", First: "func (s *sink) put(values ...int64) { s.n += copy(s.out[s.n:], values) }", Lines: 1, Sum: 0xe8a723db},
 		},
 	}
 }
@@ -1833,7 +1985,11 @@ typedef struct { go_local_long_slice values_; long own_; } go_results2;
 static inline local long * go_same_local_long(local long * x) { return x; }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -2517,24 +2673,24 @@ func (prog *Floats) Close() error {
 //
 // Exactly runs the kernel exactly and waits for it.
 func (prog *Floats) Exactly(ctx context.Context, grid compute.Range, out *compute.Buffer[float32], in *compute.Buffer[float32]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "exactly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "exactly", ID: "exactly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchExactly is [Floats.Exactly] on any queue, and does not wait.
 func (prog *Floats) LaunchExactly(queue *compute.Queue, grid compute.Range, out *compute.Buffer[float32], in *compute.Buffer[float32]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "exactly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "exactly", ID: "exactly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // nearly has what may differ by a few units in the last place.
 //
 // Nearly runs the kernel nearly and waits for it.
 func (prog *Floats) Nearly(ctx context.Context, grid compute.Range, out *compute.Buffer[float32], in *compute.Buffer[float32]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "nearly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "nearly", ID: "nearly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchNearly is [Floats.Nearly] on any queue, and does not wait.
 func (prog *Floats) LaunchNearly(queue *compute.Queue, grid compute.Range, out *compute.Buffer[float32], in *compute.Buffer[float32]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "nearly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "nearly", ID: "nearly_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 func (Floats) manifest() bind.Manifest {
@@ -2544,9 +2700,17 @@ func (Floats) manifest() bind.Manifest {
 			{File: "floats.go", Line: 15, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "floats.go", Line: 15, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "floats.go", Line: 18, Format: "slice bounds out of range [%[1]d:%[2]d]"},
-			{File: "floats.go", Line: 30, Format: "index out of range [%[1]d] with length %[2]d"},
-			{File: "floats.go", Line: 30, Format: "index out of range [%[1]d] with length %[2]d"},
-			{File: "floats.go", Line: 32, Format: "slice bounds out of range [%[1]d:%[2]d]"},
+			{File: "floats.go", Line: 31, Format: "index out of range [%[1]d] with length %[2]d"},
+			{File: "floats.go", Line: 31, Format: "index out of range [%[1]d] with length %[2]d"},
+			{File: "floats.go", Line: 33, Format: "slice bounds out of range [%[1]d:%[2]d]"},
+		},
+		Decls: []bind.Decl{
+			{File: "../../../compute/types.go", First: "type Half uint16", Lines: 1, Sum: 0x09ab56d5},
+			{File: "../../../compute/types.go", First: "func (h Half) Float32() float32 { return float16.Float16(h).Float32() }", Lines: 1, Sum: 0x4a86268f},
+			{File: "floats.go", First: "func exactly(it work.Item, out []float32, in []float32) {", Lines: 12, Sum: 0x86f5a93c},
+			{File: "floats.go", First: "func nearly(it work.Item, out []float32, in []float32) {", Lines: 9, Sum: 0xd129d051},
+			{File: "language.go", First: "const Width = 48", Lines: 1, Sum: 0x60e07490},
+			{File: "language.go", First: "func truth(b bool) int64 {", Lines: 6, Sum: 0x86bacbc2},
 		},
 	}
 }
@@ -2569,6 +2733,11 @@ func FloatsSource(options ...string) compute.Source {
 
 typedef struct { global float *at; long len, cap; } go_global_float_slice;
 
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
+
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -2576,7 +2745,7 @@ typedef struct { global float *at; long len, cap; } go_global_float_slice;
 #define go_inlined static inline __attribute__((always_inline))
 #endif
 
-typedef struct { float at[18]; } go_float_array18;
+typedef struct { float at[21]; } go_float_array21;
 
 // Notes a panic: the number of its check, and two values for the message.
 static inline void go_fail(long *panic, long check, long a, long b) { panic[0] = check, panic[1] = a, panic[2] = b; }
@@ -2643,7 +2812,7 @@ go_inlined void go_copy_float(global float *to, float *from, long n) {
 }
 
 go_inlined void go_exactly(go_global_float_slice out_, go_global_float_slice in_, long *panic) {
-    go_float_array18 t1 = {0};
+    go_float_array21 t1 = {0};
     long i_ = (long)get_global_id(0);
     if ((ulong)i_ >= in_.len) { go_fail(panic, 1, i_, in_.len); return; }
     if ((ulong)go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len) >= in_.len) { go_fail(panic, 2, go_remainder_long((long)((ulong)i_ * 7 + 3), in_.len), in_.len); return; }
@@ -2655,16 +2824,20 @@ go_inlined void go_exactly(go_global_float_slice out_, go_global_float_slice in_
     go_complex64 t3 = {0.0f, 2.0f};
     go_complex64 c_ = {t2.re_ - t3.re_, t2.im_ - t3.im_};
     if ((ulong)i_ * 48 > out_.len) { go_fail(panic, 4, (long)((ulong)i_ * 48), out_.len); return; }
-    t1 = (go_float_array18){{x_ * 0.33333334f, x_ + 1.6777216e+07f, go_rounded_product_float(x_, y_) + z_, z_ - go_rounded_product_float(x_, 0.1f), go_min_float(x_, y_), go_max_float(go_max_float(x_, y_), -0.5f), -x_, -c_.re_, c_.im_ + c_.im_, floor(x_), round(x_), fabs(x_), trunc(x_), go_math_extreme_float(x_, y_), as_float(as_uint(x_) ^ 2147483648u), (float)(long)((ulong)go_truth(x_ == y_) + 2UL * go_truth(!(x_ < y_))),
-        (float)(long)((ulong)i_ << 30), go_Half_Float32((ushort)(long)((ulong)i_ * 991))}};
+    t1 = (go_float_array21){{x_ * 0.33333334f, x_ + 1.6777216e+07f, go_rounded_product_float(x_, y_) + z_, z_ - go_rounded_product_float(x_, 0.1f), go_min_float(x_, y_), go_max_float(go_max_float(x_, y_), -0.5f), -x_, -c_.re_, c_.im_ + c_.im_, floor(x_), round(x_), fabs(x_), trunc(x_), go_math_extreme_float(x_, y_), as_float(as_uint(x_) ^ 2147483648u), (float)(long)((ulong)go_truth(x_ == y_) + 2UL * go_truth(!(x_ < y_))),
+        (float)(long)((ulong)i_ << 30), go_Half_Float32((ushort)(long)((ulong)i_ * 991)), as_float(2139095040u), as_float(4286578688u), as_float(2143289344u)}};
     go_global_float_slice t4 = {&out_.at[(long)((ulong)i_ * 48)], (long)((ulong)out_.len - (ulong)i_ * 48), (long)((ulong)out_.cap - (ulong)i_ * 48)};
-    go_float_slice t5 = {&t1.at[0], 18, 18};
+    go_float_slice t5 = {&t1.at[0], 21, 21};
     long t6 = min(t4.len, t5.len);
     go_copy_float(t4.at, t5.at, t6);
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -2676,9 +2849,11 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void exactly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void exactly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_float_slice out_slice = {(global float *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_float_slice in_slice = {(global float *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_exactly(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -2714,9 +2889,11 @@ go_inlined void go_nearly(go_global_float_slice out_, go_global_float_slice in_,
     go_copy_float(t6.at, t7.at, t8);
 }
 
-kernel void nearly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void nearly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_float_slice out_slice = {(global float *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_float_slice in_slice = {(global float *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_nearly(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -2770,12 +2947,12 @@ func (prog *Doubles) Close() error {
 
 // Precise runs the kernel precise and waits for it.
 func (prog *Doubles) Precise(ctx context.Context, grid compute.Range, out *compute.Buffer[float64], in *compute.Buffer[float32]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "precise_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "precise", ID: "precise_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchPrecise is [Doubles.Precise] on any queue, and does not wait.
 func (prog *Doubles) LaunchPrecise(queue *compute.Queue, grid compute.Range, out *compute.Buffer[float64], in *compute.Buffer[float32]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "precise_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "precise", ID: "precise_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 func (Doubles) manifest() bind.Manifest {
@@ -2787,6 +2964,11 @@ func (Doubles) manifest() bind.Manifest {
 		},
 		Needs: []bind.Need{
 			{File: "doubles.go", Line: 11, What: "float64", Extension: "cl_khr_fp64"},
+		},
+		Decls: []bind.Decl{
+			{File: "doubles.go", First: "func precise(it work.Item, out []float64, in []float32) {", Lines: 11, Sum: 0x0f0f2a24},
+			{File: "language.go", First: "const Width = 48", Lines: 1, Sum: 0x60e07490},
+			{File: "language.go", First: "func truth(b bool) int64 {", Lines: 6, Sum: 0x86bacbc2},
 		},
 	}
 }
@@ -2812,6 +2994,11 @@ func DoublesSource(options ...string) compute.Source {
 typedef struct { global double *at; long len, cap; } go_global_double_slice;
 
 typedef struct { global float *at; long len, cap; } go_global_float_slice;
+
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -3129,7 +3316,11 @@ go_inlined void go_precise(go_global_double_slice out_, go_global_float_slice in
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -3141,9 +3332,11 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void precise_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void precise_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_double_slice out_slice = {(global double *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_float_slice in_slice = {(global float *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_precise(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -3196,12 +3389,12 @@ func (prog *Wide) Close() error {
 
 // CountWide runs the kernel countWide and waits for it.
 func (prog *Wide) CountWide(ctx context.Context, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "countWide_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Run(ctx, bind.Kernel{Name: "countWide", ID: "countWide_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 // LaunchCountWide is [Wide.CountWide] on any queue, and does not wait.
 func (prog *Wide) LaunchCountWide(queue *compute.Queue, grid compute.Range, out *compute.Buffer[int64], in *compute.Buffer[int64]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "countWide_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
+	return prog.program.Launch(queue, bind.Kernel{Name: "countWide", ID: "countWide_go", Params: []string{"out", "in"}, Panics: true}, grid, out, in)
 }
 
 func (Wide) manifest() bind.Manifest {
@@ -3214,6 +3407,9 @@ func (Wide) manifest() bind.Manifest {
 		},
 		Needs: []bind.Need{
 			{File: "wide.go", Line: 8, What: "atomic functions of 64 bits", Extension: "cl_khr_int64_base_atomics"},
+		},
+		Decls: []bind.Decl{
+			{File: "wide.go", First: "func countWide(it work.Item, out, in []int64) {", Lines: 6, Sum: 0xbe85eb66},
 		},
 	}
 }
@@ -3237,6 +3433,11 @@ func WideSource(options ...string) compute.Source {
 #endif
 
 typedef struct { global long *at; long len, cap; } go_global_long_slice;
+
+// A launch is of whole work-groups, which may overhang the grid.
+static inline bool go_past_grid(long3 grid) {
+    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
+}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -3281,7 +3482,11 @@ go_inlined void go_countWide(go_global_long_slice out_, go_global_long_slice in_
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -3293,9 +3498,11 @@ go_inlined void go_report(global long *record, const long *panic) {
     if (panic[0] > 0) go_record(record, panic[0], panic[1], panic[2], get_work_dim(), go_global_id(0), go_global_id(1), go_global_id(2));
 }
 
-kernel void countWide_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, global void *record) {
+kernel void countWide_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
+    const long3 grid = (long3)(width, height, depth);
+    if (go_past_grid(grid)) return;
     long panic[3] = {0};
     go_countWide(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -3330,7 +3537,11 @@ static inline float clkit_goeadc97eaec79c650_entry(float x_, long *panic) {
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func Softplus(x float32) float32 { return work.Log1p(work.Exp(x)) }", Lines: 1, Sum: 0x7ad49cfb},
+	},
+})
 
 // StepsFunc is Steps as packages kernels and array take it.
 var StepsFunc = bind.Func[func(n uint32, most int) (steps int)]("Steps", "clkit_go7a10609155cd9b8c_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -3356,7 +3567,11 @@ static inline long clkit_go7a10609155cd9b8c_entry(uint n_, long most_, long *pan
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func Steps(n uint32, most int) (steps int) {", Lines: 10, Sum: 0x2698b396},
+	},
+})
 
 // GCDFunc is GCD as packages kernels and array take it.
 var GCDFunc = bind.Func[func(a uint32, b uint32) uint32]("GCD", "clkit_go384359833d30f75e_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -3380,7 +3595,11 @@ static inline uint clkit_go384359833d30f75e_entry(uint a_, uint b_, long *panic)
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func GCD(a, b uint32) uint32 {", Lines: 6, Sum: 0xb2bed7f8},
+	},
+})
 
 // RatioFunc is Ratio as packages kernels and array take it.
 var RatioFunc = bind.Func[func(a uint32, b uint32) uint32]("Ratio", "clkit_go0e2ca6ea9d08c614_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -3408,6 +3627,9 @@ static inline uint clkit_go0e2ca6ea9d08c614_entry(uint a_, uint b_, long *panic)
 `, bind.Manifest{
 	Checks: []bind.Check{
 		{File: "funcs.go", Line: 37, Format: "integer divide by zero"},
+	},
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func Ratio(a, b uint32) uint32 { return a / b }", Lines: 1, Sum: 0x4a5af5f8},
 	},
 })
 
@@ -3442,6 +3664,10 @@ static inline int clkit_go2002114661238b38_entry(int k_, long *panic) {
 	Checks: []bind.Check{
 		{File: "funcs.go", Line: 42, Format: "index out of range [%[1]d] with length %[2]d"},
 	},
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func Prime(k int32) int32 { return primes[k] }", Lines: 1, Sum: 0x9fe1f478},
+		{File: "language.go", First: "primes = [...]int32{2, 3, 5, 7, 11, 13}", Lines: 1, Sum: 0x345eabc7},
+	},
 })
 
 // IsOddFunc is IsOdd as packages kernels and array take it.
@@ -3460,7 +3686,11 @@ static inline uchar clkit_go9984f3816bedb0be_entry(uint n_, long *panic) {
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func IsOdd(n uint32) bool { return n&1 == 1 }", Lines: 1, Sum: 0x11cadcc3},
+	},
+})
 
 // ChooseFunc is Choose as packages kernels and array take it.
 var ChooseFunc = bind.Func[func(first bool, a float32, b float32) float32]("Choose", "clkit_go9f775b4009e4c727_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -3481,7 +3711,11 @@ static inline float clkit_go9f775b4009e4c727_entry(uchar first_, float a_, float
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func Choose(first bool, a, b float32) float32 {", Lines: 6, Sum: 0xa3dd5f2f},
+	},
+})
 
 // MixFunc is Mix as packages kernels and array take it.
 var MixFunc = bind.Func[func(a float32, b float32, c float32, d float32, shift int8) float32]("Mix", "clkit_go0f87934cfb098a8d_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -3499,4 +3733,8 @@ static inline float clkit_go0f87934cfb098a8d_entry(float a_, float b_, float c_,
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "funcs.go", First: "func Mix(a, b, c, d float32, shift int8) float32 { return a - b + 2*(c-d) + float32(shift) }", Lines: 1, Sum: 0x051d693b},
+	},
+})

@@ -46,12 +46,12 @@ func (prog *goKernels) Close() error {
 //
 // Tally runs the kernel tally and waits for it.
 func (prog *goKernels) Tally(ctx context.Context, grid compute.Range, counts *compute.Buffer[int32], x *compute.Buffer[uint8]) error {
-	return prog.program.Run(ctx, bind.Kernel{Name: "tally_go", Params: []string{"counts", "x"}, Groups: true, Panics: true}, grid, counts, x)
+	return prog.program.Run(ctx, bind.Kernel{Name: "tally", ID: "tally_go", Params: []string{"counts", "x"}, Groups: true, Panics: true}, grid, counts, x)
 }
 
 // LaunchTally is [goKernels.Tally] on any queue, and does not wait.
 func (prog *goKernels) LaunchTally(queue *compute.Queue, grid compute.Range, counts *compute.Buffer[int32], x *compute.Buffer[uint8]) (*compute.Event, error) {
-	return prog.program.Launch(queue, bind.Kernel{Name: "tally_go", Params: []string{"counts", "x"}, Groups: true, Panics: true}, grid, counts, x)
+	return prog.program.Launch(queue, bind.Kernel{Name: "tally", ID: "tally_go", Params: []string{"counts", "x"}, Groups: true, Panics: true}, grid, counts, x)
 }
 
 func (goKernels) manifest() bind.Manifest {
@@ -59,6 +59,9 @@ func (goKernels) manifest() bind.Manifest {
 		Checks: []bind.Check{
 			{File: "gokernels.go", Line: 33, Format: "index out of range [%[1]d] with length %[2]d"},
 			{File: "gokernels.go", Line: 32, Format: "index out of range [%[1]d] with length %[2]d"},
+		},
+		Decls: []bind.Decl{
+			{File: "gokernels.go", First: "func tally(it work.Item, counts []int32, x []uint8) {", Lines: 12, Sum: 0x6eb5ea25},
 		},
 	}
 }
@@ -114,7 +117,11 @@ go_inlined int go_atomic_int(local int *p, int x) {
 }
 
 // The first work-item to panic tells the host. Inlined, this makes the whole kernel several times slower on Intel's CPU runtime.
-static __attribute__((noinline)) void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
+// As a call it takes registers from the whole kernel on NVIDIA.
+#ifndef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
+static void go_record(global long *record, long check, long a, long b, long dims, long x, long y, long z) {
     if (atomic_xchg((global int *)(record + 7), 1)) return;
     record[0] = check, record[1] = a, record[2] = b, record[3] = dims, record[4] = x, record[5] = y, record[6] = z;
 }
@@ -227,7 +234,11 @@ static inline int clkit_gob0c18bf93b29b683_entry(int x_, long *panic) {
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "gokernels.go", First: "func scramble(x int32) int32 { return x*x ^ x>>(x&63) ^ int32(int8(x)+100) }", Lines: 1, Sum: 0xdecef103},
+	},
+})
 
 // quotientFunc is quotient as packages kernels and array take it.
 var quotientFunc = bind.Func[func(x int32, y int32) int32]("quotient", "clkit_go14681e4aeb08872b_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -258,6 +269,9 @@ static inline int clkit_go14681e4aeb08872b_entry(int x_, int y_, long *panic) {
 	Checks: []bind.Check{
 		{File: "gokernels.go", Line: 11, Format: "integer divide by zero"},
 	},
+	Decls: []bind.Decl{
+		{File: "gokernels.go", First: "func quotient(x, y int32) int32 { return x / (y | 1) }", Lines: 1, Sum: 0x3871a989},
+	},
 })
 
 // medianFunc is median as packages kernels and array take it.
@@ -276,7 +290,11 @@ static inline int clkit_go350d4bf5df4cc1d8_entry(int x_, int y_, int z_, long *p
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "gokernels.go", First: "func median(x, y, z int32) int32 { return max(min(x, y), min(max(x, y), z)) }", Lines: 1, Sum: 0x9e000c5c},
+	},
+})
 
 // isOddFunc is isOdd as packages kernels and array take it.
 var isOddFunc = bind.Func[func(x int32) bool]("isOdd", "clkit_go7986d1dfb437f019_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -294,7 +312,11 @@ static inline uchar clkit_go7986d1dfb437f019_entry(int x_, long *panic) {
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "gokernels.go", First: "func isOdd(x int32) bool { return x%2 != 0 }", Lines: 1, Sum: 0x3b0a778e},
+	},
+})
 
 // exclusiveOrFunc is exclusiveOr as packages kernels and array take it.
 var exclusiveOrFunc = bind.Func[func(x int32, y int32) int32]("exclusiveOr", "clkit_go69e153f8c95c9444_entry", `#ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
@@ -312,4 +334,8 @@ static inline int clkit_go69e153f8c95c9444_entry(int x_, int y_, long *panic) {
 #ifdef __CLKIT_SIMULATOR__ // Oclgrind cannot run all that its optimiser makes
 #pragma clang optimize on
 #endif
-`, bind.Manifest{})
+`, bind.Manifest{
+	Decls: []bind.Decl{
+		{File: "gokernels.go", First: "func exclusiveOr(x, y int32) int32 { return x ^ y }", Lines: 1, Sum: 0xcb9fd4f1},
+	},
+})

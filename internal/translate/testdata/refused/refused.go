@@ -69,7 +69,7 @@ func types(it work.Item, out []int) {
 	var n node           // want "points to its own type"
 	var person named     // want "field name: a device has no strings"
 	var f func()         // want "which function is called"
-	g := view{}.first    // want "no method values"
+	g := view{}.first    // want "a method as a value"
 	var big [1 << 20]int // want "big has 8388608 bytes"
 	_, _, _, _, _, _ = i, n, person, f, g, big[0]
 }
@@ -113,7 +113,7 @@ again:
 }
 
 //clkit:kernel
-func pointers(it work.Item, p *int, v view, s string, huge [200]int) {} // want "cannot pass" "cannot pass" "no strings" "pass the 1000 bytes"
+func pointers(it work.Item, p *int, v view, s string, huge [200]int) {} // want "cannot pass" "cannot pass" "no strings" "pass the 976 bytes"
 
 //clkit:kernel
 func noItem(x int) {} // want "first parameter is a work.Item"
