@@ -89,7 +89,9 @@ func runArrayStart(ctx context.Context, args []string) error {
 		err = errors.Join(err, result.compare(bundled[i].summary))
 	}
 	if err == nil {
-		r.ratio("torch.compile / from a bundle", ratio(total("torch.compile", theirs), ours), atLeast(20))
+		lead := ratio(total("torch.compile", theirs), ours)
+		logRatio("array-start", "four formulas", "torch.compile", lead)
+		r.ratio("torch.compile / from a bundle", lead, atLeast(20))
 	}
 	return err
 }

@@ -52,6 +52,7 @@ func runFairness(ctx context.Context, args []string) (err error) {
 		tails = append(tails, times[len(times)*99/100])
 		r.row(run.name, formatTime(median(times)), formatTime(tails[len(tails)-1]), fmt.Sprint(uploads))
 	}
+	logRatio("fairness", "99th percentile", "bare calls", ratio(tails[2], tails[1]))
 	r.ratio("99th percentile / the greater of alone and bare", ratio(tails[1], max(tails[0], tails[2])), atMost(3))
 	times, _, err := late.measure(*duration)
 	if err == nil {

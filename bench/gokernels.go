@@ -95,6 +95,8 @@ func compareJob[T any](r *goKernelsRig, name string, n int, inC func(*compute.Bu
 		return err
 	}
 	r.report.row(name, formatTime(times[0]), formatTime(times[1]), formatTime(times[2]))
+	logRatio("go-kernels unchecked", name, "OpenCL C", ratio(times[0], times[1]))
+	logRatio("go-kernels checked", name, "OpenCL C", ratio(times[0], times[2]))
 	r.report.ratio(name+": C's time / unchecked", ratio(times[0], times[1]), atLeast(0.95))
 	r.report.ratio(name+": C's time / checked", ratio(times[0], times[2]), atLeast(0.8))
 	return nil

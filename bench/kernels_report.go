@@ -60,7 +60,10 @@ func (b *kernelBench) printRow(k kernelCase, r kernelResult) {
 		if b.floorHolds(k, t.peer, r) && r.lead(t.peer) < t.peer.floor.worst {
 			cell += " MISSED"
 		}
-		peers = append(peers, cell)
+		if peers = append(peers, cell); t.peer != alignedPeer {
+			library, _, _ := strings.Cut(t.peer.name, " ")
+			logRatio(b.name+" "+k.name, fmt.Sprint(r.variant, " of ", formatSize(r.n)), library, r.lead(t.peer))
+		}
 	}
 	ours := r.times[0].time
 	printCells(r.label(), formatSize(r.n), formatTime(ours), fmt.Sprintf("%.4g %s", k.throughput(r.kernelJob, ours), k.unit.name), strings.Join(peers, ", "))

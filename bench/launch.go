@@ -124,6 +124,7 @@ func runLaunch(ctx context.Context, args []string) (err error) {
 	for i, way := range ways {
 		r.row(way.name, formatTime(medians[i]))
 		if missing == nil {
+			logRatio("launch", way.name, "C", ratio(inC[way.inC], medians[i]))
 			r.ratio(way.name+" / "+launchModes[way.inC].name, ratio(medians[i], inC[way.inC]), atMost(1.25).onlyIf(nvidia))
 		}
 	}

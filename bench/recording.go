@@ -7,11 +7,14 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/clkit/clkit/cache"
@@ -96,7 +99,21 @@ func (e *example) record(clcache, bundle string) error {
 	return err
 }
 
-var printedTime = regexp.MustCompile(` in [0-9.]+[µm]?s`)
+var (
+	printedTime   = regexp.MustCompile(` in [0-9.]+[µm]?s`)
+	printedNumber = regexp.MustCompile(` *-?[0-9]+(\.[0-9]+)?`)
+)
+
+// agree reports whether two outputs differ only by rounding, as sums that a GPU adds in any order do.
+func agree(a, b string) bool {
+	near := func(a, b string) bool {
+		x, errX := strconv.ParseFloat(strings.TrimSpace(a), 64)
+		y, errY := strconv.ParseFloat(strings.TrimSpace(b), 64)
+		return errX == nil && errY == nil && math.Abs(x-y) <= 1e-3
+	}
+	return slices.Equal(printedNumber.Split(a, -1), printedNumber.Split(b, -1)) &&
+		slices.EqualFunc(printedNumber.FindAllString(a, -1), printedNumber.FindAllString(b, -1), near)
+}
 
 // firstResult times a process until it prints.
 func (e *example) firstResult(machine string, extra ...string) (time.Duration, error) {
@@ -113,7 +130,7 @@ func (e *example) firstResult(machine string, extra ...string) (time.Duration, e
 	text, readErr := io.ReadAll(stdout)
 	if result := printedTime.ReplaceAllString(string(text), ""); e.result == "" {
 		e.result = result
-	} else if result != e.result {
+	} else if !agree(result, e.result) {
 		err = fmt.Errorf("%s printed %q, and before that %q", e.line[0], result, e.result)
 	}
 	return took, errors.Join(err, readErr, command.Wait())

@@ -80,6 +80,8 @@ func (m startupMedians) judgeHits(r *report) {
 		})
 		for _, name := range []string{startupBoost, startupPyOpenCL} {
 			m.compare(startupHit, name, warm, func(hit, peer startupResult) {
+				logRatio("startup", "whole process"+state, name, ratio(peer.Process, hit.Process))
+				logRatio("startup", "first result"+state, name, ratio(peer.First, hit.First))
 				r.ratio("hit / "+name+", whole process"+state, ratio(hit.Process, peer.Process), atMost(1))
 				r.ratio("hit / "+name+", first result"+state, ratio(hit.First, peer.First), atMost(1))
 			})

@@ -171,6 +171,7 @@ func (b transferBench) measure(ctx context.Context, tc transferCase) (err error)
 
 // show takes the times of the bare call, of clkit and, if small, of clkit with a cancellable context.
 func (b transferBench) show(name string, size int, small bool, times []time.Duration, want target) {
+	logRatio("transfer", name, "bare calls", ratio(times[0], times[1]))
 	if small {
 		b.report.row(name, formatTime(times[0]), formatTime(times[1]), formatTime(times[2]))
 		b.report.ratio(name+", time / bare", ratio(times[1], times[0]), want)

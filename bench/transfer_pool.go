@@ -55,6 +55,7 @@ func (b transferBench) measurePool(ctx context.Context) error {
 		}
 		name = "allocate, use and release " + humanize.IBytes(uint64(size)) + ", Pooled, " + name
 		b.report.row(name, formatTime(medians[0]), formatTime(medians[1]))
+		logRatio("pool", name, "bare calls", ratio(medians[0], medians[1]))
 		b.report.ratio(name+", speed / bare", ratio(medians[0], medians[1]), atLeast(10).onlyIf(judged))
 	}
 	return b.checkPool(ctx, size)
