@@ -1,4 +1,9 @@
 // Package devices finds, describes and chooses OpenCL platforms and devices.
+// A program needs it only to choose otherwise than compute.NewContext does:
+//
+//	d, err := devices.Best(devices.Matching("gpu"))
+//	fmt.Println(d.Name(), d.Limits().GlobalMemory)
+//	c, err := compute.NewContext(compute.WithDevices(d))
 //
 // The OpenCL library is loaded on first use, so a program that imports this
 // package also starts where there is no driver. Everything here is safe for
@@ -85,6 +90,7 @@ func discover() ([]*Platform, error) {
 	starting.Lock()
 	defer starting.Unlock()
 	defer driver.EnlargeStacks()()
+	defer driver.LimitHardwareQueues()()
 	if err := LoadLibrary(""); err != nil {
 		return nil, err
 	}

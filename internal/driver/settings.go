@@ -55,7 +55,18 @@ func (t Traits) Uncacheable() string {
 // CompileOnlySettings returns variables for a process that launches nothing.
 // None changes the generated code. With one hardware queue, NVIDIA makes and ends
 // a context in half the time.
-func CompileOnlySettings() []string { return []string{"CUDA_DEVICE_MAX_CONNECTIONS=1"} }
+func CompileOnlySettings() []string { return []string{hardwareQueues + "=1"} }
+
+const hardwareQueues = "CUDA_DEVICE_MAX_CONNECTIONS"
+
+// LimitHardwareQueues has NVIDIA's driver, if it starts before restore is called, make four in place of
+// eight, unless the user has chosen. Setting them up and ending them is half of a short process's time.
+func LimitHardwareQueues() (restore func()) {
+	if _, chosen := os.LookupEnv(hardwareQueues); chosen || os.Setenv(hardwareQueues, "4") != nil {
+		return func() {}
+	}
+	return func() { _ = os.Unsetenv(hardwareQueues) } // it was just set, so its name is valid
+}
 
 // NoCacheSettings returns the variables that turn off the drivers' own caches.
 // None changes the generated code.
