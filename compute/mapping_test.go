@@ -2,6 +2,7 @@ package compute_test
 
 import (
 	"errors"
+	"sync"
 	"testing"
 
 	"github.com/clkit/clkit/compute"
@@ -69,6 +70,22 @@ func TestPinnedMemoryOutlivesClose(t *testing.T) {
 	sameElements(t, must(must(compute.NewPinned[int32](c, 0))(t).Slice())(t), nil)
 	refused(t, failureOf(compute.NewPinned[int32](c, -1)), compute.ErrInvalid)
 	refused(t, failureOf(compute.NewPinned[string](c, 1)), compute.ErrInvalid, "pointer")
+}
+
+func TestSharedVirtualMemoryOnManyGoroutines(t *testing.T) {
+	c := testenv.Context(t)
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			for range 20 {
+				b, err := compute.NewBuffer[int32](c, 1024, compute.SharedVirtual())
+				if err := errors.Join(err, b.Close()); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
 }
 
 func TestSharedVirtualMemory(t *testing.T) {

@@ -1,6 +1,9 @@
 package cl
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // Mem is a cl_mem: a buffer or an image.
 type Mem uintptr
@@ -122,8 +125,13 @@ func (c Context) NewSampler(normalized bool, addressing, filter uint32) (Sampler
 // Release drops a reference.
 func (s Sampler) Release() error { return releaseSampler.count(uintptr(s), -1) }
 
+// sharing makes these calls take turns, since NVIDIA fails an allocation that meets another call.
+var sharing sync.Mutex
+
 // AllocShared allocates shared virtual memory, which FreeShared gives back.
 func (c Context) AllocShared(flags uint64, size int) ([]byte, error) {
+	sharing.Lock()
+	defer sharing.Unlock()
 	address, err := svmAlloc.invoke([]uintptr{uintptr(c), uintptr(flags), uintptr(size), 0})
 	if err != nil {
 		return nil, err
@@ -137,6 +145,8 @@ func (c Context) AllocShared(flags uint64, size int) ([]byte, error) {
 
 // FreeShared frees shared virtual memory at once, even if commands still use it.
 func (c Context) FreeShared(memory []byte) error {
+	sharing.Lock()
+	defer sharing.Unlock()
 	objects.Add(-1)
 	_, err := svmFree.invoke([]uintptr{uintptr(c), Address(memory)})
 	return err
