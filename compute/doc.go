@@ -1,4 +1,14 @@
-// Package compute runs OpenCL kernels and compiles each one once.
+// Package compute opens a device, holds data on it, and runs OpenCL kernels, each of which it compiles once.
+//
+//	c, err := compute.NewContext() // the best device and the default cache
+//	defer c.Close()
+//	program, err := c.Build(ctx, compute.Source{File: "blur.cl"})
+//	blur, err := program.Kernel("blur")
+//	x, err := compute.Upload(ctx, c, pixels)
+//	err = blur.Run(ctx, compute.Grid(len(pixels)), x)
+//	pixels, err = x.Download(ctx)
+//
+// To write no OpenCL C, take only the context and the buffers from here, and see packages array, kernels and work.
 //
 // A [Context] builds a [Source] into a [Program], or loads it from the cache.
 // A program's [Kernel] runs over a [Grid] on [Buffer] and [Image] arguments,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit/clkit/compute"
 	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/bridge"
 	"github.com/clkit/clkit/internal/codegen"
 )
 
@@ -68,7 +69,7 @@ func (a Args) list(c *algo.Call, first ...algo.Argument) []algo.Argument {
 	for name, value := range a {
 		argument := argumentOf(name, value)
 		if argument.Type.Size == 0 {
-			c.Fail(fmt.Errorf("argument %q: %w", name, algo.Invalid("%T is neither a number, a *compute.Buffer of numbers, nor a Func that clcache gen has declared", value)))
+			c.Fail(fmt.Errorf("argument %q: %w", name, algo.Invalid("%T is neither a real number, a *compute.Buffer of those or of bools, nor a Func that clcache gen has declared", value)))
 		}
 		list = append(list, argument)
 	}
@@ -83,6 +84,9 @@ func argumentOf(name string, value any) algo.Argument {
 	case nil:
 	case compute.AnyBuffer:
 		a.Buffer, a.Scalar = algo.BufferOf(value), nil
+		if a.Type.Size == 0 && bridge.SpanOf(value).Element.Kind() == reflect.Bool { // such as an array's mask
+			a.Type = codegen.Unsigned(1)
+		}
 	case compute.Half:
 		a.Type, a.Scalar = codegen.Half, value.Float32()
 	default:

@@ -54,7 +54,12 @@ func TestMapMixesTypes(t *testing.T) {
 func TestArgsAreNumbers(t *testing.T) {
 	x := upload(t, sharedContext(t), []float32{1})
 	for _, value := range []any{"1", nil, []float32{1}, uint(1)} {
-		isInvalid(t, Map(t.Context(), x, "a", Args{"a": value}), "neither a number")
+		isInvalid(t, Map(t.Context(), x, "a", Args{"a": value}), "neither a real number")
+	}
+	mask := must(compute.Upload(t.Context(), sharedContext(t), []bool{true}))(t)
+	check(t, errors.Join(Map(t.Context(), x, "m ? 7 : 0", Args{"m": mask}), mask.Close()))
+	if got := must(x.Download(t.Context()))(t); got[0] != 7 {
+		t.Errorf("a true mask gives %v", got)
 	}
 }
 

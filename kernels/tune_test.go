@@ -201,7 +201,9 @@ func TestBuiltinWorkloads(t *testing.T) {
 	for _, path := range pathsToTune(t) {
 		c := testenv.Context(t, compute.WithCache(cache.Off))
 		on := algo.TargetOf(c.Device())
-		on.Path, on.Limits.MaxBuffer = path, 1<<20
+		if on.Path = path; path != algo.WarpPath { // where short sorts have a program that is not tuned
+			on.Limits.MaxBuffer = 1 << 20
+		}
 		must(compute.Once(t.Context(), c, algo.TargetKey(on.Device.Handle()), func() (algo.Target, error) { return on, nil }))(t)
 		for _, w := range workloadsFor(on) {
 			if strings.Contains(w.Base.Options, "double") {

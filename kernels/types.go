@@ -24,15 +24,15 @@ type Index interface {
 type (
 	// Element lists the types of real numbers that a buffer may hold.
 	Element interface{ IntegerElement | FloatElement }
-	// IntegerElement is Integer, widened.
+	// IntegerElement lists the integers of 8 to 64 bits.
 	IntegerElement interface {
 		IndexElement | ~int8 | ~int16 | ~uint8 | ~uint16
 	}
-	// FloatElement is Float, widened.
+	// FloatElement lists float32 and float64.
 	FloatElement interface{ ~float32 | ~float64 }
 	// ComplexElement lists the types of a Fourier transform.
 	ComplexElement interface{ ~complex64 | ~complex128 }
-	// IndexElement is Index, widened.
+	// IndexElement lists the types of positions and counts: integers of 32 and 64 bits.
 	IndexElement interface {
 		~int | ~int32 | ~int64 | ~uint32 | ~uint64
 	}

@@ -40,6 +40,7 @@ var checks = []check{
 	algorithm("MapFunc3", "int32", mapFunc3),
 	algorithm("FilterFunc", "int32", filterFunc),
 	algorithm("OpFunc", "int32", opFunc),
+	{subject: "array", run: formulas},
 	{subject: "Go kernel", run: eachLength(goKernel)},
 	algorithm("Gather", "int16", gather[int16, uint32]),
 	algorithm("Gather", "float32", gather[float32, int64]),
