@@ -1,5 +1,10 @@
 // Package cache keeps compiled programs in a directory that many processes
 // share.
+// A context has a cache without being asked, so most programs take at most some options from here:
+//
+//	c, err := compute.NewContext(compute.WithCache(cache.Dir("/var/cache/app"), cache.MaxSize(500<<20)))
+//
+// The rest of the package is for tools that list, check or move entries, as clcache does.
 //
 // An [Entry] is stored under the [Key] of its [Inputs]. A name record leads
 // from a [Ref] to a key, for callers that have no source. The package knows

@@ -126,7 +126,7 @@ func checkEachKindOfShape[S, T Element](t *testing.T, c *compute.Context, opts .
 	t.Helper()
 	checkProducts[S, T](t, c, append(opts, withUnits(1)), matrixSizes(t,
 		[]product{{3, 5, 2, 7}, {36, 41, 1, 2}, {70, 5, 1, 1}, {3, 59, 1, 2}, {1, 19, 37, 1}, {20, 9, 31, 2}},
-		product{1, 3, 4099, 1}, product{1028, 300, 1, 1}, product{61, 70, 60, 3}, product{30, 200, 250, 1}, product{30, 31, 29, 9}, product{509, 37, 13, 1}, product{16, 48, 252, 2}, product{125, 531, 380, 1})...)
+		product{1, 3, 4099, 1}, product{1028, 300, 1, 1}, product{61, 70, 60, 3}, product{30, 200, 250, 1}, product{30, 31, 29, 9}, product{509, 37, 13, 1}, product{16, 48, 252, 2}, product{125, 531, 380, 1}, product{250, 40, 255, 1})...)
 	checkProducts[S, T](t, c, append(opts, withUnits(100)), matrixSizes(t, nil,
 		product{1, 140_009, 1, 1}, product{20, 9_001, 1, 2}, product{29, 5_003, 28, 2})...)
 }

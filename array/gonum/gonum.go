@@ -1,4 +1,7 @@
 // Package gonum moves matrices between gonum's package mat and package array. It is apart so that other users of array do not link gonum.
+//
+//	x, err := gonum.Upload[float32](ctx, c, m)
+//	gram, err := gonum.Download(ctx, array.MatMul(x.T(), x))
 package gonum
 
 import (

@@ -1,4 +1,7 @@
 // Package storetest checks that a [cache.Store] does what the cache relies on.
+// Test a store of your own with it:
+//
+//	func TestStore(t *testing.T) { storetest.Run(t, func(t *testing.T) cache.Store { return newEmptyStore(t) }) }
 package storetest
 
 import (
