@@ -34,7 +34,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: CI='' CLKIT_TEST_DRIVER=pocl make test TESTFLAGS='-short -timeout=25m'
+      - run: CI='' CLKIT_TEST_DRIVER=pocl make test-all TESTFLAGS='-short -timeout=25m'
 
   # A hosted Mac has no GPU that OpenCL can use. Apple's own driver has a CPU
   # device on Intel's processors, and on Apple silicon PoCL stands in.
