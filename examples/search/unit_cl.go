@@ -85,11 +85,6 @@ func UnitSource(options ...string) compute.Source {
 
 typedef struct { global float *at; long len, cap; } go_global_float_slice;
 
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -143,8 +138,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 
 kernel void normalize_go(global void *vectors_, long vectors_offset, long vectors_len, long width_, long width, long height, long depth, global void *record) {
     const go_global_float_slice vectors_slice = {(global float *)((global char *)vectors_ + vectors_offset), vectors_len, vectors_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_normalize(vectors_slice, width_, panic);
     go_report(record, panic);

@@ -135,11 +135,6 @@ func CheckedSource(options ...string) compute.Source {
 
 typedef struct { global int *at; long len, cap; } go_global_int_slice;
 
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -192,7 +187,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 kernel void Mandelbrot_go(global void *counts_, long counts_offset, long counts_len, float scale_, int limit_, long width, long height, long depth, global void *record) {
     const go_global_int_slice counts_slice = {(global int *)((global char *)counts_ + counts_offset), counts_len, counts_len};
     const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_Mandelbrot(counts_slice, scale_, limit_, grid, panic);
     go_report(record, panic);
@@ -227,8 +224,9 @@ go_inlined void go_Forces(go_global_Body_slice forces_, go_global_Body_slice bod
 kernel void Forces_go(global void *forces_, long forces_offset, long forces_len, global const void *bodies_, long bodies_offset, long bodies_len, long width, long height, long depth, global void *record) {
     const go_global_Body_slice forces_slice = {(global go_Body *)((global char *)forces_ + forces_offset), forces_len, forces_len};
     const go_global_Body_slice bodies_slice = {(global go_Body *)((global char *)bodies_ + bodies_offset), bodies_len, bodies_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_Forces(forces_slice, bodies_slice, panic);
     go_report(record, panic);

@@ -118,11 +118,6 @@ func UncheckedSource(options ...string) compute.Source {
 
 typedef struct { global int *at; long len, cap; } go_global_int_slice;
 
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -158,7 +153,9 @@ go_inlined void go_mandelbrot(go_global_int_slice counts_, float scale_, int lim
 kernel void mandelbrot_go(global void *counts_, long counts_offset, long counts_len, float scale_, int limit_, long width, long height, long depth) {
     const go_global_int_slice counts_slice = {(global int *)((global char *)counts_ + counts_offset), counts_len, counts_len};
     const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     go_mandelbrot(counts_slice, scale_, limit_, grid);
 }
 
@@ -193,8 +190,9 @@ go_inlined void go_forces(go_global_Body_slice forces_, go_global_Body_slice bod
 kernel void forces_go(global void *forces_, long forces_offset, long forces_len, global const void *bodies_, long bodies_offset, long bodies_len, long width, long height, long depth) {
     const go_global_Body_slice forces_slice = {(global go_Body *)((global char *)forces_ + forces_offset), forces_len, forces_len};
     const go_global_Body_slice bodies_slice = {(global go_Body *)((global char *)bodies_ + bodies_offset), bodies_len, bodies_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     go_forces(forces_slice, bodies_slice);
 }
 

@@ -81,8 +81,13 @@ func (f *File) Kernel(k ir.Kernel) string {
 	}
 	if !k.Groups {
 		params = append(params, "long width, long height, long depth")
-		w.line("const long3 grid = (long3)(width, height, depth);")
-		w.line("if (%s(grid)) return;", f.use("past_grid", nil))
+		if k.Sized {
+			w.line("const long3 grid = (long3)(width, height, depth);")
+		}
+		// A launch is of whole work-groups, which may overhang the grid. In this form Intel's CPU runtime shortens its loops, and needs no masks.
+		for dim, size := range []string{"width", "height", "depth"} {
+			w.line("if (get_global_id(%d) >= get_global_offset(%[1]d) + %s) return;", dim, size)
+		}
 	}
 	if k.Panics() {
 		params = append(params, "global void *record")

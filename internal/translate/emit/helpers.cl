@@ -16,12 +16,6 @@ static inline $T $name($T x) { return x; }
 //// along
 static inline long $name(long dim) { return (ulong)dim < 3 ? $get(dim) : $beyond; }
 
-//// past_grid
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool $name(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 //// grid_size
 static inline long $name(long3 grid, long dim) { return dim == 0 ? grid.x : dim == 1 ? grid.y : dim == 2 ? grid.z : 1; }
 

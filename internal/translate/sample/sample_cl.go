@@ -247,11 +247,6 @@ func LanguageSource(options ...string) compute.Source {
 
 typedef struct { global long *at; long len, cap; } go_global_long_slice;
 
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -467,8 +462,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 kernel void integers_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_integers(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -678,8 +674,9 @@ go_inlined void go_library(go_global_long_slice out_, go_global_long_slice in_, 
 kernel void library_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_library(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -788,8 +785,9 @@ go_inlined void go_tables(go_global_long_slice out_, go_global_long_slice in_, l
 kernel void tables_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_tables(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -961,8 +959,9 @@ go_inlined void go_values(go_global_long_slice out_, go_global_long_slice in_, l
 kernel void values_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_values(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1059,8 +1058,9 @@ go_inlined void go_order(go_global_long_slice out_, go_global_long_slice in_, lo
 kernel void order_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_order(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1176,8 +1176,9 @@ go_inlined void go_control(go_global_long_slice out_, go_global_long_slice in_, 
 kernel void control_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_control(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1273,8 +1274,9 @@ go_inlined void go_closures(go_global_long_slice out_, go_global_long_slice in_,
 kernel void closures_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_closures(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -1307,8 +1309,9 @@ go_inlined void go_dot(go_global_long_slice panic_, go_global_long_slice record_
 kernel void dot_go(global void *panic_, long panic_offset, long panic_len, global const void *record_, long record_offset, long record_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice panic_slice = {(global long *)((global char *)panic_ + panic_offset), panic_len, panic_len};
     const go_global_long_slice record_slice = {(global long *)((global char *)record_ + record_offset), record_len, record_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_dot(panic_slice, record_slice, panic);
     go_report(record, panic);
@@ -1350,8 +1353,9 @@ go_inlined void go_layout(go_global_Mixed_slice all_, go_Mixed add_, uchar on_, 
 
 kernel void layout_go(global void *all_, long all_offset, long all_len, go_Mixed add_, uchar on_, short step_, go_uchar_array2 skip_, long width, long height, long depth, global void *record) {
     const go_global_Mixed_slice all_slice = {(global go_Mixed *)((global char *)all_ + all_offset), all_len, all_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_layout(all_slice, add_, on_, step_, skip_, panic);
     go_report(record, panic);
@@ -1419,7 +1423,9 @@ go_inlined void go_Cover(go_global_int_slice visits_, go_long_array3 first_, lon
 kernel void Cover_go(global void *visits_, long visits_offset, long visits_len, go_long_array3 first_, long width, long height, long depth, global void *record) {
     const go_global_int_slice visits_slice = {(global int *)((global char *)visits_ + visits_offset), visits_len, visits_len};
     const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_Cover(visits_slice, first_, grid, panic);
     go_report(record, panic);
@@ -1568,11 +1574,6 @@ func PanicsSource(options ...string) compute.Source {
 #endif
 
 typedef struct { global long *at; long len, cap; } go_global_long_slice;
-
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -1728,8 +1729,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 
 kernel void fail_go(global void *out_, long out_offset, long out_len, long way_, long n_, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_fail2(out_slice, way_, n_, panic);
     go_report(record, panic);
@@ -1741,8 +1743,9 @@ go_inlined void go_trusting(go_global_long_slice out_, long by_) {
 
 kernel void trusting_go(global void *out_, long out_offset, long out_len, long by_, long width, long height, long depth) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     go_trusting(out_slice, by_);
 }
 
@@ -1775,8 +1778,9 @@ go_inlined void go_strides(go_global_long_slice out_, long start_, long limit_, 
 
 kernel void strides_go(global void *out_, long out_offset, long out_len, long start_, long limit_, long step_, long scale_, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_strides(out_slice, start_, limit_, step_, scale_, panic);
     go_report(record, panic);
@@ -2733,11 +2737,6 @@ func FloatsSource(options ...string) compute.Source {
 
 typedef struct { global float *at; long len, cap; } go_global_float_slice;
 
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -2852,8 +2851,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 kernel void exactly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_float_slice out_slice = {(global float *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_float_slice in_slice = {(global float *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_exactly(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -2892,8 +2892,9 @@ go_inlined void go_nearly(go_global_float_slice out_, go_global_float_slice in_,
 kernel void nearly_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_float_slice out_slice = {(global float *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_float_slice in_slice = {(global float *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_nearly(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -2994,11 +2995,6 @@ func DoublesSource(options ...string) compute.Source {
 typedef struct { global double *at; long len, cap; } go_global_double_slice;
 
 typedef struct { global float *at; long len, cap; } go_global_float_slice;
-
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
 
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
@@ -3335,8 +3331,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 kernel void precise_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_double_slice out_slice = {(global double *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_float_slice in_slice = {(global float *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_precise(out_slice, in_slice, panic);
     go_report(record, panic);
@@ -3434,11 +3431,6 @@ func WideSource(options ...string) compute.Source {
 
 typedef struct { global long *at; long len, cap; } go_global_long_slice;
 
-// A launch is of whole work-groups, which may overhang the grid.
-static inline bool go_past_grid(long3 grid) {
-    return (get_global_id(0) - get_global_offset(0) >= grid.x) | (get_global_id(1) - get_global_offset(1) >= grid.y) | (get_global_id(2) - get_global_offset(2) >= grid.z);
-}
-
 // PoCL loses track of local memory and barriers in a function that stays a call.
 #ifdef __CLKIT_SIMULATOR__
 #define go_inlined static
@@ -3501,8 +3493,9 @@ go_inlined void go_report(global long *record, const long *panic) {
 kernel void countWide_go(global void *out_, long out_offset, long out_len, global const void *in_, long in_offset, long in_len, long width, long height, long depth, global void *record) {
     const go_global_long_slice out_slice = {(global long *)((global char *)out_ + out_offset), out_len, out_len};
     const go_global_long_slice in_slice = {(global long *)((global char *)in_ + in_offset), in_len, in_len};
-    const long3 grid = (long3)(width, height, depth);
-    if (go_past_grid(grid)) return;
+    if (get_global_id(0) >= get_global_offset(0) + width) return;
+    if (get_global_id(1) >= get_global_offset(1) + height) return;
+    if (get_global_id(2) >= get_global_offset(2) + depth) return;
     long panic[3] = {0};
     go_countWide(out_slice, in_slice, panic);
     go_report(record, panic);
