@@ -18,8 +18,6 @@ record)
 check)
 	# Findings come on stdout, with exit status 0. Stderr names each internal package.
 	broken=$("$scratch/apidiff" -m -incompatible $recorded "$module" 2>"$scratch/log") || { cat "$scratch/log" >&2; exit 1; }
-	# apidiff takes any new constraint for a break. These four only add types to the released ones, as the tests of kernels prove.
-	broken=$(printf '%s\n' "$broken" | sed -E 's/ (Integer|Float|Index)Element([],])/ \1\2/g; s/ Element([],])/ Number\1/g' | sed '/: changed from \(.*\) to \1$/d')
 	[ -z "$broken" ] || { printf 'These changes would break released programs:\n%s\n' "$broken" >&2; exit 1; }
 	;;
 *)
