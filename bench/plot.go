@@ -106,7 +106,7 @@ func drawRatios(rows []plotRow) (*plot.Plot, error) {
 			}
 		}
 		means = append(means, plotter.XY{X: min(max(r.mean(), least), most), Y: float64(y)})
-		labels = append(labels, fmt.Sprintf("%s (%s)", r.name, strings.Join(slices.Compact(slices.Sorted(maps.Values(r.peers))), ", ")))
+		labels = append(labels, fmt.Sprintf("  %s (%s)", r.name, strings.Join(slices.Compact(slices.Sorted(maps.Values(r.peers))), ", ")))
 	}
 	p := plot.New()
 	p.NominalY(labels...)
