@@ -57,7 +57,9 @@ func layoutOf(t types.Type) string {
 		}
 		return "{" + strings.Join(fields, "; ") + "}"
 	case *types.Basic:
-		return types.Typ[t.Kind()].Name() // and not byte or rune
+		if t.Info()&(types.IsNumeric|types.IsBoolean) != 0 {
+			return types.Typ[t.Kind()].Name() // and not byte or rune
+		}
 	}
-	return t.String()
+	return "" // only an array of no elements has others
 }

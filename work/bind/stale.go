@@ -57,11 +57,13 @@ func layoutOf(t reflect.Type) string {
 	if known, ok := layouts.Load(t); ok {
 		return known.(string)
 	}
-	text := t.Kind().String()
-	switch t.Kind() {
-	case reflect.Array:
+	text := ""
+	switch kind := t.Kind(); {
+	case kind <= reflect.Complex128:
+		text = kind.String()
+	case kind == reflect.Array:
 		text = fmt.Sprintf("[%d]%s", t.Len(), layoutOf(t.Elem()))
-	case reflect.Struct:
+	case kind == reflect.Struct:
 		var fields []string
 		for field := range t.Fields() {
 			fields = append(fields, field.Name+" "+layoutOf(field.Type))

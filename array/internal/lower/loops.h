@@ -37,7 +37,8 @@ enum { WHOLE, PARTIAL, FINISH };
     const long length = lengths.s0, rows = lengths.s1, lines = lengths.s2, chunk = lengths.s3;                 \
     const long turns = lengths.s4, splits = lengths.s5, slice = lengths.s6, partials = lengths.s7;             \
     const uint blocks = cut.s2, phase = cut.s3, tile = get_group_id(0);                                        \
-    const uint interleaved = cut.s5, major = HAS_ROWS || SPLITS ? tile / (interleaved ? interleaved : blocks) : 0; \
+    const uint interleaved = cut.s5;                                                                           \
+    const uint major = HAS_ROWS || SPLITS ? tile / (interleaved ? interleaved : blocks) : 0;                   \
     const uint band = LANES_REDUCE ? tile : interleaved ? tile - major * interleaved : major;                  \
     const uint own_block = interleaved ? major : tile - major * blocks;                                        \
     OPEN_ITEM

@@ -2,7 +2,8 @@
 //
 // The text depends on the formula, its types, and which strides are 0 or 1. Lengths,
 // offsets and constants are arguments. space.go orders the axes, geometry.go shares them
-// out among work-items, and writer.go writes the loops, with the macros of loops.h.
+// out among work-items, and writer.go writes the loops, with the macros of loops.h. steps.go
+// writes the innermost one, and decides which values outlast it.
 package lower
 
 import (
