@@ -119,25 +119,35 @@ func (p *Program) prepare(q *compute.Queue, k Kernel, grid compute.Range, args [
 		return l, err
 	}
 	for i, arg := range args {
-		t := reflect.TypeOf(arg)
 		switch arg := arg.(type) {
 		case compute.AnyBuffer:
 			if arg.Context() == nil {
 				return l, fmt.Errorf("kernel %s, argument %s: the buffer is nil or %w", k.Name, k.Params[i], compute.ErrClosed)
 			}
 			memory, offset := bridge.Place(arg, q)
-			l.args, t = append(l.args, memory, offset, arg.Len()), bridge.SpanOf(arg).Element
+			l.args = append(l.args, memory, offset, arg.Len())
 		case local:
-			l.args, t = append(l.args, arg.words(), arg.n), arg.element
+			l.args = append(l.args, arg.words(), arg.n)
 		default:
-			l.args = append(l.args, cl.BytesIn(arg, int(t.Size())))
+			l.args = append(l.args, cl.BytesIn(arg, int(reflect.TypeOf(arg).Size())))
 		}
-		if k.Layouts != nil && k.Layouts[i] != layoutOf(t) {
-			return l, errs.Invalid("kernel %s, argument %s: %v has changed since the kernel was translated; run go generate", k.Name, k.Params[i], t)
+		if k.Layouts != nil && k.Layouts[i] != layoutOf(elementOf(arg)) {
+			return l, errs.Invalid("kernel %s, argument %s: %v has changed since the kernel was translated; run go generate", k.Name, k.Params[i], elementOf(arg))
 		}
 	}
 	err = l.chooseGroup(q.Device())
 	return l, err
+}
+
+// elementOf returns the type of an argument's elements, or its own if it is a value.
+func elementOf(arg any) reflect.Type {
+	switch arg := arg.(type) {
+	case compute.AnyBuffer:
+		return bridge.SpanOf(arg).Element
+	case local:
+		return arg.element
+	}
+	return reflect.TypeOf(arg)
 }
 
 // chooseGroup completes the grid, and the arguments that depend on it.
@@ -150,7 +160,11 @@ func (l *launch) chooseGroup(d *devices.Device) error {
 	if l.Scratch > 0 {
 		most = max(min(most, int(d.Limits().LocalMemory-limits.LocalMemory)/l.Scratch), 1)
 	}
-	g, err := bridge.GridOf(l.grid, most)
+	divisor := 1 // which spares the search for one, where the group need not divide the grid
+	if l.Groups {
+		divisor = most
+	}
+	g, err := bridge.GridOf(l.grid, divisor)
 	switch {
 	case g.Dims == 0 || g.GroupGiven:
 	case l.Groups:

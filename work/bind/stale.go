@@ -33,17 +33,17 @@ func (m Manifest) warnIfEdited(logger *slog.Logger, generated string) {
 	if !filepath.IsAbs(generated) { // as with -trimpath
 		return
 	}
-	files := map[string][]string{}
-	for _, d := range m.Decls {
-		path := filepath.Join(filepath.Dir(generated), d.File)
-		if files[path] == nil {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				continue
-			}
-			files[path] = excerpt.Lines(text)
+	var path string
+	var text []byte
+	var lines []string
+	var err error
+	for i, d := range m.Decls {
+		if i == 0 || d.File != m.Decls[i-1].File { // a file's declarations stand together
+			path = filepath.Join(filepath.Dir(generated), d.File)
+			text, err = os.ReadFile(path)
+			lines = excerpt.Lines(text)
 		}
-		if !excerpt.Contains(files[path], d.First, d.Lines, d.Sum) {
+		if err == nil && !excerpt.Contains(lines, d.First, d.Lines, d.Sum) {
 			logger.Warn("clkit: the device runs an older version of this Go; run go generate", "file", path, "was", d.First)
 			return
 		}
