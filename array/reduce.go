@@ -92,12 +92,7 @@ func (b builder) mean(x node, axes graph.AxisSet) node { return b.average(graph.
 
 // average divides a reduction by the number of its elements.
 func (b builder) average(op graph.Op, x node, axes graph.AxisSet) node {
-	count := 1
-	for axis, length := range x.Shape {
-		if axes.Has(axis) {
-			count *= length
-		}
-	}
+	count := axes.Elements(x.Shape)
 	return b.eachPart(b.Reduce(op, x, axes), func(sum node) node { return b.div(sum, b.Number(sum.Type, float64(count))) })
 }
 

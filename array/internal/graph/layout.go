@@ -14,6 +14,17 @@ type AxisSet uint8
 // Has reports whether the axis is in the set.
 func (s AxisSet) Has(axis int) bool { return s>>axis&1 != 0 }
 
+// Elements returns how many elements of a shape lie along these axes.
+func (s AxisSet) Elements(shape []int) int {
+	count := 1
+	for axis, length := range shape {
+		if s.Has(axis) {
+			count *= length
+		}
+	}
+	return count
+}
+
 // Elements returns the product of a shape.
 func Elements(shape []int) int {
 	n := 1

@@ -151,7 +151,7 @@ func (w *writer) load(v *schedule.Value) string {
 func (w *writer) loadSteps(v *schedule.Value) {
 	p, element, size, at, stride := w.source(v)
 	if stride != "1" {
-		w.line("EACH_STEP %s = %s;", w.names[v], w.load(v))
+		w.line("EACH_STEP %s = %s;", w.names[v], w.decode(v.Type, loadCode(element, p, size, at, stride)))
 		return
 	}
 	w.block("", func() {

@@ -185,11 +185,12 @@ func (w *writer) combineAcross(totals []total) {
 			return fmt.Sprintf("%s_%s(room, %s, %s)", function, register(typ).Name, t.parts[i], arguments)
 		})
 	}
+	exchange := func(bit string) { w.add(totals, w.declare("other", others("exchange", bit))) }
 	switch {
 	case !w.lane.reduced:
-		w.block("for (uint bit = width; bit < width * team; bit *= 2) EACH_STEP", func() { w.add(totals, w.declare("other", others("exchange", "bit"))) })
+		w.block("for (uint bit = width; bit < width * team; bit *= 2) EACH_STEP", func() { exchange("bit") })
 	case w.device.Path != algo.WarpPath:
-		w.block("for (uint bit = 1; bit < width; bit *= 2)", func() { w.add(totals, w.declare("other", others("exchange", "bit"))) })
+		w.block("for (uint bit = 1; bit < width; bit *= 2)", func() { exchange("bit") })
 	default: // only one round waits for other warps
 		w.block(`_Pragma("unroll") for (uint bit = 1; bit < GROUP; bit *= 2) if (bit < width)`, func() {
 			w.block("if (bit == 32)", func() {
@@ -199,7 +200,7 @@ func (w *writer) combineAcross(totals []total) {
 					}
 				}
 			})
-			w.add(totals, w.declare("other", others("exchange", "bit < 32 ? bit : bit / 32")))
+			exchange("bit < 32 ? bit : bit / 32")
 		})
 	}
 }

@@ -185,11 +185,6 @@ func (m *merger) rowsFit(k *Kernel) bool {
 
 // RowsFit reports whether a layout's rows stay on a chip that holds so many neighbouring elements.
 func RowsFit(shape []int, l graph.Layout, reduced graph.AxisSet, most int) bool {
-	length, order := 1, AxisOrder(l, shape)
-	for axis := range shape {
-		if reduced.Has(axis) {
-			length *= shape[axis]
-		}
-	}
-	return length <= shortRow || len(order) == 0 || length <= most && reduced.Has(order[len(order)-1])
+	length, order := reduced.Elements(shape), AxisOrder(l, shape)
+	return length <= shortRow || length <= most && reduced.Has(order[len(order)-1])
 }
