@@ -67,6 +67,7 @@ func TestMistakesAreCarriedToTheWait(t *testing.T) {
 		{Take(x, of(t, c, []int{0, 3}), 1).Neg(), []string{"array.Take", "index 3", "length 3"}},
 		{Take(x, of(t, c, []uint64{math.MaxUint64}), 0), []string{"out of range"}},
 		{ScatterAdd(x, of(t, c, []int{-3}), x.Const(1)), []string{"array.ScatterAdd", "index -3"}},
+		{ScatterAdd(Zeros[int](c, 2), ArgMax(Arange(c, 0, 3, 1)), Full(c, 1)), []string{"array.ScatterAdd", "index 2", "length 2"}},
 	} {
 		for range 2 { // a failure leaves nothing behind that a second try would take for a result
 			refused(t, Eval(ctx, x, test.bad), compute.ErrInvalid, test.words...)

@@ -114,7 +114,7 @@ func TestNoKernelTakesTooManyArguments(t *testing.T) {
 
 // Each shape leads to another way of sharing out the rows.
 func TestReductionsOfEveryShape(t *testing.T) {
-	shapes := [][2]int{{1, 300_007}, {3, 40_001}, {7, 5000}, {300, 1000}, {3000, 40}, {100_001, 3}, {9001, 70}, {2, 70_000}, {50_000, 16}}
+	shapes := [][2]int{{1, 300_007}, {3, 40_001}, {7, 5000}, {300, 1000}, {3000, 40}, {100_001, 3}, {9001, 70}, {2, 70_000}, {50_000, 16}, {9, 2048}, {3, 8192}, {2, 16384}}
 	if testenv.Is(t, testenv.Oclgrind) {
 		shapes = [][2]int{{1, 19_001}, {2, 1100}, {600, 9}, {300, 8}}
 	}
@@ -211,6 +211,12 @@ func TestIndicesFromTheSameKernel(t *testing.T) {
 		x := of(t, c, data, 3, 100)
 		holds(t, TakeAlong(x, ArgMax(x, 1).ExpandDims(1), 1), "[3 1] [1 2 3]")
 		holds(t, Take(x.Index(1, 0), ArgMax(x, 0), 0).Slice(0, 0, 3), "[3] [3 0 0]")
+
+		counts := ScatterAdd(Zeros[int32](c, 3), ArgMax(x, 0), Full[int32](c, 1))
+		if plan := must(Explain(counts))(t); strings.Contains(plan, "check") {
+			t.Errorf("positions that cannot be out of range are checked:\n%s", plan)
+		}
+		holds(t, counts, "[3] [98 1 1]")
 	})
 }
 

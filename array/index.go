@@ -8,6 +8,9 @@ import (
 
 	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
+	"github.com/clkit/clkit/internal/algo/gather"
+	"github.com/clkit/clkit/internal/errs"
 	"github.com/clkit/clkit/kernels"
 )
 
@@ -64,7 +67,16 @@ func ScatterAdd[T kernels.Element, I kernels.IntegerElement](x *Array[T], indice
 
 func scatterAdd[T kernels.Element, I int32 | int64](b builder, x, terms, places node) node {
 	return callOn(b, graph.Call{Key: "ScatterAdd", InPlace: true}, x.Shape, func(ctx context.Context, dst *compute.Buffer[T], in []graph.Operand) error {
-		return kernels.ScatterAdd(ctx, dst, as[T](in[1].Bytes), as[I](in[2].Bytes), noWait)
+		values, places := as[T](in[1].Bytes), as[I](in[2].Bytes)
+		if dst == nil || values == nil || places == nil {
+			return errs.Closed("context, or a wrapped buffer,")
+		}
+		c, err := algo.Start(ctx, b.engine.Context.Queue(), algo.Options{Name: "array", NoWait: true})
+		if err != nil {
+			return err
+		}
+		gather.AddInRange(c, algo.BufferOf(dst), algo.BufferOf(values), algo.BufferOf(places))
+		return c.Finish()
 	}, x, terms, b.convert(places, graph.TypeOf[I]()))
 }
 

@@ -232,7 +232,18 @@ func (b *Builder) Take(x, indices *Node, axis int) *Node {
 
 // Index checks int64 indices for an axis, and counts negative ones from its end.
 func (b *Builder) Index(indices *Node, length int) *Node {
+	if indices.findsAmong(length) { // a check would have the host wait
+		return indices
+	}
 	return b.add(&Node{Op: Index, Type: Int64, Shape: indices.Shape, Length: length}, indices)
+}
+
+// findsAmong reports whether n is a pending search for positions among at most so many elements.
+func (n *Node) findsAmong(length int) bool {
+	for n.Op == Reshape && n.memory == nil {
+		n = n.operands[0]
+	}
+	return (n.Op == ArgMin || n.Op == ArgMax) && n.memory == nil && n.Reduced.Elements(n.operands[0].Shape) <= length
 }
 
 // Copy makes a row-major copy.

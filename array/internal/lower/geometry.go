@@ -61,9 +61,9 @@ func newGeometry(d Device, s *space) *geometry {
 		g.steps = 4096 / s.lanes
 	case d.onCPU:
 	case again && s.lane.length > 4*d.GroupUpTo(256):
-		if g.group, g.steps = d.GroupUpTo(256), mostGPUSteps; s.lane.length > g.group*g.steps {
-			g.group = d.largestGroup()
-		}
+		// The smallest group that holds a row, so that one group can load while another computes.
+		g.steps = mostGPUSteps
+		g.group = min(max(powerOfTwo(algo.CeilDiv(s.lane.length, g.steps)), d.GroupUpTo(256)), d.largestGroup())
 	default:
 		// A work-item starts all its loads before it uses any, since memory is slow to answer.
 		loads := 0

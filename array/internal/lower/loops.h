@@ -23,7 +23,13 @@ enum { WHOLE, PARTIAL, FINISH };
 // One that is past the last row does nothing, but meets the others at each barrier.
 #define EACH_ROW const long place = first_row;
 #define EACH_STEP _Pragma("unroll") for (int s = 0; s < STEPS; s++)
+#if defined(WARP_PTX) && STEPS >= 8 && !SPLITS
+// A full block gets a copy of the steps with no branch between them, so that their instructions overlap. Other kernels gain nothing by it.
+#define EACH_LIVE_STEP \
+    _Pragma("unroll") for (int all = 0; all < 2; all++) if (all == full) EACH_STEP if (!all && LIVE <= 0) break; else
+#else
 #define EACH_LIVE_STEP EACH_STEP if (LIVE > 0)
+#endif
 #define STEP_START (int)(s / 4 * 4 * width + s % 4 * gap)
 #else
 #define OPEN_ITEM const uint width = 1, team = 1, seat = 0, member = 0, seat_start = 0
@@ -48,8 +54,9 @@ enum { WHOLE, PARTIAL, FINISH };
     const long split = SPLITS && splits > 1 ? place / rows : 0, row = HAS_ROWS && alive ? place - split * rows : 0
 
 // Declares where a work-item starts in a block, and how many elements are left from there.
-#define OPEN_BLOCK(block)                                \
-    const long start = (block) * chunk + seat_start;     \
+#define OPEN_BLOCK(block)                                       \
+    const long start = (block) * chunk + seat_start;            \
+    const bool full = alive && ((block) + 1) * chunk <= length; \
     const int left = alive ? min(length - start, chunk - seat_start) : 0
 
 #define EACH_PIECE(pieces) for (long piece = split * slice + member; piece < min((split + 1) * slice, (long)(pieces)); piece += team)

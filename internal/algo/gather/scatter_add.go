@@ -11,6 +11,16 @@ import (
 
 // Add adds each element of src to that of dst at its index. An index out of range adds nothing, and is the call's fault.
 func Add(c *algo.Call, dst, src, indices algo.Buffer) {
+	limit, check := CheckIndices(c, indices, dst.Len)
+	add(c, dst, src, indices, limit, check)
+}
+
+// AddInRange is Add for indices that have been checked. The next wait then has no fault record to read.
+func AddInRange(c *algo.Call, dst, src, indices algo.Buffer) {
+	add(c, dst, src, indices, uint64(dst.Len), algo.Check{})
+}
+
+func add(c *algo.Call, dst, src, indices algo.Buffer, limit uint64, check algo.Check) {
 	if !canAdd(c.Target, dst.Type) {
 		c.Fail(fmt.Errorf("%v cannot add float64 atomically (cl_khr_int64_base_atomics); use SortPairs and ReduceByKey: %w", c.Device, errors.ErrUnsupported))
 	}
@@ -19,9 +29,9 @@ func Add(c *algo.Call, dst, src, indices algo.Buffer) {
 	}
 	r := addTemplate(c.Target, dst.Type, indices.Type)
 	if p := c.Prepare(r, algo.Expression{}); c.Path == algo.CPUPath {
-		addOnCPU(c, p, r.Tiling, dst, src, indices)
+		addOnCPU(c, p, r.Tiling, dst, src, indices, limit, check)
 	} else {
-		addOnGPU(c, p, r.Tiling, dst, src, indices)
+		addOnGPU(c, p, r.Tiling, dst, src, indices, limit, check)
 	}
 }
 
@@ -37,8 +47,7 @@ const (
 	mostTiles     = 64 // for one group, after which its table may hold indices that have gone out of use
 )
 
-func addOnGPU(c *algo.Call, p algo.Program, t algo.Tiling, dst, src, indices algo.Buffer) {
-	limit, check := CheckIndices(c, indices, dst.Len)
+func addOnGPU(c *algo.Call, p algo.Program, t algo.Tiling, dst, src, indices algo.Buffer, limit uint64, check algo.Check) {
 	copyBits := 0
 	for copyBits < mostCopyBits && dst.Len<<(copyBits+1) <= slotsPerItem*t.Group {
 		copyBits++
@@ -50,12 +59,11 @@ func addOnGPU(c *algo.Call, p algo.Program, t algo.Tiling, dst, src, indices alg
 	}
 }
 
-func addOnCPU(c *algo.Call, p algo.Program, t algo.Tiling, dst, src, indices algo.Buffer) {
+func addOnCPU(c *algo.Call, p algo.Program, t algo.Tiling, dst, src, indices algo.Buffer, limit uint64, check algo.Check) {
 	const (
 		leastShare = 1 << 15 // of values, for another core to help
 		cacheLine  = 128
 	)
-	limit, check := CheckIndices(c, indices, dst.Len)
 	items := max(1, min(c.Limits.ComputeUnits, src.Len/leastShare))
 	// The lengths of a launch keep a work-item's loops within what llvmpipe allows.
 	copies, room, chunk := dst, 0, 1<<17
