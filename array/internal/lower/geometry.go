@@ -91,13 +91,13 @@ func newGeometry(d Device, s *space) *geometry {
 		if s.lane.reduced {
 			length, lines = first.splits, 1
 		}
-		g.cuts, g.partials = append(g.cuts, g.cut(d, s, cut{length: length, lines: lines}, false)), s.rows*length*lines
-		g.cuts[0].phase, g.cuts[1].phase = partial, finish
+		g.cuts, g.partials = append(g.cuts, g.cut(d, s, cut{length: length, lines: lines, phase: finish}, false)), s.rows*length*lines
+		g.cuts[0].phase = partial
 	}
 	return g
 }
 
-// cut completes one that has its length, lines and quads.
+// cut completes one that has its length, lines and quads, and its phase if that is the finish.
 func (g *geometry) cut(d Device, s *space, c cut, maySplit bool) cut {
 	c.turns, c.splits, c.width, c.team = 1, 1, 1, 1
 	if d.onCPU {
@@ -171,8 +171,11 @@ func (c *cut) shareAmongItems(d Device, s *space, g *geometry) {
 	case s.Reduced == 0 && s.rows > 1 && s.rows <= fewRows && c.width == g.group:
 		c.interleaved = s.rows
 	case s.Reduced != 0:
-		short := algo.CeilDiv(wanted, s.rows*algo.CeilDiv(c.length, g.steps))
-		c.team = min(powerOfTwo(short), powerOfTwo(algo.CeilDiv(c.lines, 4)), max(g.group/min(c.width, warp), 1))
+		short, sideBySide := algo.CeilDiv(wanted, s.rows*algo.CeilDiv(c.length, g.steps)), min(c.width, warp)
+		if c.phase == finish { // its input is in the cache, so short chains matter more than wide loads
+			sideBySide = 1
+		}
+		c.team = min(powerOfTwo(short), powerOfTwo(algo.CeilDiv(c.lines, 4)), max(g.group/sideBySide, 1))
 		if c.width = min(c.width, g.group/c.team); short > 1 && c.lines > 16*c.team {
 			c.splits = min(algo.CeilDiv(2*short, c.team), c.lines/(8*c.team))
 		}
