@@ -44,7 +44,7 @@ func TestTheImageCompilesNothing(t *testing.T) {
 	app, empty := t.TempDir(), t.TempDir()
 	followDockerfile(t, app)
 
-	service := exec.CommandContext(t.Context(), filepath.Join(app, "search"), "-listen", "localhost:0")
+	service := exec.CommandContext(t.Context(), filepath.Join(app, "search"), "-listen", "127.0.0.1:0")
 	service.Env = append(os.Environ(), "CLKIT_STRICT=true", "CLKIT_LAYERS="+filepath.Join(app, "search.bundle"),
 		"CLKIT_CACHE_DIR="+filepath.Join(empty, "clkit"), "POCL_CACHE_DIR="+filepath.Join(empty, "pocl"), "CUDA_CACHE_PATH="+filepath.Join(empty, "cuda"))
 	service.Stderr = os.Stderr
