@@ -37,7 +37,7 @@ func TestKernelsOutliveFailures(t *testing.T) {
 		})
 	}
 	wantPrinted(t, fails("-only=^(crashes|errs|sum):uniform$"), "FAILED crashes:uniform of 1000 by clkit", "panic: on purpose",
-		"FAILED errs:uniform of 1000 by clkit: wrong result", "\nsum:uniform 1000 ", "sum:uniform of 1000 / copy")
+		"FAILED errs:uniform of 1000 by clkit: wrong result", "\nsum:uniform 1000 ", "GB/s copy ")
 	wantPrinted(t, fails("-only=^hangs$", "-timeout=100ms"), "FAILED hangs:uniform of 1000 by clkit: no result after")
 }
 

@@ -2,6 +2,7 @@ package compute_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 
 	"github.com/clkit/clkit/compute"
@@ -26,7 +27,7 @@ func TestCounters(t *testing.T) {
 		MemoryHits: 1, Compiles: 1, CompileTime: got.CompileTime, Launches: 2, Programs: 1, BufferBytes: 2 * 4 * items,
 		Uploads: 1, UploadBytes: 4 * items, Downloads: 3, DownloadBytes: 3 * 4 * items,
 	}
-	if got != want || got.CompileTime <= 0 {
+	if got != want || got.CompileTime <= 0 && runtime.GOOS != "windows" { // whose clock may not tick in a short compile
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	check(t, c.Close())

@@ -419,6 +419,9 @@ func TestConvolveTypes(t *testing.T) {
 
 func TestConvolveChoosesItsMethod(t *testing.T) {
 	c := sharedContext(t)
+	if algo.TargetOf(c.Device()).Features.ShortLoops {
+		t.Skip("its small tiles make direct sums slower")
+	}
 	picked := func(side, k int, weight func(k int) float64, opts ...Option) (name string) {
 		call := callWith(t, c, opts...)
 		defer func() { check(t, call.Finish()) }()

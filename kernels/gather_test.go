@@ -51,7 +51,7 @@ func compareGather[T Number, I Index](r streamRig, indices []I, length int, fail
 		if failure == "" {
 			check(r, err)
 		} else {
-			isInvalid(r, err, failure)
+			r.namesFirst(err, failure)
 		}
 	}
 	holdsValues(r, "Gather", gathered, wantGathered)

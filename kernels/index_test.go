@@ -35,7 +35,7 @@ func TestExpressionsReadAtAnIndex(t *testing.T) {
 		for _, bad := range []int64{300, -1, math.MinInt64} {
 			remap[codes[first]] = bad
 			args["remap"] = guarded(r, remap[:max(int(slices.Max(codes[:first+1]))+1, 200)])
-			isInvalid(r, Map(ctx, dst, lookUp, args, r.path), fmt.Sprintf("palette[%d] is out of range for 300 elements, where i is %d", bad, first))
+			r.namesFirst(Map(ctx, dst, lookUp, args, r.path), fmt.Sprintf("palette[%d] is out of range for 300 elements, where i is %d", bad, first))
 		}
 	})
 }

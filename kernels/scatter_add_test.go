@@ -59,7 +59,7 @@ func compareScatterAdd[T Element, I IndexElement](r streamRig, indices []I, leng
 	if err := ScatterAdd(r.Context(), dst, guarded(r, xs), guarded(r, indices), r.path); failure == "" {
 		check(r, err)
 	} else {
-		isInvalid(r, err, failure)
+		r.namesFirst(err, failure)
 	}
 	holdsValues(r, "ScatterAdd", dst, want)
 }

@@ -173,9 +173,9 @@ func TestBadOffsets(t *testing.T) {
 		refused := func(text string, offsets ...int32) {
 			r.Helper()
 			by := guarded(r, offsets)
-			isInvalid(r, ReduceSegments(ctx, poisoned[float32](r, max(0, len(offsets)-1)), src, by, add, r.path), text)
+			r.namesFirst(ReduceSegments(ctx, poisoned[float32](r, max(0, len(offsets)-1)), src, by, add, r.path), text)
 			if !testenv.Is(r, testenv.Oclgrind) { // segments that overlap race for their elements
-				isInvalid(r, InclusiveScanSegments(ctx, poisoned[float32](r, n), src, by, add, r.path), text)
+				r.namesFirst(InclusiveScanSegments(ctx, poisoned[float32](r, n), src, by, add, r.path), text)
 			}
 		}
 		refused("offsets is empty")

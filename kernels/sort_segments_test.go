@@ -182,7 +182,7 @@ func sortCheckBadOffsets(r streamRig) {
 			fmt.Sprint("offsets[2] is ", n+1):     {0, 20, end + 1},
 			"offsets[1] is 9223372036854775807, ": {0, math.MaxInt64, math.MinInt64},
 		} {
-			isInvalid(r, SortPairsSegments(ctx, keys, values, guarded(r, offsets), r.path), text)
+			r.namesFirst(SortPairsSegments(ctx, keys, values, guarded(r, offsets), r.path), text)
 		}
 		check(r, SortPairsSegments(ctx, keys, values, guarded(r, []int32{0, 50, 9}), r.path, NoWait()))
 		isInvalid(r, r.c.Queue().Finish(ctx), "offsets[2] is 9")

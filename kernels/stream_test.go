@@ -35,6 +35,15 @@ func eachStreamPath(t *testing.T, test func(r streamRig)) {
 	})
 }
 
+// namesFirst is isInvalid for a call with several faults, of which a device without 64-bit atomics may name any.
+func (r streamRig) namesFirst(err error, text string) {
+	r.Helper()
+	if r.Path != algo.WarpPath && !r.Device.HasExtension("cl_khr_int64_extended_atomics") {
+		text = ""
+	}
+	isInvalid(r, err, text)
+}
+
 // smaller pretends that work-groups are tiny, so that short inputs need several passes.
 func (r streamRig) smaller() streamRig {
 	r.Limits.MaxWorkGroup = 3

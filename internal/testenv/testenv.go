@@ -5,6 +5,7 @@
 package testenv
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -102,10 +103,10 @@ func Context(t testing.TB, opts ...compute.Option) *compute.Context {
 func CacheDir(t testing.TB) string { return filepath.Join(t.TempDir(), "cache") }
 
 // SlowToCompile returns lines that make the preprocessor expand a million
-// macros to nothing, which no driver's own cache spares it.
+// macros to nothing. They differ in each call, since Mesa's own cache would spare it that.
 func SlowToCompile() string {
 	var code strings.Builder
-	code.WriteString("#define M0\n")
+	fmt.Fprintf(&code, "// %s\n#define M0\n", rand.Text())
 	for i := range 20 {
 		fmt.Fprintf(&code, "#define M%d M%d M%d\n", i+1, i, i)
 	}
