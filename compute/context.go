@@ -38,6 +38,7 @@ type core struct {
 	builder   *build.Builder
 	streams   *stream.Set // also has the driver's context and the devices
 	allocator *alloc.Allocator
+	samplers  samplerTable
 	tally     tally
 
 	cancel  context.CancelFunc // tells builder and streams that closing has started
@@ -195,7 +196,7 @@ func (c *core) shutDownBy(ctx context.Context) error {
 
 // free runs once the context is closed and nothing retains it.
 func (c *core) free() error {
-	return errors.Join(c.allocator.Close(), c.streams.Close(), c.streams.Handle.Release())
+	return errors.Join(c.allocator.Close(), c.streams.Close(), c.samplers.release(), c.streams.Handle.Release())
 }
 
 // enter retains the context for the length of a call.

@@ -11,8 +11,8 @@ import (
 	"github.com/clkit/clkit/internal/testenv"
 )
 
-// Each launch makes and releases a sub-buffer, while commands on the whole
-// buffer make PoCL 7 walk its list of them.
+// On PoCL each launch makes and releases a sub-buffer, while commands on the whole
+// buffer make version 7 walk its list of them.
 func TestSlicesComeAndGoDuringTransfers(t *testing.T) {
 	const workers = 4
 	rounds := 1000
@@ -48,4 +48,41 @@ func TestSlicesComeAndGoDuringTransfers(t *testing.T) {
 		t.Fatal(err)
 	}
 	holds(t, whole, want)
+}
+
+// More slices than a buffer keeps sub-buffers for, and then the same from the next owner of its block.
+func TestWindowSlidesOverABuffer(t *testing.T) {
+	const windows = 1100
+	r := newRig(t)
+	add, stride := r.kernel("add"), max(r.Device().Limits().Alignment/4, 2)
+	for owner := range int32(2) {
+		whole := must(compute.NewBuffer[int32](r.Context, windows*stride, compute.Pooled()))(t)
+		want := make([]int32, whole.Len())
+		for start := 0; start < len(want); start += stride {
+			want[start] = owner + int32(start)
+			check(t, r.Queue().Enqueue(add, compute.Grid(1), must(whole.Slice(start, start+2))(t), want[start]))
+		}
+		holds(t, whole, want)
+		check(t, whole.Close())
+	}
+}
+
+// NVIDIA's driver reads freed memory if one of these ends a sub-buffer or a sampler while another runs.
+func TestObjectsEndDuringOtherCalls(t *testing.T) {
+	if !testenv.Is(t, testenv.NVIDIA) {
+		t.Skip("other drivers have no such fault")
+	} else if !inChildWith(t, poisonedHeap) {
+		return
+	}
+	s, calls := newScene(t), everyCall()
+	var group errgroup.Group
+	for _, name := range slices.Repeat([]string{"Queue.Launch", "Buffer.Write", "NewImage2D", "NewSampler"}, 8) {
+		group.Go(func() (err error) {
+			for round := 0; round < 1000 && err == nil; round++ {
+				err = calls[name](s)
+			}
+			return err
+		})
+	}
+	check(t, group.Wait())
 }
