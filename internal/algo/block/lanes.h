@@ -13,6 +13,8 @@
 #else
 #define SYNC()
 #endif
+// Starts a function whose barriers are all in those that it calls. Mesa's llvmpipe does not see them, and crashes unless it inlines it.
+#define CALLS_SYNC static inline __attribute__((always_inline))
 
 // Combines two partial results, either of which may be of no elements and then holds the
 // identity. A caller's identity may be none, so it only ever stands in for such a result.

@@ -90,7 +90,7 @@ static void clear_totals(global uint *slots) {}
 
 // Takes each group's total from its first work-item. It returns true in one group, whose first work-item then has the
 // total of all. zeroed is algo.Call.Zeroed, which has room for 4096 groups with WARP_PTX, and else 1024.
-static bool grid_total(local Total *room, local uint *flag, global uint *zeroed, Total *total) {
+CALLS_SYNC bool grid_total(local Total *room, local uint *flag, global uint *zeroed, Total *total) {
     int groups = get_num_groups(0), item = get_local_id(0);
     if (groups == 1) return true;
     global uint *slots = zeroed + FIRST_FREE_WORD;

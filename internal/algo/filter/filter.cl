@@ -10,7 +10,7 @@ typedef ulong W;
 #include "prefix.h"
 
 // scan_tile for counts. Those of a warp's step are small, so one shuffle serves several steps.
-static uint count_tile(local Shared *shared, uint part[STEPS]) {
+CALLS_SYNC uint count_tile(local Shared *shared, uint part[STEPS]) {
 #ifdef WARP_PTX
     enum { WIDTH = LANES <= 4 ? 8 : 16, FIELDS = 32 / WIDTH };
     uint words[(STEPS + FIELDS - 1) / FIELDS] = {0}, totals[(STEPS + FIELDS - 1) / FIELDS], total = 0;

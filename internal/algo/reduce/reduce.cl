@@ -9,7 +9,7 @@ typedef T Total;
 #include "tile.h"
 
 // Short chains at several levels keep a sum's error near that of pairwise summation.
-static T reduce_span(local T *room, long first, long end, T identity PARAMETERS) {
+CALLS_SYNC T reduce_span(local T *room, long first, long end, T identity PARAMETERS) {
     Part total = identity;
     while (first < end) {
         Part run = identity;
@@ -20,7 +20,7 @@ static T reduce_span(local T *room, long first, long end, T identity PARAMETERS)
 }
 #else
 // The operator may not commute, so a work-item takes consecutive elements of each tile.
-static T reduce_span(local T *room, long start, long end, T identity PARAMETERS) {
+CALLS_SYNC T reduce_span(local T *room, long start, long end, T identity PARAMETERS) {
     T total = identity;
     for (long first = start; first < end; first += TILE) {
         long own = first / LANES + get_local_id(0) * STEPS;

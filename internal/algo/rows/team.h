@@ -27,7 +27,7 @@ static T team_total(local T *room, T x, int team) {
 
 // The whole group calls it once its parts' totals are stored. If there are zeroed words, the last group
 // combines the parts of each result. OUT is then T. See finisher in rows.go.
-static void finish(local T *room, local uint *flag, global uint *zeroed, global OUT *results, int count, volatile global OUT *totals, int result_step,
+CALLS_SYNC void finish(local T *room, local uint *flag, global uint *zeroed, global OUT *results, int count, volatile global OUT *totals, int result_step,
                    int parts, int part_step, T identity) {
 #ifdef WARP_PTX
     enum { TEAM = 16 };

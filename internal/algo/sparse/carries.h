@@ -42,7 +42,7 @@ static inline long carried_row(long share, long2 start, long2 end) { return shar
 #define LOADED_SLOT (min(first + k, count - 1) * GROUP + item)
 
 // The whole group calls it, for one column of the result.
-static inline void complete_rows(local Shared *shared, global OUT *dst, long row_step, Carries carries, long column) {
+CALLS_SYNC void complete_rows(local Shared *shared, global OUT *dst, long row_step, Carries carries, long column) {
     int item = get_local_id(0), count = clamp(carries.shares - item * carries.each, 0, carries.each);
     carries.heads += column * carries.slots, carries.tails += column * carries.slots;
     long rows[AT_ONCE];
