@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -101,8 +102,9 @@ func runTiny(t *testing.T, run func(context.Context, []string) error, args ...st
 }
 
 func TestLaunch(t *testing.T) {
-	if _, err := exec.LookPath("cc"); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
+	if machine, err := exec.CommandContext(t.Context(), "cc", "-dumpmachine").Output(); os.Getenv("CI") == "" &&
+		(err != nil || strings.HasPrefix(string(machine), "x86_64") != (runtime.GOARCH == "amd64")) {
+		t.Skip("there is no C compiler for this processor")
 	}
 	wantPrinted(t, runTiny(t, runLaunch, "-rounds=1", "-count=5"), "Queue.Enqueue / C, no event", "Queue.Launch, allocations")
 }

@@ -144,7 +144,7 @@ func TestFaultsAreReportedAndTheRestRun(t *testing.T) {
 	expectResults(t, r,
 		`fail\|61 elements: the result is 1\d\d, want -128\|`,
 		`fail\|\d+ elements: dst\[8999\] is \d+, want \d+ \(2 wrong\)\|`,
-		`fail\|building .*\|.*ask <user>.*\|cannot open ~.notes`,
+		`fail\|building .*\|.*ask <user>.*\|.*cannot open ~.notes`,
 		`fail\|the driver's process crashed .*last words`,
 		`pass\|\|\|$`,
 	)
