@@ -118,6 +118,7 @@ func (s *soaker) makeAndDrop(ctx context.Context) error {
 // soakRound returns the size of the heap once all that the round made is gone.
 func soakRound(t *testing.T, c *compute.Context, add *compute.Kernel, seed, operations int) uint64 {
 	const goroutines = 32
+	check(t, closing(compute.NewSampler(c, compute.Sampling{}))) // the context keeps the driver's
 	live := cl.LiveObjects()
 	var group errgroup.Group
 	for i := range goroutines {
