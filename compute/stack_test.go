@@ -49,8 +49,10 @@ func TestOnlyTheDriverGetsLargeStacks(t *testing.T) {
 	if testenv.Device(t); !inChildLimitedTo(t, map[int]uint64{unix.RLIMIT_STACK: usual}) {
 		return
 	}
+	var limit unix.Rlimit
+	check(t, unix.Getrlimit(unix.RLIMIT_STACK, &limit))
 	c := testenv.Context(t)
-	if got := cl.ThreadStack(); got != usual {
+	if got := cl.ThreadStack(); got != usual && limit.Cur == usual { // qemu ignores the limit
 		t.Errorf("new threads get a stack of %d bytes, want %d", got, usual)
 	}
 	if !testenv.Is(t, testenv.PoCL) {

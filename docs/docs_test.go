@@ -124,18 +124,20 @@ func TestGoBlocks(t *testing.T) {
 			}
 			program := filepath.Join(dir, name, "program.exe")
 			goTool(t, dir, "build", "-ldflags=-s", "-o", program, "./"+name)
-			printed := func(variable string) string {
+			printed := func(variable string) (stdout, stderr string) {
 				cmd := exec.Command(program)
 				cmd.Env = append(os.Environ(), "CLKIT_CACHE_DIR="+filepath.Join(dir, name, "cache"), variable)
-				out, _ := cmd.CombinedOutput()
-				return string(out)
+				var out, complaints strings.Builder
+				cmd.Stdout, cmd.Stderr = &out, &complaints
+				_ = cmd.Run() // its output shows a failure
+				return out.String(), complaints.String()
 			}
-			if out := printed("CLKIT_LIBRARY=" + filepath.Join(dir, "absent")); !strings.Contains(out, "no OpenCL driver") {
-				t.Errorf("with no driver: %s", out)
+			if out, complaints := printed("CLKIT_LIBRARY=" + filepath.Join(dir, "absent")); !strings.Contains(out+complaints, "no OpenCL driver") {
+				t.Errorf("with no driver: %s%s", out, complaints)
 			}
 			for _, want := range run.FindAllStringSubmatch(console, -1) {
-				if out := printed("CLKIT_DEVICE=" + testenv.Device(t).Index()); out != want[1] {
-					t.Errorf("got\n%swant\n%s", out, want[1])
+				if out, complaints := printed("CLKIT_DEVICE=" + testenv.Device(t).Index()); out != want[1] {
+					t.Errorf("got\n%s%swant\n%s", complaints, out, want[1])
 				}
 			}
 		})
