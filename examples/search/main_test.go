@@ -44,6 +44,8 @@ func TestAgainstGo(t *testing.T) {
 	check(t, err)
 	x, err := newIndex(t.Context(), vectors, width)
 	check(t, err)
+	_, err = x.search(t.Context(), []float32{1, 0, 2}, k) // a slow machine compiles for longer than a request may take
+	check(t, err)
 	post := func(body string) *httptest.ResponseRecorder {
 		w := httptest.NewRecorder()
 		x.handler().ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/search", strings.NewReader(body)))

@@ -113,6 +113,7 @@ func (s *search) try(ctx context.Context, choice Choice) (Trial, error) {
 
 	// The first run is not timed, as drivers finish compiling in it. It and the last are checked.
 	var times []time.Duration
+	var total time.Duration
 	for warm, done, start := false, false, time.Now(); !done; warm = true {
 		if s.Reset != nil {
 			if err := s.Reset(ctx); err != nil {
@@ -124,8 +125,9 @@ func (s *search) try(ctx context.Context, choice Choice) (Trial, error) {
 			return reject("a failed run", err)
 		}
 		if warm {
-			times = append(times, time.Since(before))
-			done = len(times) >= leastRuns && time.Since(start) >= leastTime || slices.Min(times) > s.hopeless()
+			took := time.Since(before)
+			times, total = append(times, took), total+took
+			done = len(times) >= leastRuns && time.Since(start) >= leastTime && total > 0 || slices.Min(times) > s.hopeless()
 		}
 		if !warm || done {
 			if err := s.Check(ctx); err != nil {
@@ -135,7 +137,8 @@ func (s *search) try(ctx context.Context, choice Choice) (Trial, error) {
 		}
 	}
 	slices.Sort(times)
-	return Trial{Choice: choice, Time: times[len(times)/2]}, nil
+	// Windows's clock may not tick in most runs. Then the mean still tells candidates apart.
+	return Trial{Choice: choice, Time: cmp.Or(times[len(times)/2], total/time.Duration(len(times)))}, nil
 }
 
 // hopeless returns the time beyond which one run settles the matter. A short run may just have been unlucky.
