@@ -102,11 +102,13 @@ func Context(t testing.TB, opts ...compute.Option) *compute.Context {
 // because it would not trust one made under a umask that lets the group write.
 func CacheDir(t testing.TB) string { return filepath.Join(t.TempDir(), "cache") }
 
+var nonce = rand.Text()
+
 // SlowToCompile returns lines that make the preprocessor expand a million
-// macros to nothing. They differ in each call, since Mesa's own cache would spare it that.
+// macros to nothing. They differ in each process, since Mesa's own cache would spare it that.
 func SlowToCompile() string {
 	var code strings.Builder
-	fmt.Fprintf(&code, "// %s\n#define M0\n", rand.Text())
+	fmt.Fprintf(&code, "// %s\n#define M0\n", nonce)
 	for i := range 20 {
 		fmt.Fprintf(&code, "#define M%d M%d M%d\n", i+1, i, i)
 	}
