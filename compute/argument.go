@@ -221,7 +221,7 @@ func (k *kernelInstance) setObject(cmd *cl.Command, i int, r *life.Resource, han
 
 func (k *kernelInstance) setHandle(cmd *cl.Command, i int, object uint64, handle uintptr) error {
 	s := &k.slots[i]
-	if s.object == object && s.handle == handle { // a buffer's sub-buffers may be one object with it
+	if s.object == object {
 		return nil
 	}
 	s.object, s.value = 0, s.value[:0]

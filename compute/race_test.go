@@ -164,7 +164,7 @@ var makers = map[string]func(*scene) error{
 	"WrapBuffer":           func(s *scene) error { return closing(compute.WrapBuffer[int32](s.c, uintptr(s.rawBuffer))) },
 	"WrapProgram":          func(s *scene) error { return closing(compute.WrapProgram(s.c, uintptr(s.rawProgram))) },
 	"Buffer.Map":           func(s *scene) error { return closing(s.mapped.Map(cancellable, compute.ReadOnly, compute.On(s.queue))) },
-	"Queue.Launch":         func(s *scene) error { return s.launch(s.queue) }, // which on PoCL makes a sub-buffer
+	"Queue.Launch":         func(s *scene) error { return s.launch(s.queue) }, // which makes a sub-buffer
 }
 
 // users are the other calls. A key starts with the names of the calls that it covers.
@@ -447,7 +447,7 @@ func TestContextClosesUnderANewObject(t *testing.T) {
 			s := newScene(t, compute.WithResourceLog(), compute.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
 			armed.Store(s.c)
 			err := call(s)
-			if survived(t, name, err); armed.Swap(nil) != nil && !errors.Is(err, errors.ErrUnsupported) && name != "Queue.Launch" {
+			if survived(t, name, err); armed.Swap(nil) != nil && !errors.Is(err, errors.ErrUnsupported) {
 				t.Error("the call made nothing")
 			}
 		})

@@ -2,6 +2,7 @@ package compute_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -11,8 +12,8 @@ import (
 	"github.com/clkit/clkit/internal/testenv"
 )
 
-// On PoCL each launch makes and releases a sub-buffer, while commands on the whole
-// buffer make version 7 walk its list of them.
+// Each launch makes and releases a sub-buffer, while commands on the whole
+// buffer make PoCL 7 walk its list of them.
 func TestSlicesComeAndGoDuringTransfers(t *testing.T) {
 	const workers = 4
 	rounds := 1000
@@ -50,17 +51,24 @@ func TestSlicesComeAndGoDuringTransfers(t *testing.T) {
 	holds(t, whole, want)
 }
 
-// More slices than a buffer keeps sub-buffers for, and then the same from the next owner of its block.
-func TestWindowSlidesOverABuffer(t *testing.T) {
-	const windows = 1100
-	r := newRig(t)
-	add, stride := r.kernel("add"), max(r.Device().Limits().Alignment/4, 2)
-	for owner := range int32(2) {
-		whole := must(compute.NewBuffer[int32](r.Context, windows*stride, compute.Pooled()))(t)
-		want := make([]int32, whole.Len())
-		for start := 0; start < len(want); start += stride {
-			want[start] = owner + int32(start)
-			check(t, r.Queue().Enqueue(add, compute.Grid(1), must(whole.Slice(start, start+2))(t), want[start]))
+// Launches that are not waited for keep overlapping sub-buffers alive together.
+func TestOverlappingSlices(t *testing.T) {
+	r, random := newRig(t), rand.New(rand.NewPCG(1, 2))
+	add, step := r.kernel("add"), max(r.Device().Limits().Alignment/4, items)
+	for range 20 {
+		want := counting(6*step, 0)
+		whole := must(compute.Upload(t.Context(), r.Context, want))(t)
+		for range 6 {
+			start := (1 + random.IntN(5)) * step
+			part := must(whole.Slice(start, start+items+random.IntN(len(want)-start-items+1)))(t)
+			check(t, r.Queue().Enqueue(add, compute.Grid(items), part, 1))
+			for i := range items {
+				want[start+i]++
+			}
+			if at := random.IntN(len(want)); random.IntN(3) == 0 {
+				want[at] = -1
+				check(t, must(whole.Slice(at, at+1))(t).Write(t.Context(), want[at:at+1]))
+			}
 		}
 		holds(t, whole, want)
 		check(t, whole.Close())

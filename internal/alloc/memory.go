@@ -22,10 +22,8 @@ type Memory struct {
 	Root       cl.Mem
 	RootOffset int
 
-	guard         *cl.SubBufferGuard
-	subBuffers    *subBuffers // its own or, since a pooled block outlives it, the block's
-	ownSubBuffers subBuffers
-	mapped        atomic.Int32 // open mappings
+	guard  *cl.SubBufferGuard
+	mapped atomic.Int32 // open mappings
 
 	// These are for a pooled buffer.
 	pool      *pool
@@ -38,9 +36,8 @@ type Memory struct {
 // Adopt makes a Memory of a driver's object, which free gives up.
 func (a *Allocator) Adopt(kind string, handle cl.Mem, size int, free func() error) *Memory {
 	m := &Memory{Handle: handle, Root: handle, Size: size, guard: a.streams.Guard}
-	m.subBuffers = &m.ownSubBuffers
-	// A sub-buffer would keep the memory, so those go first.
-	m.Life = a.streams.Context.NewChild(kind, size, func() error { return errors.Join(m.guard.Sweep(), m.ownSubBuffers.release(), free()) })
+	// A retired sub-buffer would keep the memory, so sweep those first.
+	m.Life = a.streams.Context.NewChild(kind, size, func() error { return errors.Join(m.guard.Sweep(), free()) })
 	m.Life.Release()
 	return m
 }
@@ -78,11 +75,10 @@ func (a *Allocator) NewBuffer(flags uint64, size int, reuse Reuse) (*Memory, err
 		if p.allocated.Add(int64(b.size)); !reuse.Pooled {
 			return a.Adopt("buffer", b.handle, size, func() error { return p.destroy(b) }), nil
 		}
-		b.subBuffers = new(subBuffers)
 		l = &lease{block: b, holders: 1}
 	}
 	m := a.Adopt("buffer", l.handle, size, func() error { return p.release(l) })
-	m.pool, m.lease, m.subBuffers, m.handover, m.guessed = p, l, l.subBuffers, from, reuse.Queue == nil
+	m.pool, m.lease, m.handover, m.guessed = p, l, from, reuse.Queue == nil
 	p.own(l, m.Life)
 	return m, nil
 }
@@ -90,8 +86,8 @@ func (a *Allocator) NewBuffer(flags uint64, size int, reuse Reuse) (*Memory, err
 // takePooled tries the cheapest ways first. It returns nil if the pool has no block.
 func (a *Allocator) takePooled(class blockClass, reuse Reuse) (l *lease, from handover) {
 	isIdle := func() bool {
-		if b, ok := a.pool.take(class); ok {
-			l = &lease{block: b, holders: 1}
+		if handle := a.pool.take(class); handle != 0 {
+			l = &lease{block: block{class, handle}, holders: 1}
 		}
 		return l != nil
 	}
@@ -173,4 +169,15 @@ func (m *Memory) RetainFor(c *stream.Command) error {
 		}
 	}
 	return nil
+}
+
+// SubBuffer makes a window on m that lasts until c ends. c has retained m.
+func (m *Memory) SubBuffer(c *stream.Command, offset, size int) (*life.Resource, cl.Mem, error) {
+	handle, err := m.guard.SubBuffer(m.Root, m.RootOffset+offset, size)
+	if err != nil {
+		return nil, 0, err
+	}
+	sub := m.Life.NewChild("sub-buffer", size, func() error { return m.guard.Retire(handle) })
+	c.TakeOver(sub)
+	return sub, handle, sub.Close()
 }

@@ -18,8 +18,7 @@ type blockClass struct {
 
 type block struct {
 	blockClass
-	handle     cl.Mem
-	subBuffers *subBuffers // nil unless it is pooled
+	handle cl.Mem
 }
 
 // pool keeps idle blocks for reuse, and counts all buffer memory to know when the device is short.
@@ -54,25 +53,22 @@ func (p *pool) inUse() int64 {
 func (p *pool) destroy(blocks ...block) (err error) {
 	for _, b := range blocks {
 		p.allocated.Add(-int64(b.size))
-		if b.subBuffers != nil {
-			err = errors.Join(err, b.subBuffers.release())
-		}
 		err = errors.Join(err, b.handle.Release())
 	}
 	return err
 }
 
-// take returns the newest idle block of a class.
-func (p *pool) take(class blockClass) (_ block, ok bool) {
+// take returns the newest idle block of a class, or 0.
+func (p *pool) take(class blockClass) cl.Mem {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, b := range slices.Backward(p.idle) {
 		if b.blockClass == class {
 			p.idle, p.idleBytes = slices.Delete(p.idle, i, i+1), p.idleBytes-int64(b.size)
-			return b, true
+			return b.handle
 		}
 	}
-	return block{}, false
+	return 0
 }
 
 func (p *pool) put(b block) error {
