@@ -26,6 +26,9 @@ func launch[R algo.Result | algo.Count](c *algo.Call, r algo.Template, kernel st
 // Template describes the program that reduces e.
 func Template(t algo.Target, op algo.Op, e algo.Expression) algo.Template {
 	r := algo.Template{File: "reduce.cl", Type: op.Type, Tiling: t.GPUTiling(4, e.Widest(), 16)}
+	if t.Path == algo.GPUPath { // LLVM 19 crashes for AMD on a sum of 16 products of bytes
+		r.Lanes = min(r.Lanes, 8)
+	}
 	if t.Path == algo.CPUPath {
 		r.Tiling = algo.Tiling{Group: 1, Steps: 32, Lanes: algo.CPULanes}
 		if lanes := max(t.Features.VectorBytes/e.Widest(), 4); op.Expr != algo.Addition && lanes < r.Lanes { // comparisons of wider vectors are several times slower
