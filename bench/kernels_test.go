@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"testing"
 	"time"
 
@@ -36,8 +37,12 @@ func TestKernelsOutliveFailures(t *testing.T) {
 			}
 		})
 	}
+	besidePeer := "sum:uniform of 1000 / copy"
+	if runtime.GOOS == "windows" { // whose clock may give the peer no time, and so no ratio
+		besidePeer = "GB/s copy "
+	}
 	wantPrinted(t, fails("-only=^(crashes|errs|sum):uniform$"), "FAILED crashes:uniform of 1000 by clkit", "panic: on purpose",
-		"FAILED errs:uniform of 1000 by clkit: wrong result", "\nsum:uniform 1000 ", "GB/s copy ")
+		"FAILED errs:uniform of 1000 by clkit: wrong result", "\nsum:uniform 1000 ", besidePeer)
 	wantPrinted(t, fails("-only=^hangs$", "-timeout=100ms"), "FAILED hangs:uniform of 1000 by clkit: no result after")
 }
 

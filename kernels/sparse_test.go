@@ -237,8 +237,8 @@ func TestMalformedSparseMatrix(t *testing.T) {
 			bad := hostCSR{cols, slices.Clone(good.offsets), slices.Clone(good.indices), good.values}
 			spoil(bad.offsets, bad.indices)
 			a := uploadCSR[float32, int32](r, bad)
-			r.namesFirst(SparseMatVec(r.Context(), y, a, x, r.path), want)
-			r.namesFirst(SparseMatMul(r.Context(), c, a, b, r.path), want)
+			isInvalid(r, SparseMatVec(r.Context(), y, a, x, r.path), want)
+			isInvalid(r, SparseMatMul(r.Context(), c, a, b, r.path), want)
 			return a
 		}
 		refuses("offsets[0] is 2, and must be 0", func(o, _ []int) { o[0] = 2 })
@@ -249,8 +249,10 @@ func TestMalformedSparseMatrix(t *testing.T) {
 		refuses("offsets[3] is 2147483647", func(o, _ []int) { o[3] = math.MaxInt32 })
 		refuses(fmt.Sprintf("indices[%d] is -1, which is out of range for 9 columns", n-1), func(_, i []int) { i[n-1] = -1 })
 		a := refuses("indices[0] is 9", func(_, i []int) { i[0] = cols })
-		refuses("indices[41] is 1000000000", func(_, i []int) { i[41], i[42], i[n-1] = 1e9, -1e9, 77 })
-		refuses("offsets[9] is -5", func(o, i []int) { o[9], i[0] = -5, cols })
+		if r.Path == algo.WarpPath || r.Device.HasExtension("cl_khr_int64_extended_atomics") { // otherwise any fault may be named
+			refuses("indices[41] is 1000000000", func(_, i []int) { i[41], i[42], i[n-1] = 1e9, -1e9, 77 })
+			refuses("offsets[9] is -5", func(o, i []int) { o[9], i[0] = -5, cols })
+		}
 		for range fewOrMore(r.T, make([]int, 2), make([]int, 20)...) {
 			refuses("offsets[", func(o, _ []int) {
 				for i := 1; i <= rows; i++ {
