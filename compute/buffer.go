@@ -145,7 +145,9 @@ func (b *Buffer[T]) Address() uint64 {
 
 // Slice returns the elements from lo up to hi as a buffer that shares b's memory.
 // Transfers and package kernels take any slice. For a kernel of your own, its
-// start in bytes must be a multiple of the device's Limits.Alignment.
+// start in bytes must be a multiple of the device's Limits.Alignment. On NVIDIA
+// the first launch with a range waits for the commands that use that memory,
+// and cancelling does not end that wait.
 func (b *Buffer[T]) Slice(lo, hi int) (*Buffer[T], error) {
 	if err := b.bytes().check(); err != nil {
 		return nil, err

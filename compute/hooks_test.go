@@ -31,3 +31,6 @@ const (
 	StagingChunk     = alloc.StagingChunk
 	StagingThreshold = alloc.StagingThreshold
 )
+
+// StackSubBuffers treats sub-buffers as on NVIDIA. Call it before the first launch.
+func (c *Context) StackSubBuffers() { c.core.streams.StacksSubBuffers = true }

@@ -446,6 +446,7 @@ func TestContextClosesUnderANewObject(t *testing.T) {
 			})
 			s := newScene(t, compute.WithResourceLog(), compute.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
 			armed.Store(s.c)
+			s.slice = must(s.whole.Slice(s.other.Len(), s.whole.Len()-1))(t) // the buffer may keep the sub-buffer of the scene's own
 			err := call(s)
 			if survived(t, name, err); armed.Swap(nil) != nil && !errors.Is(err, errors.ErrUnsupported) {
 				t.Error("the call made nothing")

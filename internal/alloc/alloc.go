@@ -12,7 +12,8 @@
 // # Locks
 //
 // The pool, the staging chunks and the table of mappings call nothing while they
-// are locked. The lock of the watch list is held while buffers close.
+// are locked. The lock of the watch list is held while buffers close, and that
+// of a buffer's sub-buffers while it waits for commands.
 package alloc
 
 import (

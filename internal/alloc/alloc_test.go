@@ -25,11 +25,16 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newAllocator(t *testing.T) (a *alloc.Allocator, q *stream.Queue) {
+func newAllocator(t *testing.T) (*alloc.Allocator, *stream.Queue) {
+	return newAllocatorWith(t, func(*stream.Set) {})
+}
+
+func newAllocatorWith(t *testing.T, change func(*stream.Set)) (a *alloc.Allocator, q *stream.Queue) {
 	c, owner := testenv.Context(t), &life.Owner{Logger: slog.Default()}
 	var set *stream.Set
 	resource := owner.Open("context", 0, func() error { return errors.Join(a.Close(), set.Close()) })
 	set = stream.NewSet(resource, cl.Context(c.Handle()), driver.For(c.Device().Platform().Name()), t.Context().Done(), false)
+	change(set)
 	q, err := set.AddDevice(c.Device())
 	check(t, err)
 	t.Cleanup(func() { check(t, resource.Close()) })
@@ -65,6 +70,43 @@ func TestThePoolTakesABufferBackAfterItsLastCommand(t *testing.T) {
 		t.Error("only the first Reclaim should find memory")
 	}
 	uses(0, 0)
+}
+
+func TestANewSubBufferWaitsOnlyForCommandsOnItsPart(t *testing.T) {
+	a, q := newAllocatorWith(t, func(s *stream.Set) { s.StacksSubBuffers = true })
+	step := q.Device.Limits.Alignment
+	m, other := newBuffer(t, a, 8*step, false), newBuffer(t, a, 8*step, false)
+	// start lists a command on a part of a buffer, or on all of it if hi is 0. Its result is freed once something waits for that.
+	start := func(m *alloc.Memory, lo, hi int) *life.Resource {
+		c, token := q.NewCommand("marker", stream.Unrecorded, 0, stream.NoEvent), m.Life.Owner().Open("token", 0, func() error { return nil })
+		check(t, errors.Join(c.Retain(token), token.Close(), m.RetainFor(c)))
+		if hi > 0 {
+			_, _, err := m.SubBuffer(c, lo*step, (hi-lo)*step)
+			check(t, err)
+		}
+		_, err := c.SubmitNow(nil, (*cl.Command).Marker)
+		check(t, err)
+		return token
+	}
+	last := start(m, 1, 2)
+	for _, next := range []struct {
+		what   string
+		m      *alloc.Memory
+		lo, hi int
+		waits  bool
+	}{
+		{"the part beside it", m, 2, 4, false},
+		{"another buffer", other, 2, 4, false},
+		{"a part that overlaps", m, 3, 5, true},
+		{"the whole buffer", m, 0, 0, false},
+		{"a part that is kept", m, 1, 2, false},
+		{"a new part, after the whole", m, 6, 7, true},
+	} {
+		before := last
+		if last = start(next.m, next.lo, next.hi); before.Freed() != next.waits {
+			t.Errorf("%s: waited is %t", next.what, before.Freed())
+		}
+	}
 }
 
 func TestCommandsCannotUseAMappedBuffer(t *testing.T) {

@@ -85,7 +85,8 @@ func (m *Memory) Close() error {
 		return m.Life.Close()
 	}
 	err := m.Life.Close()
-	if q := m.lastQueue.Load(); q != nil && q.InOrder && q.AloneRetains(m.Life) {
+	// Kept sub-buffers are released with m, when nothing else may be using the block.
+	if q := m.lastQueue.Load(); q != nil && q.InOrder && q.AloneRetains(m.Life) && !m.subBuffers.used.Load() {
 		m.pool.offer(m.lease, m.Life, q)
 	}
 	return err

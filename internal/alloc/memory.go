@@ -22,8 +22,9 @@ type Memory struct {
 	Root       cl.Mem
 	RootOffset int
 
-	guard  *cl.SubBufferGuard
-	mapped atomic.Int32 // open mappings
+	streams    *stream.Set
+	subBuffers subBufferStack
+	mapped     atomic.Int32 // open mappings
 
 	// These are for a pooled buffer.
 	pool      *pool
@@ -35,9 +36,8 @@ type Memory struct {
 
 // Adopt makes a Memory of a driver's object, which free gives up.
 func (a *Allocator) Adopt(kind string, handle cl.Mem, size int, free func() error) *Memory {
-	m := &Memory{Handle: handle, Root: handle, Size: size, guard: a.streams.Guard}
-	// A retired sub-buffer would keep the memory, so sweep those first.
-	m.Life = a.streams.Context.NewChild(kind, size, func() error { return errors.Join(m.guard.Sweep(), free()) })
+	m := &Memory{Handle: handle, Root: handle, Size: size, streams: a.streams}
+	m.Life = a.streams.Context.NewChild(kind, size, func() error { return errors.Join(m.releaseSubBuffers(), free()) })
 	m.Life.Release()
 	return m
 }
@@ -169,15 +169,4 @@ func (m *Memory) RetainFor(c *stream.Command) error {
 		}
 	}
 	return nil
-}
-
-// SubBuffer makes a window on m that lasts until c ends. c has retained m.
-func (m *Memory) SubBuffer(c *stream.Command, offset, size int) (*life.Resource, cl.Mem, error) {
-	handle, err := m.guard.SubBuffer(m.Root, m.RootOffset+offset, size)
-	if err != nil {
-		return nil, 0, err
-	}
-	sub := m.Life.NewChild("sub-buffer", size, func() error { return m.guard.Retire(handle) })
-	c.TakeOver(sub)
-	return sub, handle, sub.Close()
 }

@@ -30,6 +30,9 @@ type Traits struct {
 	// RacySubBuffers is set where enqueues race with each other and with the
 	// end of a sub-buffer, which crashes PoCL 7.
 	RacySubBuffers bool
+	// StacksSubBuffers is set where the driver crashes unless a buffer's sub-buffers are released newest
+	// first, and are made and released only while no command uses their part of it.
+	StacksSubBuffers bool
 	// OutOfOrderHangs is set where making and releasing out-of-order queues now and then stops all queues for good.
 	OutOfOrderHangs bool
 	// CopiesTakeAllCores is set where one large transfer holds up those of all other queues until it ends.

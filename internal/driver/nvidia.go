@@ -13,7 +13,7 @@ import (
 )
 
 var nvidia = Traits{
-	platform: []string{"NVIDIA"}, Exporter: nvidiaExporter{}, BlockingIsComplete: true, FailuresStick: true,
+	platform: []string{"NVIDIA"}, Exporter: nvidiaExporter{}, BlockingIsComplete: true, FailuresStick: true, StacksSubBuffers: true,
 	features: nvidiaFeatures, mend: mendPTX, compilerLibrary: "libnvidia-nvvm.so.",
 }
 

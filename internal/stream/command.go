@@ -154,7 +154,12 @@ func (c *Command) send(after []*Event, enqueue Enqueue) error {
 	if err := borrowAll(cmd, after); err != nil {
 		return errs.Shortage(fmt.Errorf("an earlier command failed: %w", err))
 	}
-	if _, err := errs.RetryShortage(s.Reclaim, func() (struct{}, error) { return struct{}{}, c.enqueue(cmd, enqueue) }); err != nil {
+	_, err := errs.RetryShortage(s.Reclaim, func() (struct{}, error) {
+		s.enqueues.RLock()
+		defer s.enqueues.RUnlock()
+		return struct{}{}, c.enqueue(cmd, enqueue)
+	})
+	if err != nil {
 		return err
 	}
 	switch {

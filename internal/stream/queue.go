@@ -49,10 +49,7 @@ func (d *Device) NewQueue(properties uint64) (*Queue, error) {
 // AdoptQueue is NewQueue for a driver's queue that exists. It takes over one reference to handle.
 func (d *Device) AdoptQueue(handle cl.Queue, properties uint64) *Queue {
 	s, q := d.set, &Queue{Device: d, handle: handle, InOrder: properties&cl.QueueOutOfOrder == 0}
-	q.Life = s.Context.NewChild("queue", 0, func() error {
-		s.queues.Delete(q)
-		return q.free()
-	})
+	q.Life = s.Context.NewChild("queue", 0, q.free)
 	defer q.Life.Release()
 	s.queues.Store(q, nil)
 	return q
@@ -66,6 +63,10 @@ func (q *Queue) Close() error {
 
 func (q *Queue) free() error {
 	q.waitForAll()
+	s := q.Device.set
+	s.enqueues.RLock() // a pause may be finishing the queue
+	defer s.enqueues.RUnlock()
+	s.queues.Delete(q)
 	// A fence does not retain the queue. It holds this lock instead, so a later one finds nothing to do.
 	q.events.order.Lock()
 	defer q.events.order.Unlock()
@@ -192,6 +193,8 @@ func (q *Queue) RunIfIdle(write bool, enqueue Enqueue) bool {
 	cmd := cl.NewCommand(service.handle)
 	defer cmd.Free()
 	cmd.Guard, cmd.Blocking, cmd.Signal = s.Guard, true, write && !s.traits.BlockingIsComplete
+	s.enqueues.RLock()
+	defer s.enqueues.RUnlock()
 	err := enqueue(cmd)
 	if err == nil && cmd.Signal {
 		err = errors.Join(cmd.Event.Wait(), cmd.Event.Release())

@@ -21,7 +21,8 @@
 //
 // # Locks
 //
-// They are taken in this order: a queue's order lock, held around each enqueue
+// They are taken in this order: the set's enqueues lock, which only [Set.Pause]
+// holds alone; a queue's order lock, held around each enqueue
 // that does not block; an event's mu; its ending lock or the profiler's; the mu
 // of the queue's list. Resources are released under no lock but the ending lock
 // of the event that retained them, so freeing one may run commands of its own.
@@ -46,6 +47,8 @@ type Set struct {
 	Handle  cl.Context
 	Devices []*Device
 	Guard   *cl.SubBufferGuard // nil unless the driver needs it
+	// StacksSubBuffers is the driver's trait of that name.
+	StacksSubBuffers bool
 	// Reclaim frees device memory for a command that lacked it, and reports whether there was any.
 	Reclaim func() bool
 
@@ -53,14 +56,15 @@ type Set struct {
 	closing  <-chan struct{}
 	profiler *profiler // nil unless profiling
 
-	wrapped        eventList   // the events of other code
-	leftUserEvents atomic.Bool // the context closed before all user events had ended
-	queues         sync.Map    // its keys are the *Queue that are not freed, apart from the service queues
+	enqueues       sync.RWMutex // shared by the calls that enqueue on a queue or release one
+	wrapped        eventList    // the events of other code
+	leftUserEvents atomic.Bool  // the context closed before all user events had ended
+	queues         sync.Map     // its keys are the *Queue that are not freed, apart from the service queues
 }
 
 // NewSet returns a set with no devices yet. closing is closed when the context starts to close.
 func NewSet(context *life.Resource, handle cl.Context, traits driver.Traits, closing <-chan struct{}, profiling bool) *Set {
-	s := &Set{Context: context, Handle: handle, traits: traits, closing: closing}
+	s := &Set{Context: context, Handle: handle, StacksSubBuffers: traits.StacksSubBuffers, traits: traits, closing: closing}
 	s.Reclaim, context.Owner().MayBlock = func() bool { return false }, s.mayBlock
 	if traits.RacySubBuffers {
 		s.Guard = new(cl.SubBufferGuard)
