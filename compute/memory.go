@@ -95,7 +95,8 @@ type memory struct {
 func newMemory(c *Context, allocation *alloc.Memory, access Access) *memory {
 	m := &memory{Memory: allocation, context: c, access: access}
 	m.whole.view.memory, m.whole.view.size = m, m.Size
-	m.cleanup = life.CloseWhenDropped(m, m.Life, m.Life.Close)
+	allocator := c.core.allocator
+	m.cleanup = life.CloseWhenDropped(m, m.Life, func() error { return allocator.CloseDropped(allocation) })
 	return m
 }
 

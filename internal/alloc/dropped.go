@@ -41,6 +41,14 @@ func (a *Allocator) Watch(m *Memory, isDropped func() bool) {
 	w.watched = append(w.watched, watched{m, isDropped})
 }
 
+// CloseDropped closes m for Go's collector. It takes turns with collect, which would
+// otherwise pass over a buffer that is closed but not yet freed, and find memory short.
+func (a *Allocator) CloseDropped(m *Memory) error {
+	a.dropped.mu.Lock()
+	defer a.dropped.mu.Unlock()
+	return m.Life.Close()
+}
+
 // collect closes the watched buffers that have been dropped, and reports whether it looked.
 // Unless memory is short, it does so only once the bytes in use have doubled.
 func (a *Allocator) collect(short bool) bool {
