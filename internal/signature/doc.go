@@ -13,8 +13,8 @@
 //  3. Declarations (outline.go, declaration.go). Typedefs and structs are parsed.
 //  4. Layout (measure.go). Scalars, vectors, and arrays and structs of them have
 //     the layout that OpenCL C prescribes, packed or aligned if need be. The rest,
-//     such as an enumeration's size, are questions for another probe: the source
-//     without its function bodies, plus constant expressions.
+//     such as an enumeration's size or a wide vector's place, are questions for another
+//     probe: the source without its function bodies, plus constant expressions.
 //
 // So a source with plain types and no conditionals needs no probe. A type that
 // these steps cannot explain is Opaque or Unknown, and is in [Set.Warnings].

@@ -113,8 +113,14 @@ func (m *measurer) measure(d *declared, spelling string, f usage) (t measured) {
 
 func elementOf(spelling string) string { return "__typeof__((*(" + spelling + "*)0)[0])" }
 
-// selfAligned gives a scalar or vector the alignment of its size.
-func selfAligned(t *Type) measured { return measured{t, max(t.Size, 1)} }
+// selfAligned gives a scalar or vector the alignment of its size. Past 16 bytes it leaves
+// that to the driver, since compilers for arm64 stop there, against OpenCL C's rule.
+func selfAligned(t *Type) measured {
+	if t.Size > 16 {
+		return measured{Type: t}
+	}
+	return measured{t, max(t.Size, 1)}
+}
 
 // predefined measures a type that the source names but does not define.
 func (m *measurer) predefined(name, spelling string, f usage) measured {
