@@ -5,8 +5,6 @@ import (
 	"errors"
 	"math"
 	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -102,10 +100,7 @@ func runTiny(t *testing.T, run func(context.Context, []string) error, args ...st
 }
 
 func TestLaunch(t *testing.T) {
-	if machine, err := exec.CommandContext(t.Context(), "cc", "-dumpmachine").Output(); os.Getenv("CI") == "" &&
-		(err != nil || strings.HasPrefix(string(machine), "x86_64") != (runtime.GOARCH == "amd64")) {
-		t.Skip("there is no C compiler for this processor")
-	}
+	testenv.NeedCCompiler(t)
 	wantPrinted(t, runTiny(t, runLaunch, "-rounds=1", "-count=5"), "Queue.Enqueue / C, no event", "Queue.Launch, allocations")
 }
 

@@ -105,9 +105,7 @@ func fakeLibrary(t *testing.T, file string) string {
 	if runtime.GOOS != "linux" {
 		t.Skip("the fake needs Linux's loader")
 	}
-	if _, err := exec.LookPath("cc"); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
+	testenv.NeedCCompiler(t)
 	library := filepath.Join(t.TempDir(), "fake.so")
 	if out, err := exec.Command("cc", "-shared", "-fPIC", "-o", library, "testdata/"+file, "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
