@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,7 +42,10 @@ func TestEditsWithoutGenerating(t *testing.T) {
 	file, err := generateGo(t, dir, "main.go", editedProgram)
 	check(t, err)
 	check(t, file.Write())
-	run := func() string { return runIn(t, dir, env, filepath.Join(dir, "program.exe")) }
+	warning := regexp.MustCompile(`(?m)^pocl warning: .*\n`) // which PoCL prints on arm64
+	run := func() string {
+		return warning.ReplaceAllString(runIn(t, dir, env, filepath.Join(dir, "program.exe")), "")
+	}
 	build := func() { runIn(t, dir, nil, "go", "build", "-trimpath=false", "-ldflags=-s", "-o", "program.exe") }
 
 	// Neither a moved line nor another way to save the file is an edit.
