@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/clkit/clkit/internal/testenv"
 )
 
 // A driver writes to the process's stderr, so a child does the work. PoCL warns the most for the oldest CPU.
@@ -21,7 +23,7 @@ func TestNothingIsPrinted(t *testing.T) {
 		}
 		var stderr bytes.Buffer
 		child.Stderr = &stderr
-		if stdout, err := child.Output(); err != nil || stderr.Len() > 0 {
+		if stdout, err := child.Output(); err != nil || testenv.WithoutQEMUWarning(stderr.String()) != "" {
 			t.Errorf("%v\nstdout: %s\nstderr: %s", err, stdout, &stderr)
 		}
 		return

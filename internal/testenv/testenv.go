@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -155,4 +157,13 @@ func Need(t testing.TB, variable string) string {
 		t.Skipf("set %s to run this test", variable)
 	}
 	return value
+}
+
+// WithoutQEMUWarning removes from a child's output the line that PoCL prints
+// under qemu, where it cannot find all of an arm64 processor's properties.
+func WithoutQEMUWarning(output string) string {
+	if runtime.GOARCH != "arm64" {
+		return output
+	}
+	return regexp.MustCompile(`(?m)^pocl warning: encountered incomplete implementation in \S*clGetDeviceInfo.*\n`).ReplaceAllString(output, "")
 }

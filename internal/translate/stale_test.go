@@ -2,7 +2,6 @@ package translate_test
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -42,9 +41,8 @@ func TestEditsWithoutGenerating(t *testing.T) {
 	file, err := generateGo(t, dir, "main.go", editedProgram)
 	check(t, err)
 	check(t, file.Write())
-	warning := regexp.MustCompile(`(?m)^pocl warning: .*\n`) // which PoCL prints on arm64
 	run := func() string {
-		return warning.ReplaceAllString(runIn(t, dir, env, filepath.Join(dir, "program.exe")), "")
+		return testenv.WithoutQEMUWarning(runIn(t, dir, env, filepath.Join(dir, "program.exe")))
 	}
 	build := func() { runIn(t, dir, nil, "go", "build", "-trimpath=false", "-ldflags=-s", "-o", "program.exe") }
 
