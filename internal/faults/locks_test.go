@@ -50,7 +50,7 @@ func (h home) freezeMidBuild(q request) *child {
 		return s.Entries > 0
 	}
 	for deadline := time.Now().Add(hangLimit); time.Now().Before(deadline); {
-		builder := h.start()
+		builder := h.start("MESA_SHADER_CACHE_DISABLE=true") // frozen with the lock of that cache, it would stop the others
 		builder.send(q)
 		for !h.anyLockHeld() && !finished() && time.Now().Before(deadline) {
 			time.Sleep(time.Millisecond)
