@@ -30,6 +30,7 @@ func recordedApp(ctx context.Context, steps []string) error {
 	x, err := compute.Upload(ctx, c, make([]int32, 64))
 	fill := compute.Source{Code: "kernel void fill(global int *x) { x[get_global_id(0)] = STEP; }\n"}
 	tuning := kernels.Tuning{Source: fill, Params: []kernels.Param{{Name: "STEP", Values: []int{1, 2}}}, Check: func(context.Context) error { return nil }}
+	tuning.Budget = time.Hour // both are tried, however slowly they compile
 	tuning.Run = func(_ context.Context, _ *compute.Program, choice kernels.Choice) error {
 		time.Sleep(time.Duration(2-choice["STEP"]) * 20 * time.Millisecond)
 		return nil
