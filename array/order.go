@@ -106,7 +106,7 @@ func Quantile[T Float](x *Array[T], q float64, axes ...int) *Array[T] {
 		}
 		order := sorted[T](b, b.Reshape(moved, append(slices.Clone(kept), n)), last)
 		element := func(i int) node { return b.convert(b.index(order, last, min(i, n-1)), t) }
-		below, share := math.Modf(q * float64(n-1))
+		below, share := math.Modf(float64(q * float64(n-1))) // rounded, or arm64 fuses it with a subtraction in Modf
 		lo, hi, greatest := element(int(below)), element(int(below)+1), element(n-1)
 		// It starts from the nearer neighbour, and so gives either one exactly.
 		gap := b.sub(hi, lo)

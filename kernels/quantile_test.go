@@ -40,7 +40,7 @@ func testQuantiles[T Element](r streamRig) {
 			for _, qs := range lists {
 				var want []float64
 				for _, q := range qs {
-					place := q * float64(n-1)
+					place := float64(q * float64(n-1)) // not fused with the subtraction
 					i := int(place)
 					want = append(want, interpolate(number(sorted[i]), number(sorted[min(i+1, n-1)]), place-float64(i))+0)
 				}
