@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit/clkit/array/internal/graph"
 	"github.com/clkit/clkit/compute"
+	"github.com/clkit/clkit/internal/algo"
 	"github.com/clkit/clkit/kernels"
 )
 
@@ -105,9 +106,9 @@ func Quantile[T Float](x *Array[T], q float64, axes ...int) *Array[T] {
 			b.Refuse("the shape %s has no quantile %v along those axes", graph.Describe(x.Shape), q)
 		}
 		order := sorted[T](b, b.Reshape(moved, append(slices.Clone(kept), n)), last)
-		element := func(i int) node { return b.convert(b.index(order, last, min(i, n-1)), t) }
-		below, share := math.Modf(float64(q * float64(n-1))) // rounded, or arm64 fuses it with a subtraction in Modf
-		lo, hi, greatest := element(int(below)), element(int(below)+1), element(n-1)
+		element := func(i int) node { return b.convert(b.index(order, last, i), t) }
+		below, above, share := algo.QuantilePlace(q, n)
+		lo, hi, greatest := element(below), element(above), element(n-1)
 		// It starts from the nearer neighbour, and so gives either one exactly.
 		gap := b.sub(hi, lo)
 		between := b.where(constant(b, share < 0.5), b.add(lo, b.mul(gap, b.float(t, share))), b.sub(hi, b.mul(gap, b.float(t, 1-share))))

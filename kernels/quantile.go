@@ -41,7 +41,7 @@ func quantiles(c *call, x algo.Buffer, qs []float64) []float64 {
 			c.Fail(algo.Invalid("qs[%d] is %v, and must be from 0 to 1", i, q))
 			break
 		}
-		below, above, _ := quantilePlace(q, x.Len)
+		below, above, _ := algo.QuantilePlace(q, x.Len)
 		ranks = append(ranks, below, above)
 	}
 	if c.Err() != nil || len(qs) == 0 {
@@ -59,16 +59,10 @@ func quantiles(c *call, x algo.Buffer, qs []float64) []float64 {
 		return elements[i].Number(x.Type)
 	}
 	for i, q := range qs {
-		below, above, t := quantilePlace(q, x.Len)
+		below, above, t := algo.QuantilePlace(q, x.Len)
 		results[i] = interpolate(element(below), element(above), t) + 0 // which makes -0 +0
 	}
 	return results
-}
-
-// quantilePlace returns the ranks on either side of a quantile, and how far it lies from the first to the second.
-func quantilePlace(q float64, n int) (below, above int, t float64) {
-	whole, t := math.Modf(float64(q * float64(n-1))) // rounded, or arm64 fuses it with a subtraction in Modf
-	return int(whole), min(int(whole)+1, n-1), t
 }
 
 // interpolate takes two results of [algo.Value.Number].
